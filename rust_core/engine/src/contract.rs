@@ -1,0 +1,21 @@
+//! The types of `proto/`, and the topics that Backtrail reserves.
+
+include!(concat!(env!("OUT_DIR"), "/backtrail.v1.rs"));
+
+/// The whole contract as a `FileDescriptorSet`: the schema of every reserved topic.
+pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
+
+/// Carries [`Incident`].
+pub const INCIDENTS_TOPIC: &str = "/backtrail/incidents";
+/// Carries [`Binding`].
+pub const BINDINGS_TOPIC: &str = "/backtrail/bindings";
+/// Carries `foxglove.Log`.
+pub const LOG_TOPIC: &str = "/backtrail/log";
+/// Carries [`ReportedOutcome`].
+pub const OUTCOMES_TOPIC: &str = "/backtrail/outcomes";
+
+impl Finding {
+    pub fn new(kind: FindingKind, severity: Severity, topic: &str, text: String) -> Self {
+        Self { kind: kind.into(), severity: severity.into(), topic: topic.to_owned(), text }
+    }
+}

@@ -1,0 +1,1 @@
+//! Reads and writes MCAP, and plays any source to a sink in time order.

@@ -1,0 +1,25 @@
+"""Every error that Backtrail raises on purpose. Each message names the place, the cause and the way out."""
+
+
+class BacktrailError(Exception):
+    """The base of Backtrail's errors. The command line prints the message and exits 2."""
+
+
+class UsageError(BacktrailError):
+    """An argument makes no sense, or an output cannot be written where it was asked for."""
+
+
+class ConfigError(BacktrailError):
+    """A config is invalid, or does not fit the recording."""
+
+
+class InputError(BacktrailError):
+    """A recording or a file of outcomes is missing, foreign, ambiguous or past a limit."""
+
+
+class NotFoundError(BacktrailError):
+    """The workspace has no incident with that id."""
+
+
+class WorkspaceError(BacktrailError):
+    """The workspace cannot be opened or written."""

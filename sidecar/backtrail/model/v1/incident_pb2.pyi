@@ -1,0 +1,285 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Method(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    METHOD_UNSPECIFIED: _ClassVar[Method]
+    METHOD_EXPLICIT: _ClassVar[Method]
+    METHOD_TEMPORAL: _ClassVar[Method]
+    METHOD_SPATIAL: _ClassVar[Method]
+    METHOD_UPSTREAM: _ClassVar[Method]
+    METHOD_COVERAGE: _ClassVar[Method]
+
+class Status(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    STATUS_UNSPECIFIED: _ClassVar[Status]
+    STATUS_TRUSTED: _ClassVar[Status]
+    STATUS_NEEDS_REVIEW: _ClassVar[Status]
+    STATUS_UNATTRIBUTED: _ClassVar[Status]
+    STATUS_CONFIRMED: _ClassVar[Status]
+    STATUS_EXCLUDED: _ClassVar[Status]
+
+class RefusalKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    REFUSAL_KIND_UNSPECIFIED: _ClassVar[RefusalKind]
+    REFUSAL_KIND_NO_CANDIDATE_IN_WINDOW: _ClassVar[RefusalKind]
+    REFUSAL_KIND_NEARNESS_ONLY: _ClassVar[RefusalKind]
+    REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION: _ClassVar[RefusalKind]
+    REFUSAL_KIND_AMBIGUOUS_DECISION: _ClassVar[RefusalKind]
+    REFUSAL_KIND_DIFFERENT_CLOCKS: _ClassVar[RefusalKind]
+    REFUSAL_KIND_OTHER_TENANT: _ClassVar[RefusalKind]
+    REFUSAL_KIND_NO_DECISION_TOPICS: _ClassVar[RefusalKind]
+
+class Role(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    ROLE_UNSPECIFIED: _ClassVar[Role]
+    ROLE_DECISION: _ClassVar[Role]
+    ROLE_SIGNAL: _ClassVar[Role]
+    ROLE_OUTCOME: _ClassVar[Role]
+METHOD_UNSPECIFIED: Method
+METHOD_EXPLICIT: Method
+METHOD_TEMPORAL: Method
+METHOD_SPATIAL: Method
+METHOD_UPSTREAM: Method
+METHOD_COVERAGE: Method
+STATUS_UNSPECIFIED: Status
+STATUS_TRUSTED: Status
+STATUS_NEEDS_REVIEW: Status
+STATUS_UNATTRIBUTED: Status
+STATUS_CONFIRMED: Status
+STATUS_EXCLUDED: Status
+REFUSAL_KIND_UNSPECIFIED: RefusalKind
+REFUSAL_KIND_NO_CANDIDATE_IN_WINDOW: RefusalKind
+REFUSAL_KIND_NEARNESS_ONLY: RefusalKind
+REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION: RefusalKind
+REFUSAL_KIND_AMBIGUOUS_DECISION: RefusalKind
+REFUSAL_KIND_DIFFERENT_CLOCKS: RefusalKind
+REFUSAL_KIND_OTHER_TENANT: RefusalKind
+REFUSAL_KIND_NO_DECISION_TOPICS: RefusalKind
+ROLE_UNSPECIFIED: Role
+ROLE_DECISION: Role
+ROLE_SIGNAL: Role
+ROLE_OUTCOME: Role
+
+class Incident(_message.Message):
+    __slots__ = ("id", "recording", "outcome", "bindings", "status", "refusal", "clip", "engine_status", "identity", "origin", "repeats", "window_ns", "caveats", "reviews")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    RECORDING_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    BINDINGS_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    CLIP_FIELD_NUMBER: _ClassVar[int]
+    ENGINE_STATUS_FIELD_NUMBER: _ClassVar[int]
+    IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    REPEATS_FIELD_NUMBER: _ClassVar[int]
+    WINDOW_NS_FIELD_NUMBER: _ClassVar[int]
+    CAVEATS_FIELD_NUMBER: _ClassVar[int]
+    REVIEWS_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    recording: str
+    outcome: Outcome
+    bindings: _containers.RepeatedCompositeFieldContainer[Binding]
+    status: Status
+    refusal: Refusal
+    clip: Clip
+    engine_status: Status
+    identity: Identity
+    origin: Origin
+    repeats: int
+    window_ns: int
+    caveats: _containers.RepeatedScalarFieldContainer[str]
+    reviews: _containers.RepeatedCompositeFieldContainer[Review]
+    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., status: _Optional[_Union[Status, str]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., clip: _Optional[_Union[Clip, _Mapping]] = ..., engine_status: _Optional[_Union[Status, str]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., repeats: _Optional[int] = ..., window_ns: _Optional[int] = ..., caveats: _Optional[_Iterable[str]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ...) -> None: ...
+
+class Outcome(_message.Message):
+    __slots__ = ("kind", "topic", "time_ns", "rule", "condition", "detail", "held_from_start", "decision_id")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    TOPIC_FIELD_NUMBER: _ClassVar[int]
+    TIME_NS_FIELD_NUMBER: _ClassVar[int]
+    RULE_FIELD_NUMBER: _ClassVar[int]
+    CONDITION_FIELD_NUMBER: _ClassVar[int]
+    DETAIL_FIELD_NUMBER: _ClassVar[int]
+    HELD_FROM_START_FIELD_NUMBER: _ClassVar[int]
+    DECISION_ID_FIELD_NUMBER: _ClassVar[int]
+    kind: str
+    topic: str
+    time_ns: int
+    rule: str
+    condition: str
+    detail: str
+    held_from_start: bool
+    decision_id: str
+    def __init__(self, kind: _Optional[str] = ..., topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., rule: _Optional[str] = ..., condition: _Optional[str] = ..., detail: _Optional[str] = ..., held_from_start: bool = ..., decision_id: _Optional[str] = ...) -> None: ...
+
+class Binding(_message.Message):
+    __slots__ = ("topic", "time_ns", "end_ns", "method", "score", "confidence", "credit", "reasons", "fields", "messages", "incident_id")
+    TOPIC_FIELD_NUMBER: _ClassVar[int]
+    TIME_NS_FIELD_NUMBER: _ClassVar[int]
+    END_NS_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    CREDIT_FIELD_NUMBER: _ClassVar[int]
+    REASONS_FIELD_NUMBER: _ClassVar[int]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
+    MESSAGES_FIELD_NUMBER: _ClassVar[int]
+    INCIDENT_ID_FIELD_NUMBER: _ClassVar[int]
+    topic: str
+    time_ns: int
+    end_ns: int
+    method: Method
+    score: float
+    confidence: float
+    credit: float
+    reasons: _containers.RepeatedScalarFieldContainer[str]
+    fields: _containers.RepeatedScalarFieldContainer[str]
+    messages: int
+    incident_id: str
+    def __init__(self, topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., method: _Optional[_Union[Method, str]] = ..., score: _Optional[float] = ..., confidence: _Optional[float] = ..., credit: _Optional[float] = ..., reasons: _Optional[_Iterable[str]] = ..., fields: _Optional[_Iterable[str]] = ..., messages: _Optional[int] = ..., incident_id: _Optional[str] = ...) -> None: ...
+
+class Refusal(_message.Message):
+    __slots__ = ("kind", "reason")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    kind: RefusalKind
+    reason: str
+    def __init__(self, kind: _Optional[_Union[RefusalKind, str]] = ..., reason: _Optional[str] = ...) -> None: ...
+
+class Clip(_message.Message):
+    __slots__ = ("path", "start_ns", "end_ns", "missing")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    START_NS_FIELD_NUMBER: _ClassVar[int]
+    END_NS_FIELD_NUMBER: _ClassVar[int]
+    MISSING_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    start_ns: int
+    end_ns: int
+    missing: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, path: _Optional[str] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., missing: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Identity(_message.Message):
+    __slots__ = ("tenant_id", "robot_id", "embodiment", "policy_version", "task_id", "model_hash", "boot_id", "episode_id")
+    TENANT_ID_FIELD_NUMBER: _ClassVar[int]
+    ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
+    EMBODIMENT_FIELD_NUMBER: _ClassVar[int]
+    POLICY_VERSION_FIELD_NUMBER: _ClassVar[int]
+    TASK_ID_FIELD_NUMBER: _ClassVar[int]
+    MODEL_HASH_FIELD_NUMBER: _ClassVar[int]
+    BOOT_ID_FIELD_NUMBER: _ClassVar[int]
+    EPISODE_ID_FIELD_NUMBER: _ClassVar[int]
+    tenant_id: str
+    robot_id: str
+    embodiment: str
+    policy_version: str
+    task_id: str
+    model_hash: str
+    boot_id: str
+    episode_id: str
+    def __init__(self, tenant_id: _Optional[str] = ..., robot_id: _Optional[str] = ..., embodiment: _Optional[str] = ..., policy_version: _Optional[str] = ..., task_id: _Optional[str] = ..., model_hash: _Optional[str] = ..., boot_id: _Optional[str] = ..., episode_id: _Optional[str] = ...) -> None: ...
+
+class Origin(_message.Message):
+    __slots__ = ("fingerprint", "episode", "clock_jumps", "start_ns", "config_id")
+    FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
+    EPISODE_FIELD_NUMBER: _ClassVar[int]
+    CLOCK_JUMPS_FIELD_NUMBER: _ClassVar[int]
+    START_NS_FIELD_NUMBER: _ClassVar[int]
+    CONFIG_ID_FIELD_NUMBER: _ClassVar[int]
+    fingerprint: str
+    episode: str
+    clock_jumps: int
+    start_ns: int
+    config_id: str
+    def __init__(self, fingerprint: _Optional[str] = ..., episode: _Optional[str] = ..., clock_jumps: _Optional[int] = ..., start_ns: _Optional[int] = ..., config_id: _Optional[str] = ...) -> None: ...
+
+class Review(_message.Message):
+    __slots__ = ("incident_id", "verdict", "topic", "time_ns", "end_ns", "reviewer", "reviewed_ns", "note")
+    INCIDENT_ID_FIELD_NUMBER: _ClassVar[int]
+    VERDICT_FIELD_NUMBER: _ClassVar[int]
+    TOPIC_FIELD_NUMBER: _ClassVar[int]
+    TIME_NS_FIELD_NUMBER: _ClassVar[int]
+    END_NS_FIELD_NUMBER: _ClassVar[int]
+    REVIEWER_FIELD_NUMBER: _ClassVar[int]
+    REVIEWED_NS_FIELD_NUMBER: _ClassVar[int]
+    NOTE_FIELD_NUMBER: _ClassVar[int]
+    incident_id: str
+    verdict: Status
+    topic: str
+    time_ns: int
+    end_ns: int
+    reviewer: str
+    reviewed_ns: int
+    note: str
+    def __init__(self, incident_id: _Optional[str] = ..., verdict: _Optional[_Union[Status, str]] = ..., topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., reviewer: _Optional[str] = ..., reviewed_ns: _Optional[int] = ..., note: _Optional[str] = ...) -> None: ...
+
+class Success(_message.Message):
+    __slots__ = ("id", "recording", "outcome", "start_ns", "bindings", "identity", "origin", "overlaps_failure")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    RECORDING_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    START_NS_FIELD_NUMBER: _ClassVar[int]
+    BINDINGS_FIELD_NUMBER: _ClassVar[int]
+    IDENTITY_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    OVERLAPS_FAILURE_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    recording: str
+    outcome: Outcome
+    start_ns: int
+    bindings: _containers.RepeatedCompositeFieldContainer[Binding]
+    identity: Identity
+    origin: Origin
+    overlaps_failure: bool
+    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., start_ns: _Optional[int] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., overlaps_failure: bool = ...) -> None: ...
+
+class ReportedOutcome(_message.Message):
+    __slots__ = ("time_ns", "kind", "note", "decision_id", "window_ns", "position", "tenant_id", "robot_id", "boot_id", "episode")
+    TIME_NS_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    NOTE_FIELD_NUMBER: _ClassVar[int]
+    DECISION_ID_FIELD_NUMBER: _ClassVar[int]
+    WINDOW_NS_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    TENANT_ID_FIELD_NUMBER: _ClassVar[int]
+    ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
+    BOOT_ID_FIELD_NUMBER: _ClassVar[int]
+    EPISODE_FIELD_NUMBER: _ClassVar[int]
+    time_ns: int
+    kind: str
+    note: str
+    decision_id: str
+    window_ns: int
+    position: _containers.RepeatedScalarFieldContainer[float]
+    tenant_id: str
+    robot_id: str
+    boot_id: str
+    episode: str
+    def __init__(self, time_ns: _Optional[int] = ..., kind: _Optional[str] = ..., note: _Optional[str] = ..., decision_id: _Optional[str] = ..., window_ns: _Optional[int] = ..., position: _Optional[_Iterable[float]] = ..., tenant_id: _Optional[str] = ..., robot_id: _Optional[str] = ..., boot_id: _Optional[str] = ..., episode: _Optional[str] = ...) -> None: ...
+
+class Excerpt(_message.Message):
+    __slots__ = ("series",)
+    SERIES_FIELD_NUMBER: _ClassVar[int]
+    series: _containers.RepeatedCompositeFieldContainer[Series]
+    def __init__(self, series: _Optional[_Iterable[_Union[Series, _Mapping]]] = ...) -> None: ...
+
+class Series(_message.Message):
+    __slots__ = ("topic", "field", "role", "offsets_s", "values", "labels")
+    TOPIC_FIELD_NUMBER: _ClassVar[int]
+    FIELD_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    OFFSETS_S_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    topic: str
+    field: str
+    role: Role
+    offsets_s: _containers.RepeatedScalarFieldContainer[float]
+    values: _containers.RepeatedScalarFieldContainer[float]
+    labels: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, topic: _Optional[str] = ..., field: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., offsets_s: _Optional[_Iterable[float]] = ..., values: _Optional[_Iterable[float]] = ..., labels: _Optional[_Iterable[str]] = ...) -> None: ...

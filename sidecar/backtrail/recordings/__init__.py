@@ -1,0 +1,1 @@
+"""Private. Finds recordings and reads them, whatever their format."""

@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(os.environ.get("BACKTRAIL_SHARED", Path(__file__).parents[2] / "shared"))
+
+
+@pytest.fixture(scope="session")
+def public():
+    """The folder of public recordings, which is not part of the repository."""
+    folder = SHARED / "recordings"
+    if not folder.is_dir():
+        reason = f"needs the public recordings in {folder} (set BACKTRAIL_SHARED)"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Every test runs in its own folder, with no workspace or ROS install from outside."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("BACKTRAIL_WORKSPACE", raising=False)
+    monkeypatch.delenv("AMENT_PREFIX_PATH", raising=False)
