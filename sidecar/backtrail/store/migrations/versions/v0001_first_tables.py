@@ -1,0 +1,73 @@
+"""The first tables."""
+
+from alembic import op
+from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, PrimaryKeyConstraint, Text
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    counter = op.create_table("counter", Column("change", BigInteger, nullable=False))
+    op.bulk_insert(counter, [{"change": 0}])
+    op.create_table(
+        "recordings",
+        Column("tenant", Text, nullable=False),
+        Column("fingerprint", Text, nullable=False),
+        Column("change", BigInteger, nullable=False),
+        Column("robot_id", Text, nullable=False),
+        Column("duration_ns", BigInteger, nullable=False),
+        Column("body", LargeBinary, nullable=False),
+        PrimaryKeyConstraint("tenant", "fingerprint", name="recordings_key"),
+    )
+    op.create_table(
+        "configs",
+        Column("tenant", Text, nullable=False),
+        Column("id", Text, nullable=False),
+        Column("change", BigInteger, nullable=False),
+        Column("body", LargeBinary, nullable=False),
+        PrimaryKeyConstraint("tenant", "id", name="configs_key"),
+    )
+    op.create_table(
+        "incidents",
+        Column("tenant", Text, nullable=False),
+        Column("id", Text, nullable=False),
+        Column("change", BigInteger, nullable=False),
+        Column("withdrawn", Boolean, nullable=False),
+        Column("fingerprint", Text, nullable=False),
+        Column("rule", Text, nullable=False),
+        Column("kind", Text, nullable=False),
+        Column("robot_id", Text, nullable=False),
+        Column("time_ns", BigInteger, nullable=False),
+        Column("status", Integer, nullable=False),
+        Column("recording", Text, nullable=False),
+        Column("body", LargeBinary, nullable=False),
+        Column("excerpt", LargeBinary, nullable=False),
+        PrimaryKeyConstraint("id", "tenant", name="incidents_key"),
+    )
+    op.create_index("incidents_by_time", "incidents", ["time_ns", "id"])
+    op.create_index("incidents_by_recording", "incidents", ["tenant", "fingerprint"])
+    op.create_index("incidents_by_change", "incidents", ["change"], unique=True)
+    op.create_table(
+        "successes",
+        Column("tenant", Text, nullable=False),
+        Column("id", Text, nullable=False),
+        Column("change", BigInteger, nullable=False),
+        Column("withdrawn", Boolean, nullable=False),
+        Column("fingerprint", Text, nullable=False),
+        Column("rule", Text, nullable=False),
+        Column("kind", Text, nullable=False),
+        Column("robot_id", Text, nullable=False),
+        Column("time_ns", BigInteger, nullable=False),
+        Column("body", LargeBinary, nullable=False),
+        PrimaryKeyConstraint("id", "tenant", name="successes_key"),
+    )
+    op.create_index("successes_by_recording", "successes", ["tenant", "fingerprint"])
+    op.create_table(
+        "reviews",
+        Column("tenant", Text, nullable=False),
+        Column("incident_id", Text, nullable=False),
+        Column("change", BigInteger, nullable=False),
+        Column("body", LargeBinary, nullable=False),
+        PrimaryKeyConstraint("incident_id", "tenant", "change", name="reviews_key"),
+    )

@@ -1,0 +1,165 @@
+"""Saving what one run found in one recording, on top of what earlier runs and people left."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from sqlalchemy import Table, exists, select
+
+from backtrail.model.v1.incident_pb2 import Incident, Success
+from backtrail.model.v1.recording_pb2 import Config, Recording
+from backtrail.store import tables
+from backtrail.store.changes import Changes, Values
+from backtrail.store.tables import storable
+
+# Rows a statement. It bounds memory, and is under the 999 parameters of older SQLite.
+BATCH = 500
+
+Key = tuple[str, str]
+T = TypeVar("T")
+
+
+class Saved(NamedTuple):
+    """The counts are of incidents. One that was withdrawn and is found again counts as added."""
+
+    incidents: list[Incident]
+    added: int
+    changed: int
+    withdrawn: int
+
+
+def key_of(found: Incident | Success) -> Key:
+    return storable(found.identity.tenant_id), found.id
+
+
+def derive_status(incident: Incident) -> None:
+    incident.status = incident.reviews[-1].verdict if incident.reviews else incident.engine_status
+
+
+def save_recording(changes: Changes, tenant: str, recording: Recording) -> None:
+    row = {
+        "tenant": tenant,
+        "fingerprint": recording.fingerprint,
+        "robot_id": storable(recording.robot_id),
+        "duration_ns": recording.duration_ns,
+        "body": recording.SerializeToString(deterministic=True),
+    }
+    _put(changes, tables.recordings, row)
+
+
+def save_config(changes: Changes, tenant: str, config: Config) -> None:
+    row = {"tenant": tenant, "id": config.id, "body": config.SerializeToString(deterministic=True)}
+    _put(changes, tables.configs, row)
+
+
+def save_incidents(
+    changes: Changes, fingerprint: str, found: Sequence[tuple[Incident, bytes]], *, is_clip: bool
+) -> tuple[list[Incident], int, int]:
+    """The incidents as they now stand, and how many were added and changed. Of two with one id, the first stays."""
+    merged: dict[Key, Incident] = {}
+    added = changed = 0
+    for batch in _batches(found):
+        stored = _stored(changes, tables.incidents, [incident.id for incident, _ in batch])
+        inserts, updates = [], []
+        for incident, excerpt in batch:
+            key = key_of(incident)
+            if key in merged:
+                continue
+            old = stored.get(key)
+            new = merged[key] = _merge(incident, Incident.FromString(old["body"]) if old else Incident(), is_clip)
+            row = _row(new, fingerprint)
+            row.update(status=new.status, recording=storable(new.recording), excerpt=excerpt)
+            if old is None:
+                inserts.append(row)
+                added += 1
+            elif not is_clip and _differs(row, old):
+                updates.append(row)
+                added += old["withdrawn"]
+                changed += not old["withdrawn"]
+        changes.insert(tables.incidents, inserts)
+        changes.update(tables.incidents, updates)
+    return [merged[key_of(incident)] for incident, _ in found], added, changed
+
+
+def save_successes(changes: Changes, fingerprint: str, found: Sequence[Success], *, is_clip: bool) -> None:
+    seen: set[Key] = set()
+    for batch in _batches(found):
+        stored = _stored(changes, tables.successes, [success.id for success in batch])
+        inserts, updates = [], []
+        for success in batch:
+            key = key_of(success)
+            if key in seen:
+                continue
+            seen.add(key)
+            row = _row(success, fingerprint)
+            if key not in stored:
+                inserts.append(row)
+            elif not is_clip and _differs(row, stored[key]):
+                updates.append(row)
+        changes.insert(tables.successes, inserts)
+        changes.update(tables.successes, updates)
+
+
+def withdraw(
+    changes: Changes, table: Table, tenant: str, fingerprint: str, rules: Collection[str], found_ids: Collection[str]
+) -> int:
+    """Hides the recording's unreviewed rows that `rules` once found and now do not. Returns how many."""
+    reviewed = exists().where(tables.reviews.c.incident_id == table.c.id, tables.reviews.c.tenant == table.c.tenant)
+    standing = select(table.c.id, table.c.rule).where(
+        table.c.tenant == tenant, table.c.fingerprint == fingerprint, ~table.c.withdrawn, ~reviewed
+    )
+    names = {storable(rule) for rule in rules}
+    gone = [
+        {"tenant": tenant, "id": row.id, "withdrawn": True}
+        for row in changes.connection.execute(standing)
+        if row.rule in names and row.id not in found_ids
+    ]
+    changes.update(table, gone)
+    return len(gone)
+
+
+def _merge(found: Incident, stored: Incident, is_clip: bool) -> Incident:
+    incident = Incident()
+    incident.CopyFrom(found)
+    del incident.reviews[:]
+    incident.reviews.extend(stored.reviews)
+    derive_status(incident)
+    same_window = (stored.clip.start_ns, stored.clip.end_ns) == (found.clip.start_ns, found.clip.end_ns)
+    if stored.clip.path and same_window and not found.clip.path and not is_clip:
+        # Whole, because `missing` describes the file that was cut.
+        incident.clip.CopyFrom(stored.clip)
+    return incident
+
+
+def _row(found: Incident | Success, fingerprint: str) -> dict[str, Any]:
+    return {
+        "tenant": storable(found.identity.tenant_id),
+        "id": found.id,
+        "withdrawn": False,
+        "fingerprint": fingerprint,
+        "rule": storable(found.outcome.rule),
+        "kind": storable(found.outcome.kind),
+        "robot_id": storable(found.identity.robot_id),
+        "time_ns": found.outcome.time_ns,
+        "body": found.SerializeToString(deterministic=True),
+    }
+
+
+def _put(changes: Changes, table: Table, row: Values) -> None:
+    body = changes.connection.scalar(select(table.c.body).where(*(key == row[key.name] for key in table.primary_key)))
+    if body is None:
+        changes.insert(table, [row])
+    elif body != row["body"]:
+        changes.update(table, [row])
+
+
+def _stored(changes: Changes, table: Table, ids: list[str]) -> dict[Key, Values]:
+    rows = changes.connection.execute(select(table).where(table.c.id.in_(ids)))
+    return {(row.tenant, row.id): row._asdict() for row in rows}
+
+
+def _differs(row: Values, stored: Values) -> bool:
+    return any(stored[name] != value for name, value in row.items())
+
+
+def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))

@@ -1,0 +1,219 @@
+"""What the upper floors may ask of the store."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Column, Connection, func, select
+
+from backtrail.model.errors import NotFoundError, UsageError
+from backtrail.model.v1.incident_pb2 import (
+    STATUS_CONFIRMED,
+    STATUS_EXCLUDED,
+    Clip,
+    Excerpt,
+    Incident,
+    Review,
+    Success,
+)
+from backtrail.model.v1.recording_pb2 import Config, Recording
+from backtrail.store import runs, tables
+from backtrail.store.changes import Changes
+from backtrail.store.database import Database
+from backtrail.store.runs import Saved
+from backtrail.store.tables import storable
+
+ID_LENGTH = 20
+# How many ids an error lists for a prefix that is not unique.
+MAX_CANDIDATES = 8
+_LARGEST_LIMIT = 2**63 - 1
+
+
+class Store:
+    """One workspace's store. Threads may share it, and several processes may open the same folder."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    @classmethod
+    def open(cls, folder: Path, *, create: bool) -> Store:
+        """Opens the store in `folder`, migrating it if it is behind. Only `create` makes a missing one."""
+        return cls(Database(folder, create=create))
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __enter__(self) -> Store:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def save_run(
+        self,
+        *,
+        tenant: str,
+        recording: Recording,
+        config: Config,
+        incidents: Sequence[tuple[Incident, bytes]],
+        successes: Sequence[Success],
+        rules: Collection[str],
+        is_clip: bool,
+    ) -> Saved:
+        """Saves all of a run or none of it. Each incident comes with its serialized `Excerpt`.
+
+        The engine's fields are replaced, and a person's are kept. What `rules` found earlier in this
+        recording and no longer find is withdrawn, unless it was reviewed. A clip shows less than the
+        recording that it was cut from, so with `is_clip` nothing is replaced or withdrawn.
+        """
+        tenant, fingerprint = storable(tenant), recording.fingerprint
+        with self._database.writing() as connection:
+            changes = Changes(connection)
+            runs.save_recording(changes, tenant, recording)
+            runs.save_config(changes, tenant, config)
+            stored, added, changed = runs.save_incidents(changes, fingerprint, incidents, is_clip=is_clip)
+            runs.save_successes(changes, fingerprint, successes, is_clip=is_clip)
+            withdrawn = 0
+            if not is_clip:
+                withdrawn = runs.withdraw(changes, tables.incidents, tenant, fingerprint, rules, {i.id for i in stored})
+                runs.withdraw(changes, tables.successes, tenant, fingerprint, rules, {s.id for s in successes})
+        return Saved(stored, added, changed, withdrawn)
+
+    def incidents(
+        self,
+        *,
+        kind: str | None = None,
+        status: int | None = None,
+        robot_id: str | None = None,
+        recording: str | None = None,
+        limit: int | None = None,
+    ) -> list[Incident]:
+        """Oldest outcome first; with a limit, the newest ones. `recording` is any part of the path."""
+        columns = tables.incidents.c
+        query = select(columns.body).where(~columns.withdrawn)
+        if kind is not None:
+            query = query.where(columns.kind == storable(kind))
+        if status is not None:
+            query = query.where(columns.status == status)
+        if robot_id is not None:
+            query = query.where(columns.robot_id == storable(robot_id))
+        if recording:
+            # LIKE ignores case in SQLite and not in PostgreSQL; this is the same in both.
+            query = query.where(func.replace(columns.recording, storable(recording), "") != columns.recording)
+        if limit is not None:
+            if limit < 0:
+                raise UsageError(f"The limit is {limit}. Give 0 or more.")
+            query = query.limit(min(limit, _LARGEST_LIMIT))
+        with self._database.reading() as connection:
+            bodies = connection.scalars(query.order_by(columns.time_ns.desc(), columns.id.desc()))
+            return [Incident.FromString(body) for body in bodies][::-1]
+
+    def incident(self, id_or_prefix: str) -> Incident:
+        """The one incident whose id starts so. A withdrawn one is not found, and the error says why."""
+        prefix = id_or_prefix.strip().lower()
+        if not re.fullmatch(f"[0-9a-f]{{0,{ID_LENGTH}}}", prefix):
+            raise self._no_incident(id_or_prefix)
+        columns = tables.incidents.c
+        matches = columns.id.between(prefix.ljust(ID_LENGTH, "0"), prefix.ljust(ID_LENGTH, "f"))
+        query = select(columns.id, columns.kind, columns.body).where(matches, ~columns.withdrawn).order_by(columns.id)
+        with self._database.reading() as connection:
+            rows = connection.execute(query.limit(MAX_CANDIDATES + 1)).all()
+            if prefix and len(rows) == 1:
+                return Incident.FromString(rows[0].body)
+            if prefix and not rows:
+                withdrawn = connection.scalar(select(columns.id).where(matches).limit(1))
+                if withdrawn is None:
+                    raise self._no_incident(id_or_prefix)
+                raise NotFoundError(
+                    f"The incident {withdrawn} was withdrawn: a later run of its rule no longer found it. "
+                    "Run `backtrail attribute` with the earlier config to bring it back."
+                )
+        candidates = ", ".join(f"{row.id} ({row.kind})" for row in rows[:MAX_CANDIDATES])
+        if len(rows) > MAX_CANDIDATES:
+            candidates += " and more"
+        if prefix:
+            raise UsageError(f"Several incidents start with {prefix!r}: {candidates}. Give more of the id.")
+        raise UsageError(f"The id is empty. Give an incident's id or its start; there are {candidates or 'none yet'}.")
+
+    def excerpt(self, incident: Incident) -> Excerpt:
+        with self._database.reading() as connection:
+            return Excerpt.FromString(self._bytes_of(connection, incident, tables.incidents.c.excerpt))
+
+    def recording(self, tenant: str, fingerprint: str) -> Recording:
+        with self._database.reading() as connection:
+            return Recording.FromString(self._body(connection, tenant, tables.recordings.c.fingerprint, fingerprint))
+
+    def config(self, tenant: str, config_id: str) -> Config:
+        with self._database.reading() as connection:
+            return Config.FromString(self._body(connection, tenant, tables.configs.c.id, config_id))
+
+    def successes(self) -> list[Success]:
+        """Oldest outcome first."""
+        columns = tables.successes.c
+        query = select(columns.body).where(~columns.withdrawn).order_by(columns.time_ns, columns.id)
+        with self._database.reading() as connection:
+            return [Success.FromString(body) for body in connection.scalars(query)]
+
+    def set_clip(self, incident: Incident, clip: Clip) -> Incident:
+        """Returns the incident as now stored. Of `incident`, only the tenant and the id are read."""
+        with self._database.writing() as connection:
+            changes = Changes(connection)
+            stored = Incident.FromString(self._bytes_of(connection, incident, tables.incidents.c.body))
+            if stored.clip != clip:
+                stored.clip.CopyFrom(clip)
+                _rewrite(changes, stored)
+        return stored
+
+    def add_review(self, incident: Incident, review: Review) -> Incident:
+        """Appends a review, whose verdict becomes the status. Returns the incident as now stored."""
+        if review.verdict not in (STATUS_CONFIRMED, STATUS_EXCLUDED):
+            raise UsageError(f"The review of {incident.id} has no verdict. Give confirmed or excluded.")
+        with self._database.writing() as connection:
+            changes = Changes(connection)
+            stored = Incident.FromString(self._bytes_of(connection, incident, tables.incidents.c.body))
+            stored.reviews.append(review)
+            stored.reviews[-1].incident_id = stored.id
+            runs.derive_status(stored)
+            tenant, incident_id = runs.key_of(stored)
+            body = stored.reviews[-1].SerializeToString(deterministic=True)
+            changes.insert(tables.reviews, [{"tenant": tenant, "incident_id": incident_id, "body": body}])
+            # A rerun may have withdrawn it while the person was looking, and a reviewed incident is never hidden.
+            _rewrite(changes, stored, withdrawn=False)
+        return stored
+
+    def _bytes_of(self, connection: Connection, incident: Incident, column: Any) -> bytes:
+        tenant, incident_id = runs.key_of(incident)
+        columns = tables.incidents.c
+        found: bytes | None = connection.scalar(
+            select(column).where(columns.tenant == tenant, columns.id == incident_id)
+        )
+        if found is None:
+            raise self._no_incident(incident.id)
+        return found
+
+    def _body(self, connection: Connection, tenant: str, key: Column[Any], value: str) -> bytes:
+        table = key.table
+        found: bytes | None = connection.scalar(
+            select(table.c.body).where(table.c.tenant == storable(tenant), key == storable(value))
+        )
+        if found is None:
+            raise NotFoundError(
+                f"The workspace {self._database.folder} has no {table.name.removesuffix('s')} {value!r} of tenant "
+                f"{tenant!r}. Run `backtrail attribute` on the recording again."
+            )
+        return found
+
+    def _no_incident(self, wanted: str) -> NotFoundError:
+        return NotFoundError(
+            f"The workspace {self._database.folder} has no incident {wanted!r}. `backtrail list` shows the ids."
+        )
+
+
+def _rewrite(changes: Changes, incident: Incident, **columns: object) -> None:
+    tenant, incident_id = runs.key_of(incident)
+    body = incident.SerializeToString(deterministic=True)
+    row = {"tenant": tenant, "id": incident_id, "status": incident.status, "body": body, **columns}
+    changes.update(tables.incidents, [row])

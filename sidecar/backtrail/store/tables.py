@@ -1,0 +1,114 @@
+"""The tables as they are today. `body` is the proto's bytes; the other columns are copies to search by.
+
+A change here needs a file in migrations/versions and its id at the end of REVISIONS.
+"""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    PrimaryKeyConstraint,
+    String,
+    Table,
+    Text,
+)
+
+# Oldest first. Listed here so that opening an up-to-date store need not import Alembic.
+REVISIONS = ("0001",)
+
+metadata = MetaData()
+
+# Alembic's own table, as Alembic makes it.
+version = Table(
+    "alembic_version",
+    metadata,
+    Column("version_num", String(32), nullable=False),
+    PrimaryKeyConstraint("version_num", name="alembic_version_pkc"),
+)
+
+# One row: the last change number given out.
+counter = Table("counter", metadata, Column("change", BigInteger, nullable=False))
+
+recordings = Table(
+    "recordings",
+    metadata,
+    Column("tenant", Text, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("change", BigInteger, nullable=False),
+    Column("robot_id", Text, nullable=False),
+    Column("duration_ns", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("tenant", "fingerprint", name="recordings_key"),
+)
+
+configs = Table(
+    "configs",
+    metadata,
+    Column("tenant", Text, nullable=False),
+    Column("id", Text, nullable=False),
+    Column("change", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("tenant", "id", name="configs_key"),
+)
+
+incidents = Table(
+    "incidents",
+    metadata,
+    Column("tenant", Text, nullable=False),
+    Column("id", Text, nullable=False),
+    Column("change", BigInteger, nullable=False),
+    Column("withdrawn", Boolean, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("rule", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("robot_id", Text, nullable=False),
+    Column("time_ns", BigInteger, nullable=False),
+    Column("status", Integer, nullable=False),
+    Column("recording", Text, nullable=False),
+    # The incident as it is served, with a copy of its reviews.
+    Column("body", LargeBinary, nullable=False),
+    # Last, so that SQLite reads the other columns without walking these kilobytes.
+    Column("excerpt", LargeBinary, nullable=False),
+    # The id leads, because it is looked up without a tenant.
+    PrimaryKeyConstraint("id", "tenant", name="incidents_key"),
+    Index("incidents_by_time", "time_ns", "id"),
+    Index("incidents_by_recording", "tenant", "fingerprint"),
+    Index("incidents_by_change", "change", unique=True),
+)
+
+successes = Table(
+    "successes",
+    metadata,
+    Column("tenant", Text, nullable=False),
+    Column("id", Text, nullable=False),
+    Column("change", BigInteger, nullable=False),
+    Column("withdrawn", Boolean, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("rule", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("robot_id", Text, nullable=False),
+    Column("time_ns", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("id", "tenant", name="successes_key"),
+    Index("successes_by_recording", "tenant", "fingerprint"),
+)
+
+# Rows are only ever added. Their change numbers give their order.
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("tenant", Text, nullable=False),
+    Column("incident_id", Text, nullable=False),
+    Column("change", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("incident_id", "tenant", "change", name="reviews_key"),
+)
+
+
+def storable(text: str) -> str:
+    """`text` for a column. PostgreSQL refuses NUL, and no database takes a file name's undecodable bytes."""
+    return text.encode(errors="backslashreplace").decode().replace("\0", "\ufffd")
