@@ -1,0 +1,1 @@
+"""Private. What a team remembers of its incidents."""

@@ -1,0 +1,183 @@
+"""An incident in plain words, from fixed templates. Every surface takes its wording from here."""
+
+import re
+from datetime import datetime, timedelta
+
+from backtrail.model.v1 import incident_pb2 as contract
+from backtrail.model.v1.incident_pb2 import Incident
+
+_SECOND_NS = 10**9
+# Earlier times count from a boot or a simulation's start, and are no dates.
+_YEAR_2000_NS = 946_684_800 * _SECOND_NS
+_EPOCH = datetime(1970, 1, 1)
+
+# Controls, line and paragraph separators, bidi marks, and what UTF-8 or XML cannot hold.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+_KIND_WORDS = {"e_stop": "e-stop", "teleop_takeover": "teleop takeover", "downstream_failure": "downstream failure"}
+
+
+def printable(text: str) -> str:
+    r"""`text` on one line, with what could steer a terminal or reorder the line written out, as in `\x1b`."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def clock(time_ns: int, start_ns: int) -> str:
+    """A time, with its offset from the recording's start: `2025-09-24 00:27:26.239 UTC (+31.2 s)`."""
+    offset = f"({(time_ns - start_ns) / _SECOND_NS:+.1f} s)"
+    if time_ns < _YEAR_2000_NS:
+        return f"{time_ns / _SECOND_NS:.3f} s on the recording's clock {offset}"
+    moment = _EPOCH + timedelta(microseconds=time_ns // 1000)
+    date = f"{moment.isoformat(' ', 'milliseconds')} UTC"
+    # A start that is no date means that the clock was set midway, and the offset would be decades.
+    return f"{date} {offset}" if start_ns >= _YEAR_2000_NS else date
+
+
+def duration(length_ns: int) -> str:
+    """A length of time, as exact as a reader needs: `40 ms`, `1.25 s`, `3 min 20 s`, `2 h 5 min`."""
+    seconds = length_ns / _SECOND_NS
+    if 0 < seconds < 0.1:
+        return f"{seconds * 1000:.3g} ms" if seconds >= 1e-6 else f"{length_ns} ns"
+    if seconds < 120:
+        return f"{seconds:.3g} s"
+    if round(seconds) < 3600:
+        return "{} min {} s".format(*divmod(round(seconds), 60))
+    return "{} h {} min".format(*divmod(round(seconds / 60), 60))
+
+
+def span(time_ns: int, end_ns: int, outcome_ns: int) -> str:
+    """Where a span lies: `from 1.2 s to 40 ms before the outcome`."""
+    start, end = duration(outcome_ns - time_ns), duration(outcome_ns - max(time_ns, end_ns))
+    if time_ns >= outcome_ns:
+        return "at the time of the outcome"
+    if end_ns >= outcome_ns:
+        return f"from {start} before the outcome up to it"
+    return f"{start} before the outcome" if start == end else f"from {start} to {end} before the outcome"
+
+
+def status_word(status: int) -> str:
+    return _enum_word(contract.Status, "STATUS_", status)
+
+
+def method_word(method: int) -> str:
+    return _enum_word(contract.Method, "METHOD_", method)
+
+
+def kind_word(kind: str) -> str:
+    """A built-in kind as prose. A kind of the user's own stays as they spelled it."""
+    return _KIND_WORDS.get(kind) or printable(kind) or "failure"
+
+
+def title(incident: Incident) -> str:
+    """What happened and where: `Collision on /bumper`."""
+    outcome = incident.outcome
+    kind = kind_word(outcome.kind)
+    if kind.replace(" ", "").replace("-", "").isalpha():
+        kind = kind[0].upper() + kind[1:]
+    if _is_reported(incident):
+        return f"{kind} (reported)"
+    return f"{kind} on {printable(outcome.topic)}" if outcome.topic else kind
+
+
+def summary(incident: Incident) -> str:
+    """One line: what, when, the first lead and the status."""
+    lead = "no lead"
+    if incident.bindings:
+        first = incident.bindings[0]
+        lead = f"first lead {first.topic}, {span(first.time_ns, first.end_ns, incident.outcome.time_ns)}"
+    return printable(f"{title(incident)} at {_when(incident)}: {lead}; {status_word(incident.status)}")
+
+
+def account(incident: Incident) -> str:
+    """A short paragraph that says no more than the evidence does."""
+    sentences = [
+        *_happening(incident),
+        *_first_lead(incident),
+        *_trust(incident),
+        *_verdict(incident),
+        *_repeats(incident),
+        "The condition already held when it could first be checked, so it may have begun earlier."
+        if incident.outcome.held_from_start
+        else "",
+        *incident.caveats,
+    ]
+    return printable(" ".join(_sentence(text) for text in sentences if text.strip()))
+
+
+def _happening(incident: Incident) -> list[str]:
+    outcome = incident.outcome
+    opening = f"{title(incident)} at {_when(incident)}"
+    if not outcome.detail:
+        return [opening]
+    return [opening, f"{'The report says' if _is_reported(incident) else 'The rule saw'}: {outcome.detail}"]
+
+
+def _first_lead(incident: Incident) -> list[str]:
+    if not incident.bindings:
+        return []
+    lead, count = incident.bindings[0], len(incident.bindings)
+    opening = (
+        f"The {'only lead' if count == 1 else f'first of {count} leads'} is {lead.topic}, "
+        f"{span(lead.time_ns, lead.end_ns, incident.outcome.time_ns)} "
+        f"({method_word(lead.method)}, score {lead.score:.2f})"
+    )
+    return [f"{opening}: {lead.reasons[0]}" if lead.reasons else opening]
+
+
+def _trust(incident: Incident) -> list[str]:
+    refusal = incident.refusal
+    if not incident.bindings:
+        return ["There is no lead", refusal.reason]
+    if incident.reviews:
+        # A person's verdict stands in for the engine's, unless the refusal tells of a fault in the evidence.
+        return [] if refusal.kind == contract.REFUSAL_KIND_NEARNESS_ONLY else [refusal.reason]
+    if incident.engine_status == contract.STATUS_TRUSTED:
+        if incident.bindings[0].method == contract.METHOD_EXPLICIT:
+            return ["The outcome names this decision by its id, so the lead is trusted"]
+        return ["This lead is trusted"]
+    if refusal.kind == contract.REFUSAL_KIND_NEARNESS_ONLY:
+        return ["Nearness in time or place is the only evidence, so this needs review"]
+    return ["No lead is trusted, so this needs review", refusal.reason]
+
+
+def _verdict(incident: Incident) -> list[str]:
+    if not incident.reviews:
+        return []
+    review = incident.reviews[-1]
+    who = f"A review by {review.reviewer}" if review.reviewer else "A review"
+    if review.verdict == contract.STATUS_EXCLUDED:
+        verdict = f"{who} ruled this incident out"
+    elif review.topic:
+        # The review's own span: after a rerun it need not be the first lead.
+        verdict = f"{who} confirmed {review.topic}, {span(review.time_ns, review.end_ns, incident.outcome.time_ns)}"
+    else:
+        verdict = f"{who} confirmed this incident"
+    return [f"{verdict}: {review.note}" if review.note else verdict]
+
+
+def _repeats(incident: Incident) -> list[str]:
+    if not incident.repeats:
+        return []
+    times = "once more" if incident.repeats == 1 else f"{incident.repeats:,} more times"
+    return [f"The rule fired {times} within its cooldown"]
+
+
+def _when(incident: Incident) -> str:
+    time = clock(incident.outcome.time_ns, incident.origin.start_ns)
+    return f"{time} in episode {incident.origin.episode}" if incident.origin.episode else time
+
+
+def _is_reported(incident: Incident) -> bool:
+    return incident.outcome.rule.startswith("reported:")
+
+
+def _sentence(text: str) -> str:
+    text = text.strip()
+    return text if text.endswith((".", "!", "?")) else f"{text}."
+
+
+def _enum_word(enum: type[contract.Status] | type[contract.Method], prefix: str, value: int) -> str:
+    # A newer release may have stored a value that this one does not know.
+    if not value or value not in enum.values():
+        return "unknown"
+    return enum.Name(value).removeprefix(prefix).lower().replace("_", " ")
