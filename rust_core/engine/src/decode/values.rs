@@ -1,0 +1,117 @@
+//! What a plan reads, and the reusable buffer that holds it.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value<'a> {
+    Unknown,
+    /// Also a bool, as 0 or 1.
+    Integer(i128),
+    Float(f64),
+    Text(&'a str),
+    /// A protobuf enum. A number that has no name is named by its digits.
+    Enum(i64, &'a str),
+    /// The length of a list or of bytes.
+    List(usize),
+    Message,
+}
+
+/// The values of one path in one message.
+#[derive(Clone, Debug, Default)]
+pub struct Values {
+    /// Each with the end of its text in `texts`.
+    values: Vec<(Value<'static>, usize)>,
+    texts: String,
+}
+
+impl Values {
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// [`Value::Unknown`] past the end.
+    #[inline]
+    pub fn get(&self, index: usize) -> Value<'_> {
+        let text = |end: usize| &self.texts[index.checked_sub(1).map_or(0, |before| self.values[before].1)..end];
+        match self.values.get(index) {
+            None => Value::Unknown,
+            Some(&(Value::Text(_), end)) => Value::Text(text(end)),
+            Some(&(Value::Enum(number, _), end)) => Value::Enum(number, text(end)),
+            Some(&(value, _)) => value,
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Value<'_>> {
+        (0..self.len()).map(|index| self.get(index))
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.values.clear();
+        self.texts.clear();
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: Value<'_>) {
+        if let Value::Text(text) | Value::Enum(_, text) = value {
+            self.texts.push_str(text);
+        }
+        let without_text = match value {
+            Value::Unknown => Value::Unknown,
+            Value::Integer(number) => Value::Integer(number),
+            Value::Float(number) => Value::Float(number),
+            Value::Text(_) => Value::Text(""),
+            Value::Enum(number, _) => Value::Enum(number, ""),
+            Value::List(count) => Value::List(count),
+            Value::Message => Value::Message,
+        };
+        self.values.push((without_text, self.texts.len()));
+    }
+}
+
+/// Where a reader puts what it finds. A slot is the number of a path or of a column.
+pub trait Sink {
+    fn put(&mut self, slot: usize, value: Value<'_>);
+
+    /// Spares a row of floats the slow conversion from 128 bits.
+    #[inline]
+    fn integer(&mut self, slot: usize, number: i64) {
+        self.put(slot, Value::Integer(number.into()));
+    }
+
+    #[inline]
+    fn put_all(&mut self, slots: &[usize], value: Value<'_>) {
+        slots.iter().for_each(|&slot| self.put(slot, value));
+    }
+
+    #[inline]
+    fn absent(&mut self, slots: &[usize]) {
+        self.put_all(slots, Value::Unknown);
+    }
+}
+
+impl Sink for &mut [Values] {
+    #[inline]
+    fn put(&mut self, slot: usize, value: Value<'_>) {
+        if let Some(values) = self.get_mut(slot) {
+            values.push(value);
+        }
+    }
+}
+
+/// As `String::from_utf8_lossy`, but into a buffer that is kept.
+pub fn lossy<'a>(bytes: &'a [u8], buffer: &'a mut String) -> &'a str {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text;
+    }
+    buffer.clear();
+    for chunk in bytes.utf8_chunks() {
+        buffer.push_str(chunk.valid());
+        if !chunk.invalid().is_empty() {
+            buffer.push(char::REPLACEMENT_CHARACTER);
+        }
+    }
+    buffer
+}
