@@ -88,7 +88,7 @@ def _number(record: _Record, name: bytes) -> int:
     return int.from_bytes(record.fields.get(name, b"")[:8], "little")
 
 
-def _unpack(compression: bytes, packed: bytes, limit: int) -> tuple[bytes, bool]:
+def _unpack(compression: bytes, packed: bytes) -> tuple[bytes, bool]:
     """As much as unpacks, and whether that is all. Nothing of a corrupt stream, whose output may be wrong."""
     unpacker: Any
     if compression == b"bz2":
@@ -103,7 +103,7 @@ def _unpack(compression: bytes, packed: bytes, limit: int) -> tuple[bytes, bool]
     try:
         while not unpacker.eof and (part := unpacker.decompress(packed, BATCH_BYTES)):
             packed, size = b"", size + len(part)
-            if size > limit:
+            if size > MAX_RECORD_BYTES:
                 return b"", False
             parts.append(part)
     except (OSError, RuntimeError):
@@ -182,21 +182,20 @@ class _Bag:
     def _chunk(self, at: int, record: _Record, index_at: int) -> Generator[Piece, None, int]:
         """Returns where the next record starts."""
         compression, stated, end = record.fields.get(b"compression", b""), _number(record, b"size"), record.end
-        if compression == b"none" and stated != end - record.start:
-            # One of the two lengths is damaged. The right one leads to a record.
-            end = end if self.record_at(end) else record.start + stated
+        if compression == b"none" and not self.record_at(end) and self.record_at(record.start + stated):
+            end = record.start + stated  # Only a second opinion: some writers state a wrong size.
         elif compression != b"none" and end == record.start and not index_at:
             end = self._size  # The recorder fills in the lengths when it closes a chunk.
         if end > self._size or not (end == self._size or self.record_at(end)):
             end = min(end, self._next_chunk(record.start) or end)
         data, whole = self._read(record.start, end - record.start), end <= self._size
         if compression != b"none":
-            data, whole = _unpack(compression, data, min(stated or MAX_RECORD_BYTES, MAX_RECORD_BYTES))
+            data, whole = _unpack(compression, data)
         intact = yield from self._records(data)
         self._chunks += 1
         if not whole and end >= self._size and not 0 < index_at <= self._size:
             self._cut_at = at
-        elif not (whole and intact and len(data) == (stated or len(data))):
+        elif not (whole and intact):
             self._bad_chunks.append(f"{at:,}")
         if end > self._size and record.start < index_at <= self._size:
             return index_at
