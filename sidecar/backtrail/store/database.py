@@ -11,7 +11,7 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 from sqlalchemy import URL, Connection, create_engine, event, select
-from sqlalchemy.exc import DBAPIError, OperationalError
+from sqlalchemy.exc import DBAPIError, NoResultFound, OperationalError
 
 from backtrail.model.errors import WorkspaceError
 from backtrail.store import tables
@@ -76,8 +76,8 @@ class Database:
             cause = str(error.orig)
             way_out = next((way for sign, way in _WAYS_OUT.items() if sign in cause), f"It is damaged. {_DAMAGED}")
             raise WorkspaceError(f"Cannot use the store {self.path}: {cause}. {way_out}") from error
-        except DecodeError as error:
-            raise WorkspaceError(f"The store {self.path} has a damaged row. {_DAMAGED}") from error
+        except (DecodeError, NoResultFound) as error:
+            raise WorkspaceError(f"The store {self.path} has a damaged or missing row. {_DAMAGED}") from error
 
     def _prepare_folder(self, create: bool) -> None:
         try:

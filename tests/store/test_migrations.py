@@ -1,0 +1,52 @@
+import pytest
+from alembic.script import ScriptDirectory
+from sqlalchemy import create_engine
+
+from backtrail.model.errors import WorkspaceError
+from backtrail.store import Store, tables
+from backtrail.store.migrations import alembic_config, upgrade
+from store.stored import dump, incident, save, sql
+
+
+@pytest.fixture
+def behind(tmp_path):
+    """A store before its first migration, as Alembic marks one."""
+    folder = tmp_path / "behind"
+    folder.mkdir()
+    sql(folder, "CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
+    return folder
+
+
+def test_a_fresh_store_equals_one_that_the_migrations_made(store, folder, tmp_path):
+    engine = create_engine(f"sqlite:///{tmp_path / 'backtrail.db'}")
+    with engine.begin() as connection:
+        upgrade(connection)
+    engine.dispose()
+    assert sorted(dump(folder)) == sorted(dump(tmp_path))
+
+
+def test_the_listed_revisions_are_alembics():
+    newest_first = [script.revision for script in ScriptDirectory.from_config(alembic_config()).walk_revisions()]
+    assert list(tables.REVISIONS) == newest_first[::-1]
+
+
+def test_a_store_that_is_behind_is_migrated_when_opened(behind):
+    with Store.open(behind, create=False) as store:
+        assert save(store, [incident(1)]).added == 1
+    assert sql(behind, "SELECT * FROM alembic_version") == [(tables.REVISIONS[-1],)]
+
+
+def test_a_migration_that_fails_midway_leaves_the_store_as_it_was(behind):
+    sql(behind, "CREATE TABLE reviews (mine TEXT)")
+    before = dump(behind)
+    with pytest.raises(WorkspaceError, match="already exists"):
+        Store.open(behind, create=False)
+    assert dump(behind) == before
+
+
+def test_every_table_of_data_has_a_tenant_and_a_change_number(store, folder):
+    names = {name for (name,) in sql(folder, "SELECT name FROM sqlite_master WHERE type = 'table'")}
+    lacking = {
+        n for n in names if not {"tenant", "change"} <= {row[1] for row in sql(folder, f"PRAGMA table_info({n})")}
+    }
+    assert lacking == {"alembic_version", "counter"}
