@@ -24,13 +24,15 @@ def printable(text: str) -> str:
 
 def clock(time_ns: int, start_ns: int) -> str:
     """A time, with its offset from the recording's start: `2025-09-24 00:27:26.239 UTC (+31.2 s)`."""
-    offset = f"({(time_ns - start_ns) / _SECOND_NS:+.1f} s)"
-    if time_ns < _YEAR_2000_NS:
-        return f"{time_ns / _SECOND_NS:.3f} s on the recording's clock {offset}"
-    moment = _EPOCH + timedelta(microseconds=time_ns // 1000)
-    date = f"{moment.isoformat(' ', 'milliseconds')} UTC"
-    # A start that is no date means that the clock was set midway, and the offset would be decades.
-    return f"{date} {offset}" if start_ns >= _YEAR_2000_NS else date
+    is_date = time_ns >= _YEAR_2000_NS
+    if is_date:
+        time = f"{(_EPOCH + timedelta(microseconds=time_ns // 1000)).isoformat(' ', 'milliseconds')} UTC"
+    else:
+        time = f"{time_ns / _SECOND_NS:.3f} s on the recording's clock"
+    if is_date != (start_ns >= _YEAR_2000_NS):
+        # The clock was set or reset midway, and the offset would be decades.
+        return time
+    return f"{time} ({(time_ns - start_ns) / _SECOND_NS:+.1f} s)"
 
 
 def duration(length_ns: int) -> str:

@@ -104,6 +104,10 @@ def range_labels(low: float, high: float) -> tuple[str, str]:
     """The two ends of a range, with as many digits as it takes to show how far apart they are."""
     if low.is_integer() and high.is_integer() and max(abs(low), abs(high)) < 1e15:
         return str(int(low)), str(int(high))
+    if 1e-3 <= high - low < 1e6:
+        # Digits far below the range are noise, and would not fit the margin.
+        decimals = max(2 - math.floor(math.log10(high - low)), 0)
+        return f"{round(low, decimals) + 0.0:.15g}", f"{round(high, decimals) + 0.0:.15g}"
     tolerance = (high / 2 - low / 2) / 10 if high > low else abs(low) * 1e-5
     for digits in range(3, 18):
         labels = f"{low + 0.0:.{digits}g}", f"{high + 0.0:.{digits}g}"

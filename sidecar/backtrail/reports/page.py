@@ -86,7 +86,7 @@ def _section(number: int, incident: Incident, excerpt: Excerpt) -> Iterator[str]
         yield f'<p class="refusal"><strong>{refusal.label}:</strong> {_text(refusal.value)}</p>'
     yield '<h3>Details</h3><dl class="facts">'
     for fact in content.facts(incident):
-        wide = ' class="wide"' if len(fact.value) > 30 else ""
+        wide = ' class="wide"' if len(fact.value) >= 20 else ""
         yield f"<div{wide}><dt>{fact.label}</dt><dd>{_text(fact.value)}</dd></div>"
     yield f"</dl><h3>To cut its clip</h3><pre><code>{_text(content.clip_command(incident))}</code></pre>"
     yield '<p class="back"><a href="#incidents">All incidents</a></p></section>'

@@ -39,7 +39,8 @@ _SHAPES = """\
 .plot path { vector-effect: non-scaling-stroke; }
 .plot .held { stroke-dasharray: 2 3; }
 .plot .dot, .plot .role { fill: currentColor; }
-.plot .lead { fill: #f2b13c; fill-opacity: 0.2; stroke: #e09a1a; stroke-opacity: 0.6; }
+.plot .lead { fill: #f2b13c; fill-opacity: 0.1; stroke: #e09a1a; stroke-opacity: 0.5; }
+.plot .first { fill-opacity: 0.28; }
 .plot .edge { stroke: #e09a1a; }
 .plot .badge circle { fill: #f2b13c; }
 .plot .badge text { fill: #241a00; }
@@ -131,7 +132,7 @@ def _lane(incident: Incident, axis: Axis, series: Series) -> tuple[str, int]:
     bottom = top + height
     parts = [_name(series), f'<rect class="lane" y="{_NAME}" width="100%" height="{bottom - _NAME}" rx="3"/>']
     parts += [_upright("grid", axis.share(tick), _NAME, bottom) for tick in axis.ticks() if tick]
-    if (window := axis.share(-incident.window_ns / 1e9)) > 0.005 and incident.window_ns:
+    if window := _window_start(incident, axis):
         parts.append(_upright("window", window, _NAME, bottom))
     parts += [_shade(lead, bottom) for lead in leads]
     if not known:
@@ -167,8 +168,8 @@ def _leads_on(incident: Incident, axis: Axis, topic: str) -> list[_Lead]:
 def _shade(lead: _Lead, bottom: int) -> str:
     # The edge is all there is to see of a single message.
     return (
-        f'<rect class="lead" x="{lead.start:.2%}" y="{_NAME}" width="{lead.end - lead.start:.2%}" '
-        f'height="{bottom - _NAME}"/>{_upright("edge", lead.start, _NAME, bottom)}'
+        f'<rect class="lead{" first" if lead.rank == 1 else ""}" x="{lead.start:.2%}" y="{_NAME}" '
+        f'width="{lead.end - lead.start:.2%}" height="{bottom - _NAME}"/>{_upright("edge", lead.start, _NAME, bottom)}'
     )
 
 
@@ -197,10 +198,11 @@ def _curve(
 ) -> Iterator[str]:
     low, high = limits
     # Scaled first, so that the range of huge values does not overflow.
-    scale = max(abs(low), abs(high))
+    scale = max(abs(low), abs(high)) or 1.0
+    extent = high / scale - low / scale
 
     def level(value: float) -> float:
-        share = 0.5 if low == high else (value / scale - low / scale) / (high / scale - low / scale)
+        share = (value / scale - low / scale) / extent if extent else 0.5
         return round(height - _PAD - share * (height - 2 * _PAD), 1)
 
     def across(offset_s: float) -> int:
@@ -243,7 +245,14 @@ def _time_axis(incident: Incident, axis: Axis, bottom: int) -> Iterator[str]:
             f'<text class="{"muted" if tick else "mark"}" x="{axis.share(tick):.2%}" y="{bottom + 17}" '
             f'text-anchor="middle">{label}</text>'
         )
-    yield f'<text class="muted" x="50%" y="{bottom + 35}" text-anchor="middle">seconds before the outcome</text>'
+    caption = "seconds before the outcome" + ("; \N{BROKEN BAR} window starts" if _window_start(incident, axis) else "")
+    yield f'<text class="muted" x="50%" y="{bottom + 35}" text-anchor="middle">{caption}</text>'
+
+
+def _window_start(incident: Incident, axis: Axis) -> float:
+    """Its share of the axis, where an earlier lead has moved it off the left edge; else 0."""
+    share = axis.share(-incident.window_ns / 1e9)
+    return share if incident.window_ns and share > 0.005 else 0.0
 
 
 def _upright(look: str, share: float, top: int, bottom: int) -> str:
