@@ -42,7 +42,7 @@ def by_extension(path: Path) -> Format | None:
 
 
 def is_lerobot(folder: Path) -> bool:
-    if not (folder / "meta").is_dir() and not (folder / "data").is_dir():
+    if not (folder / "meta").is_dir():
         return False
     return bool(import_module(f"{__package__}.lerobot").is_lerobot(folder))
 
