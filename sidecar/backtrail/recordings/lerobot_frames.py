@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -19,7 +20,7 @@ from backtrail.recordings.dates import MAX_NS, SECOND_NS
 from backtrail.recordings.pieces import Channel, Episode, Piece
 from backtrail.recordings.tables import names, source
 
-BATCH_ROWS = 512
+BATCH_VALUES = 1 << 16
 LISTED_FILES = 5
 
 _BOOKKEEPING = ("timestamp", "frame_index", "index", "episode_index")
@@ -99,7 +100,7 @@ class DataSet:
 
     def _read_tasks(self) -> None:
         path = self._folder / "meta" / "tasks.parquet"
-        rows = pq.read_table(path).to_pylist() if path.exists() else _json_lines(path.with_suffix(".jsonl"))
+        rows = pq.ParquetFile(path).read().to_pylist() if path.exists() else _json_lines(path.with_suffix(".jsonl"))
         # v3 keeps the text in pandas' index.
         self._tasks = {str(row["task_index"]): str(row.get("task") or row["__index_level_0__"]) for row in rows}
 
@@ -138,7 +139,7 @@ class DataSet:
         return file
 
     def _cause(self, path: Path, error: Exception) -> str:
-        return f"{path.relative_to(self._folder)} cannot be read ({str(error).strip().splitlines()[0][:600]})"
+        return f"{path.relative_to(self._folder)} cannot be read ({' '.join(str(error).split())[:600]})"
 
     def check(self) -> list[Path]:
         """The files that exist. Raises InputError unless one opens, or the data set is meant to be empty."""
@@ -149,7 +150,7 @@ class DataSet:
             except _UNREADABLE as error:
                 causes.append(self._cause(path, error))
             else:
-                return [file for file in self._files if file.is_file()]
+                return [file for file in self._files if file.is_file() and os.access(file, os.R_OK)]
         if causes or self._missing or self._info.get("total_episodes"):
             cause = [*causes, *self._missing, "data/ holds no Parquet file"][0]
             raise InputError(f"{self._folder} has no frames that can be read: {cause}. Check that it is all there.")
@@ -201,7 +202,7 @@ class DataSet:
             yield source.channel(1, "/frames", names.schema(fields), bookkeeping)
             template, order = names.template(list(fields))
             done = untimed = 0
-            for batch in file.iter_batches(BATCH_ROWS, columns=order, use_threads=False):
+            for batch in file.iter_batches(_batch_rows(file.metadata), columns=order, use_threads=False):
                 arrays = {name: batch.column(name) for name in order}
                 arrays |= {name: _unwrapped(name, arrays[name]) for name in wrapped}
                 texts = {name: _as_json(array).to_pylist() for name, array in arrays.items()}
@@ -227,6 +228,15 @@ class DataSet:
             return None
         time_ns = numerals.scale(text, self._unit_ns)
         return time_ns if time_ns <= MAX_NS else None
+
+
+def _batch_rows(metadata: Any) -> int:
+    """Few rows where each is wide, as with a depth map stored as numbers."""
+    if not metadata.num_row_groups:
+        return 1
+    group = metadata.row_group(0)
+    values = sum(group.column(index).num_values for index in range(group.num_columns))
+    return max(int(BATCH_VALUES * group.num_rows // max(values, 1)), 1)
 
 
 def _unwrapped(name: str, array: Any) -> Any:

@@ -48,7 +48,8 @@ class Row:
 
 def normal_kind(text: str) -> str:
     """A built-in kind in its own spelling. Any other name is kept."""
-    return _KINDS.get(re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text)).lower(), text.strip())
+    plain = re.sub(r"\x1b\[[\d;]*m|[\W_]", "", unicodedata.normalize("NFKC", text))  # less a terminal's colours
+    return _KINDS.get(plain.lower(), text.strip())
 
 
 def read_outcomes(path: Path, zone: str | None) -> list[Row]:
@@ -62,12 +63,12 @@ def read_outcomes(path: Path, zone: str | None) -> list[Row]:
             return []
         reader.learn(list(dict.fromkeys(name for _, record in records for name in record)), records)
     else:
-        file = Delimited(text, lambda name: _is_offset(name) or names.time_rank(name) is not None)
+        file = Delimited(text, _is_time)
         reader = _Reader(path, zone, file.delimiter, file.units_ns)
         found = ((line, dict(zip(file.names, row, strict=True))) for line, row in file.rows(remarks, pad=True))
         records = _all(path, found, remarks)
-        reader.learn(file.names, records)
         reader.check_layout(file)
+        reader.learn(file.names, records)
     return [reader.row(line, record) for line, record in records]
 
 
@@ -90,6 +91,10 @@ def _all(path: Path, found: Iterable[_Record], remarks: Remarks) -> list[_Record
 
 def _is_offset(name: str) -> bool:
     return names.split_unit(name)[0] == "offset" and "utc" not in name.lower()
+
+
+def _is_time(name: str) -> bool:
+    return _is_offset(name) or names.time_rank(name) is not None
 
 
 def _field_of(name: str) -> str | None:
@@ -151,13 +156,12 @@ class _Reader:
     def check_layout(self, file: Delimited) -> None:
         """What a recording only warns of could drop or change an outcome here."""
         for written in file.repeated.values():
-            if _field_of(written) or any(written in column.names for column in self._times):
+            if _field_of(written) or _is_time(written):
                 raise InputError(f"{self.path}: more than one column is named {quote(written)}. Remove one.")
-        for axis in "xyz":
-            for name in self._fields.get(axis, ()):
-                if names.key(unit := file.units.get(name, "")) in ("mm", "cm", "km", "in", "ft"):
-                    raise InputError(f"{self.path}: column {quote(name)} is in {unit}. Give it in metres.")
-        for line, row in file.titles:
+        for name, unit in file.units.items():
+            if _field_of(name) in ("x", "y", "z") and names.key(unit) in ("mm", "cm", "km", "in", "ft"):
+                raise InputError(f"{self.path}: column {quote(name)} is in {unit}. Give it in metres.")
+        for line, row in file.titles if any(map(_is_time, file.names)) else ():
             if any(normal_kind(cell) in _BUILT_IN for cell in row) and any(cell[:1].isdigit() for cell in row):
                 raise InputError(f"{self.path}, line {line}: an outcome stands above the header. Move it below.")
 
@@ -190,7 +194,8 @@ class _Reader:
     def _position(self, axes: Sequence[tuple[str, str]]) -> list[float]:
         given = [(name, text) for name, text in axes if text]
         if given and not (axes[0][1] and axes[1][1]):
-            raise ValueError("a position needs both x and y; give both or neither")
+            lacking = "y" if axes[0][1] else "x"
+            raise ValueError(f"the position has no number for {lacking}; give both x and y, or neither")
         numbers = [self._numbers[name].number(text) for name, text in given]
         for (name, text), number in zip(given, numbers, strict=True):
             if not number or numerals.LARGEST in number:

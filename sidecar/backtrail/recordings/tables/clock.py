@@ -223,8 +223,11 @@ def choose(
     trials = {
         one: _trial(path, one, joined(one, [sample(name) for name in one.names]), delimiter) for one in candidates
     }
-    readable = [one for one in candidates if trials[one]]
+    most = max(map(len, trials.values()))
+    readable = [one for one in candidates if 2 * len(trials[one]) > most]
     rivals = [one for one in readable if one.rank == readable[0].rank] or candidates[:1]
+    # A column that times only the rows which the others leave empty cannot be passed over.
+    rivals += [one for one in candidates if one not in rivals and one.rank == rivals[0].rank and trials[one]]
     best = min(rivals, key=lambda one: (-len(trials[one]), _grain_ns(trials[one])))
     for other in rivals:
         shared = trials[best].keys() & trials[other].keys()

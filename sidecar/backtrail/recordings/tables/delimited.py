@@ -86,7 +86,8 @@ def _is_units(cells: Sequence[str], time_index: int) -> bool:
         return False
     unit = names.key(cells[time_index])
     if not unit:
-        return any(_UNIT.fullmatch(cell) for cell in cells)
+        filled = [cell for cell in cells if cell]
+        return any(map(_UNIT.fullmatch, filled)) or (bool(filled) and all(cell in ("-", "\u2013") for cell in filled))
     return unit in UNITS_NS or _TIME_FORMAT.fullmatch(unit) is not None
 
 
@@ -208,8 +209,9 @@ class Delimited:
             return True
         timed = len(cells) > self._time_index and _VALUE.match(cells[self._time_index]) is not None
         if _COMMENT.match(cells[0]) and cells[0].lower() not in MISSING and not re.fullmatch("##+", cells[0]):
-            # A first cell such as "#12" may be data.
-            return not (timed and self._time_index and len(cells) >= len(self.names) and cells[0][:2] != "# ")
+            # A first cell such as "#12" or "#ff0000" may be data.
+            is_data = (timed and cells[0][:2] != "# ") or (len(cells) > 1 and cells[0][1:].isdigit())
+            return not (is_data and self._time_index)
         if timed:
             return False
         if _TOTAL.fullmatch(first):

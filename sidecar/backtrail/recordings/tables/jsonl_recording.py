@@ -16,7 +16,7 @@ from backtrail.model.errors import InputError
 from backtrail.recordings.pieces import ReadOptions, Source
 from backtrail.recordings.tables import cells, clock, names, objects, source
 from backtrail.recordings.tables.objects import Object
-from backtrail.recordings.tables.text import Remarks, Text
+from backtrail.recordings.tables.text import Remarks, Text, quote
 
 
 def _finite(token: str) -> float | None:
@@ -28,6 +28,25 @@ _DECODER = json.JSONDecoder(parse_constant=_finite)
 _CLAMPING_DECODER = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False)
 _HUGE = re.compile(r"[eE]\+?\d{3}")
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,19})(?:\.\d{1,40})?(?:[eE][-+]?\d\d?)?", re.ASCII)
+
+
+def _strings(members: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    for name, value in members.items():
+        if isinstance(value, dict):
+            yield from _strings(value, (*path, name))
+        elif isinstance(value, str):
+            yield (*path, name), value
+
+
+def _unquote(members: Any, path: tuple[str, ...]) -> None:
+    for name in path[:-1]:
+        members = members.get(name) if isinstance(members, dict) else None
+    if isinstance(members, dict) and isinstance(text := members.get(path[-1]), str):
+        if _NUMBER.fullmatch(text):
+            members[path[-1]] = json.loads(text)
+        elif text.lower() in cells.MISSING:
+            members[path[-1]] = None
 
 
 def open_jsonl(path: Path, options: ReadOptions) -> Source:
@@ -42,6 +61,8 @@ class _Recording:
         self._keys: set[str] = set()
         self._topic_keys: list[str] = []
         self._renames = False
+        self._quoted: list[tuple[str, ...]] = []
+        """The paths of the members whose numbers stand in quotes."""
 
     def _chunks(self, remarks: Remarks) -> Iterator[list[Object]]:
         return source.chunks(objects.objects(self._text, remarks), self._text)
@@ -75,6 +96,7 @@ class _Recording:
             source.check_topics(self._path, len(self._ids))
         cells.settle(self._path, [self._clock.numbers], ",")
         self._clock.settle(remarks)
+        self._find_quoted_numbers(first, remarks)
         bookkeeping = source.bookkeeping(self._clock, columns)
         channels = [source.channel(id_, topic, {"type": "object"}, bookkeeping) for topic, id_ in self._ids.items()]
         return source.Table(self._text, "jsonl", rows, channels, self._clock, remarks, self._read)
@@ -87,10 +109,27 @@ class _Recording:
         self._topic_keys += [key for key in new if source.topic_column([key])]
         self._renames |= any("." in key or key != key.strip() for key in new)
 
+    def _find_quoted_numbers(self, first: Sequence[Object], remarks: Remarks) -> None:
+        numeric: dict[tuple[str, ...], bool] = {}
+        for _, _, written in first:
+            for path, text in _strings(_DECODER.decode(written)):
+                if text.lower() not in cells.MISSING:
+                    numeric[path] = numeric.get(path, True) and _NUMBER.fullmatch(text) is not None
+        kept = {*self._clock.column.names, *self._topic_keys}
+        self._quoted = [
+            path for path in numeric if numeric[path] and ".".join(path) not in kept and not names.is_id(path[-1])
+        ]
+        if self._quoted:
+            listed = ", ".join(quote(".".join(path)) for path in self._quoted[:10])
+            remarks.warn(f"numbers in quotes were read as numbers, as in {listed}.")
+
     def _payload(self, written: str) -> str:
         huge = _HUGE.search(written)
-        if self._topic_keys or self._renames or huge or "NaN" in written or "Infinity" in written or "\\ud" in written:
+        beyond_json = huge or "NaN" in written or "Infinity" in written or "\\ud" in written
+        if beyond_json or self._topic_keys or self._renames or self._quoted:
             members = (_CLAMPING_DECODER if huge else _DECODER).decode(written)
+            for path in self._quoted:
+                _unquote(members, path)
             if self._topic_keys:
                 members = {key: value for key, value in members.items() if value is not None}
                 for key in self._topic_keys:

@@ -15,11 +15,14 @@ Object = tuple[int, dict[str, Any], str]
 
 _DECODER = json.JSONDecoder(parse_float=str, parse_constant=str)
 _BETWEEN = re.compile(r"(?:[\s,\x1a\x1e]+|(?:#|//|```)[^\n]*\n)*")
-_STRING_OR_BRACKET = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[][{}]')
+_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
+_STRING_OR_BRACKET = re.compile(_STRING + r"|[][{}]")
+_STRING_OR_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[]}])")
+_NEXT_ON_LINE = re.compile(r"\} ?,? ?\{")
 
 
 def is_json(text: Text) -> bool:
-    return re.match(r"(?:(?:#|//|```).*\s+)*(?:\{|\[\s*[{\]])", text.head) is not None
+    return re.match(r"(?:(?:#|//|```).*\n\s*)*(?:\{|\[\s*[{\]])", text.head) is not None
 
 
 def _too_deep(source: str) -> bool:
@@ -45,13 +48,18 @@ def objects(text: Text, remarks: Remarks) -> Iterator[Object]:
             line += newlines
             indent = start - buffer.rfind("\n", position, start) - 1
         position, first = start, buffer[start : start + 1]
-        end, cause, members = -1, "", None
+        end, cause, members, mended = -1, "", None, ""
         if first == "{":
             try:
                 members, end = _DECODER.raw_decode(buffer, start)
             except (ValueError, RecursionError) as error:
                 cause = too_deep if isinstance(error, RecursionError) else _cause(error)
                 end = _next_object(buffer, start, getattr(error, "pos", start), indent, ended)
+                if end >= 0 and (found := _without_trailing_commas(buffer[start:end])):
+                    members, mended = found
+                    end = start + len(mended)
+                elif end >= 0 and (joined := len(_NEXT_ON_LINE.findall(buffer, start, end))):
+                    cause += f", and the rest of it was skipped, with up to {joined} more objects"
         elif first == "]" and in_array:
             in_array, end = False, start + 1
         elif first == "[" and not in_array and re.match(r"\s*[{\]]", buffer[start + 1 : start + 200]):
@@ -61,7 +69,7 @@ def objects(text: Text, remarks: Remarks) -> Iterator[Object]:
         if (end if end >= 0 else len(buffer)) - start > MAX_LINE_CHARACTERS:
             raise text.too_long(line)
         if end >= 0:
-            source = buffer[start:end]
+            source = mended or buffer[start:end]
             if members is None or _too_deep(source):
                 if cause or members is not None:
                     remarks.lose(line, cause or too_deep)
@@ -81,6 +89,16 @@ def objects(text: Text, remarks: Remarks) -> Iterator[Object]:
                 parts.append(next(blocks, ""))
                 ended, wanted = not parts[-1], wanted - len(parts[-1])
             buffer, position = "".join(parts) + "\n" * ended, 0
+
+
+def _without_trailing_commas(source: str) -> tuple[dict[str, Any], str] | None:
+    """The first object and its source, in which a space stands for each such comma."""
+    mended = _STRING_OR_TRAILING_COMMA.sub(lambda found: " " if found[0] == "," else found[0], source)
+    try:
+        members, end = _DECODER.raw_decode(mended)
+    except (ValueError, RecursionError):
+        return None
+    return members, mended[:end]
 
 
 def _cause(error: ValueError) -> str:
