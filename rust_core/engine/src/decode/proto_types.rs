@@ -1,15 +1,19 @@
 //! Turns a protobuf `FileDescriptorSet` into types, and notes how each field lies on the wire.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use prost::Message;
 use prost::encoding::WireType;
+use prost_reflect::prost_types::FileDescriptorSet;
 use prost_reflect::{DescriptorPool, FieldDescriptor, Kind as Declared, MessageDescriptor, Value as Reflected};
 
 use super::Undecodable;
 use super::types::{Length, Number, Struct, Type, Types};
 use crate::message::Channel;
 use crate::words::quoted;
+
+const MAX_FILES: usize = 1000;
 
 /// For each struct, its fields in the same order as in [`Types`].
 pub type Wire = Vec<Vec<WireField>>;
@@ -68,12 +72,35 @@ pub fn parse(channel: &Channel) -> Result<(Types, Wire), Undecodable> {
     Ok((types, wire))
 }
 
+/// Only the messages matter here, so what would stop a compiler but not a reader is mended first.
 fn pool(schema: &[u8]) -> Result<DescriptorPool, String> {
-    DescriptorPool::decode(schema).or_else(|error| {
-        // Some writers leave out Google's well-known types, which the global pool has.
-        let mut pool = DescriptorPool::global();
-        pool.decode_file_descriptor_set(schema).map(|()| pool).map_err(|_| error.to_string())
-    })
+    let mut files = FileDescriptorSet::decode(schema).map_err(|error| error.to_string())?.file;
+    // Some writers leave out Google's well-known types, and some repeat a file for each import of it.
+    let (well_known, mut names) = (DescriptorPool::global(), BTreeSet::new());
+    let imports: BTreeSet<String> = files.iter().flat_map(|file| file.dependency.clone()).collect();
+    files.extend(
+        imports.iter().filter_map(|name| Some(well_known.get_file_by_name(name)?.file_descriptor_proto().clone())),
+    );
+    files.retain(|file| names.insert(file.name().to_owned()));
+    if files.len() > MAX_FILES {
+        return Err(format!("its descriptors have more than {MAX_FILES} files"));
+    }
+    for file in &mut files {
+        // prost-reflect panics on a syntax that it does not know. An edition is read as proto2, which allows the most.
+        match file.syntax() {
+            "proto3" => {}
+            "" | "proto2" | "editions" => file.syntax = None,
+            other => return Err(format!("{} has the unknown syntax {}", quoted(file.name()), quoted(other))),
+        }
+        // It also overflows the stack on a cycle of public imports. So each file imports every other directly.
+        file.dependency = names.iter().filter(|name| *name != file.name()).cloned().collect();
+        file.public_dependency.clear();
+        file.weak_dependency.clear();
+        file.service.clear();
+        file.extension.clear();
+        file.source_code_info = None;
+    }
+    DescriptorPool::from_file_descriptor_set(FileDescriptorSet { file: files }).map_err(|error| error.to_string())
 }
 
 /// The types that the root uses, numbered as they are met.

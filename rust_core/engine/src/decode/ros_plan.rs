@@ -52,13 +52,16 @@ impl Sizes {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Read {
-    /// From the start of the run to the end of the number.
+    /// From the start of the run to the end of the last number.
     pub ends: Sizes,
     pub number: Number,
     pub slot: usize,
+    /// More than 1 for `float64`s that follow each other, in the message and in the slots.
+    pub count: usize,
 }
 
 #[derive(Clone, Debug)]
+#[repr(u8)] // A plain tag is quicker to switch on than a niche.
 pub enum Op {
     Run(Sizes, Vec<Read>),
     Text(Vec<usize>),
@@ -98,6 +101,18 @@ struct Program {
 impl Program {
     fn advance(&mut self, sizes: Sizes) {
         self.run = self.run.then(sizes);
+    }
+
+    /// Reads the number that the run has just passed.
+    fn read(&mut self, number: Number, slot: usize) {
+        if let Some(last) = self.reads.last_mut()
+            && (last.number, number, last.slot + last.count) == (Number::F64, Number::F64, slot)
+            && last.ends.0.map(|end| end + 8) == self.run.0
+        {
+            (last.ends, last.count) = (self.run, last.count + 1);
+        } else {
+            self.reads.push(Read { ends: self.run, number, slot, count: 1 });
+        }
     }
 
     fn end_run(&mut self) {
@@ -173,8 +188,7 @@ impl Compiler<'_> {
         match ty {
             Type::Number(number) => {
                 program.advance(self.sizes(*number));
-                let ends = program.run;
-                program.reads.extend(want.slots.iter().map(|&slot| Read { ends, number: *number, slot }));
+                want.slots.iter().for_each(|&slot| program.read(*number, slot));
             }
             Type::Text => program.push(Op::Text(want.slots.clone())),
             Type::WideText => program.push(Op::WideText(want.slots.clone())),

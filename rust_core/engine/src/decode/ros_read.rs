@@ -44,7 +44,7 @@ impl Reader {
         if big_endian {
             Walk::<S, true> { data, dialect, sink, text, empty_left }.run(ops, 0).map(drop)
         } else {
-            Walk::<S, false> { data, dialect, sink, text, empty_left }.run(ops, 0).map(drop)
+            Walk::<S, false> { data, dialect, sink, text, empty_left }.run_inlined(ops, 0).map(drop)
         }
     }
 }
@@ -68,8 +68,14 @@ fn bytes_before<const N: usize, const BIG_ENDIAN: bool>(data: &[u8], end: usize)
 }
 
 impl<'a, S: Sink, const BIG_ENDIAN: bool> Walk<'a, S, BIG_ENDIAN> {
+    #[inline(never)]
+    fn run(&mut self, ops: &[Op], at: usize) -> Result<usize, Malformed> {
+        self.run_inlined(ops, at)
+    }
+
     /// Returns the position after the last operation.
-    fn run(&mut self, ops: &[Op], mut at: usize) -> Result<usize, Malformed> {
+    #[inline(always)]
+    fn run_inlined(&mut self, ops: &[Op], mut at: usize) -> Result<usize, Malformed> {
         for op in ops {
             at = match op {
                 Op::Run(sizes, reads) => {
@@ -115,7 +121,9 @@ impl<'a, S: Sink, const BIG_ENDIAN: bool> Walk<'a, S, BIG_ENDIAN> {
         }
         // By far the most common, and worth keeping out of the jump table.
         if read.number == Number::F64 {
-            sink.put(read.slot, Value::Float(get!(f64)));
+            let (words, _) = data[end - 8 * read.count..end].as_chunks();
+            let float = |word: &[u8; 8]| if BIG_ENDIAN { f64::from_be_bytes(*word) } else { f64::from_le_bytes(*word) };
+            sink.floats(read.slot, words.iter().map(float));
             return Ok(());
         }
         match read.number {

@@ -160,6 +160,11 @@ impl Resolver<'_> {
         if name.contains('/') || name == "time" || name == "duration" {
             return short_name(name);
         }
+        // The parts of an action or a service lie beside each other, in `pkg/action` or `pkg/srv`.
+        let sibling = referrer.rsplit_once('/').map(|(folder, _)| format!("{folder}/{name}"));
+        if let Some(sibling) = sibling.filter(|sibling| name != "Header" && self.sections.contains_key(sibling)) {
+            return sibling;
+        }
         let local = match referrer.split_once('/') {
             Some((package, _)) => format!("{package}/{name}"),
             None => name.to_owned(),

@@ -7,7 +7,7 @@ use super::json::{self, Json};
 use super::values::{Sink, Value};
 use super::want::Want;
 use super::{Kind, Labels, Layout, Malformed, Reader, json_types};
-use crate::path::Path;
+use crate::path::{Path, Step};
 
 /// Columns that the elements of JSON lists leave free for keys that appear later, such as `error`.
 const KEPT_FOR_LATE_KEYS: usize = 32;
@@ -22,14 +22,19 @@ pub struct Scalars {
     /// `None` for JSON.
     reader: Option<Reader>,
     row: Vec<f64>,
+    /// Whether a message can lack a column. If not, each overwrites the whole row.
+    sparse: bool,
 }
 
 impl Scalars {
     pub(super) fn new(layout: &Layout, only: Vec<Path>) -> Self {
         let (columns, is_length, want, row) = Default::default();
-        let mut scalars = Self { layout: layout.clone(), only, columns, is_length, want, reader: None, row };
+        let mut scalars =
+            Self { layout: layout.clone(), only, columns, is_length, want, reader: None, row, sparse: true };
         scalars.add_columns();
         scalars.reader = (!layout.is_open()).then(|| Reader::new(layout, &scalars.want));
+        let in_list = |column: &Column| column.path.0.iter().any(|step| matches!(step, Step::Index(_)));
+        scalars.sparse = layout.is_open() || scalars.columns.iter().any(in_list);
         scalars
     }
 
@@ -42,7 +47,9 @@ impl Scalars {
     /// A number for each column: NaN where it is absent, and the code of a text or of an enum's name.
     #[inline]
     pub fn read(&mut self, data: &[u8], labels: &mut Labels) -> Result<&[f64], Malformed> {
-        self.row.fill(f64::NAN);
+        if self.sparse {
+            self.row.fill(f64::NAN);
+        }
         match &mut self.reader {
             Some(reader) => reader.read(data, &mut Row { cells: &mut self.row, labels })?,
             None => json::with_parsed(data, |message| self.read_json(message, labels))?,
@@ -64,6 +71,7 @@ impl Scalars {
         }
     }
 
+    #[inline(never)]
     fn read_json(&mut self, message: &Json<'_>, labels: &mut Labels) {
         if self.columns.len() < MAX_COLUMNS && json_types::learn(Arc::make_mut(&mut self.layout.types), message) {
             self.add_columns();
@@ -113,6 +121,12 @@ impl Sink for Row<'_> {
     #[inline(always)]
     fn integer(&mut self, slot: usize, number: i64) {
         self.cells[slot] = number as f64;
+    }
+
+    #[inline(always)]
+    fn floats(&mut self, first: usize, numbers: impl ExactSizeIterator<Item = f64>) {
+        let cells = &mut self.cells[first..first + numbers.len()];
+        cells.iter_mut().zip(numbers).for_each(|(cell, number)| *cell = number);
     }
 
     /// The row starts as NaN.

@@ -81,6 +81,12 @@ pub trait Sink {
         self.put(slot, Value::Integer(number.into()));
     }
 
+    /// Fills slots that follow each other.
+    #[inline]
+    fn floats(&mut self, first: usize, numbers: impl ExactSizeIterator<Item = f64>) {
+        (first..).zip(numbers).for_each(|(slot, number)| self.put(slot, Value::Float(number)));
+    }
+
     #[inline]
     fn put_all(&mut self, slots: &[usize], value: Value<'_>) {
         slots.iter().for_each(|&slot| self.put(slot, value));
