@@ -30,7 +30,7 @@ _ONLY_DECIMAL = re.compile(r"\.(?!\d{3}(?!\d))|\n-?(?:0|\d{4,})\.")
 _ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
 
 
-def _plain_numbers(cells: Sequence[str], mark: str) -> str | None:
+def _joined_numbers(cells: Sequence[str], mark: str) -> str | None:
     """The cells, each between line feeds, if all are empty or JSON numbers but for their decimal mark."""
     joined = "\n" + "\n".join(cells) + "\n"
     if mark == ",":
@@ -38,6 +38,13 @@ def _plain_numbers(cells: Sequence[str], mark: str) -> str | None:
             return None
         joined = joined.replace(",", ".")
     return None if _NOT_JSON_NUMBER.search(joined) or joined.count("\n") != len(cells) + 1 else joined
+
+
+def plain_numbers(cells: Sequence[str], mark: str) -> Sequence[str] | None:
+    """The cells as JSON numbers, if each is empty or needs no more than its decimal mark changed."""
+    if (joined := _joined_numbers(cells, mark)) is None:
+        return None
+    return cells if mark == "." else joined[1:-1].split("\n")
 
 
 @dataclass
@@ -58,9 +65,11 @@ class Column:
 
     def survey(self, cells: Sequence[str], lines: Sequence[int], delimiter: str) -> None:
         for mark in ".,":
-            if (joined := _plain_numbers(cells, mark)) is not None:
+            if (joined := _joined_numbers(cells, mark)) is not None:
                 count = len(cells) - cells.count("")
                 self.numbers += count
+                if "." not in joined:
+                    return
                 if _ONLY_DECIMAL.search(joined):
                     self.marks[mark] += count
                 elif not self.first_ambiguous and (either := _EITHER_MARK.search(joined)):
@@ -110,16 +119,10 @@ class Column:
         point, comma = numerals.readings(cell)
         return (point or comma) if self.mark == "." else (comma or point)
 
-    def plain_numbers(self, cells: Sequence[str]) -> Sequence[str] | None:
-        """The same as `number` on each cell, where that can be done quickly."""
-        if (joined := _plain_numbers(cells, self.mark)) is None:
-            return None
-        return cells if self.mark == "." else joined[1:-1].split("\n")
-
     def as_json(self, cells: Sequence[str]) -> Sequence[str]:
         if self.is_text:
             tokens = {cell: "null" if cell.lower() in MISSING else encode_basestring(cell) for cell in set(cells)}
-        elif (numbers := self.plain_numbers(cells)) is not None:
+        elif (numbers := plain_numbers(cells, self.mark)) is not None:
             return [number or "null" for number in numbers] if "" in numbers else numbers
         else:
             tokens = {cell: self._value(cell) for cell in set(cells)}

@@ -67,8 +67,8 @@ class Clock:
         self.is_unix = False
 
     def survey(self, texts: Sequence[str], lines: Sequence[int]) -> None:
-        if self.numbers.plain_numbers(texts) is not None:
-            values = [(float(text), text) for text in texts if text]
+        if numbers := cells.plain_numbers(texts, ".") or cells.plain_numbers(texts, ","):
+            values = [(float(number), text) for number, text in zip(numbers, texts, strict=True) if text]
             self.numbers.survey(texts, lines, self._delimiter)
         else:
             self.orders |= dates.day_orders(texts)
@@ -139,7 +139,7 @@ class Clock:
 
     def times_ns(self, texts: Sequence[str], lines: Sequence[int], remarks: Remarks) -> list[int | None]:
         """None for a cell that is no time, which is noted as a loss."""
-        numbers = self.numbers.plain_numbers(texts)
+        numbers = cells.plain_numbers(texts, self.numbers.mark)
         if numbers and not self._serial and self._numbered > self._dated and "" not in numbers:
             unit_ns, shift_ns, scale = self._unit_ns, self._shift_ns, numerals.scale
             quick = [scale(number, unit_ns) + shift_ns for number in numbers]

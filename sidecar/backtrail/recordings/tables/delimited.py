@@ -45,6 +45,9 @@ def _split(lines: Iterable[str], delimiter: str, lose: Callable[[int, str], None
             line = unicodedata.normalize("NFC", line)
         if '"' not in line:
             cells = line.split(delimiter)
+            if " " not in line and line.isprintable():  # nothing to trim
+                yield number, cells
+                continue
         elif line.startswith("# "):
             cells = line.replace('"', "").split(delimiter)
         else:
