@@ -1,0 +1,60 @@
+//! The summary section, reached from the footer. It is needed only to make up for damage.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use backtrail_engine::message::Channel;
+use mcap::records::op;
+
+use super::input::Input;
+use super::records::{Declaration, Fields, PREFIX_BYTES, Schema, declaration};
+use crate::MAX_RECORD_BYTES;
+
+/// From the footer's opcode to the end of the file.
+const FOOTER_BYTES: usize = 37;
+/// The summary's CRC covers the footer up to the CRC itself.
+const COVERED_BYTES: usize = 25;
+
+#[derive(Default)]
+pub(super) struct Summary {
+    pub schemas: HashMap<u16, Schema>,
+    /// Each with the id of its schema.
+    pub channels: HashMap<u16, (u16, Channel)>,
+    pub messages: Option<u64>,
+}
+
+impl Summary {
+    /// `None` where the summary is absent or damaged.
+    pub fn read(path: &Path) -> Option<Self> {
+        let at = |offset| {
+            let mut input = Input::open(path).ok()?;
+            input.leap(offset).map(|()| input)
+        };
+        let footer_offset = Input::open(path).ok()?.into_length().checked_sub(FOOTER_BYTES as u64)?;
+        let mut input = at(footer_offset)?;
+        let mut footer = Fields(input.peek(0, FOOTER_BYTES));
+        let ((opcode, _), start, _, crc) = (footer.prefix()?, footer.u64()?, footer.u64()?, footer.u32()?);
+        let size = footer_offset.checked_sub(start)?;
+        if opcode != op::FOOTER || footer.0 != mcap::MAGIC || size > MAX_RECORD_BYTES as u64 {
+            return None;
+        }
+        let mut input = at(start)?;
+        let section = input.peek(0, size as usize + COVERED_BYTES);
+        if crc != 0 && crc32fast::hash(section) != crc {
+            return None;
+        }
+        let (mut summary, mut records) = (Self::default(), Fields(section.get(..size as usize)?));
+        while records.0.len() >= PREFIX_BYTES {
+            let (opcode, length) = records.prefix()?;
+            match declaration(opcode, records.take(length)?)? {
+                Some(Declaration::Schema(id, schema)) => drop(summary.schemas.insert(id, schema)),
+                Some(Declaration::Channel { id, schema_id, channel }) => {
+                    summary.channels.insert(id, (schema_id, channel));
+                }
+                Some(Declaration::MessageCount(messages)) => summary.messages = Some(messages),
+                _ => {}
+            }
+        }
+        Some(summary)
+    }
+}
