@@ -40,6 +40,8 @@ pub(super) struct Breaks {
     pub verdicts: BTreeMap<usize, Verdict>,
     /// The usual interval, or 0 for a channel with a single stamp.
     pub period_ns: i64,
+    /// A smaller jump could pass for disorder on this channel.
+    pub resolution_ns: i64,
     /// Every step back, however small, ascending.
     steps_ns: Vec<i64>,
 }
@@ -49,18 +51,19 @@ impl Breaks {
     pub fn find(times: &[i64], at_seam: impl Fn(usize) -> bool) -> Self {
         let mut steps_ns: Vec<i64> = times.windows(2).map(|pair| pair[0] - pair[1]).filter(|&step| step > 0).collect();
         steps_ns.sort_unstable();
-        let mut breaks = Self { verdicts: BTreeMap::new(), period_ns: quantiles(intervals(times))[1], steps_ns };
+        let mut breaks =
+            Self { verdicts: BTreeMap::new(), period_ns: quantiles(intervals(times))[1], resolution_ns: 0, steps_ns };
         let (small, large) = (breaks.steps_over(JITTER_NS), breaks.steps_over(LAG_NS));
         if small == 0 {
             return breaks;
         }
         let mut sorted = times.to_vec();
         sorted.sort_unstable();
-        breaks.judge(times, &sorted, JITTER_NS, &at_seam);
         if large > 0 && large < small {
             // Frequent small breaks leave no steady run beside a large one.
             breaks.judge(times, &sorted, LAG_NS, &at_seam);
         }
+        breaks.judge(times, &sorted, JITTER_NS, &at_seam);
         breaks
     }
 
@@ -75,6 +78,7 @@ impl Breaks {
         let mut runs = times.to_vec();
         edges.windows(2).for_each(|run| runs[run[0]..run[1]].sort_unstable());
         let cadence = Cadence::new(&runs, sorted);
+        self.resolution_ns = cadence.ordinary_ns.saturating_mul(cadence.needed() as i64 + 1);
         let is_steady = |start: usize, end: usize| end - start >= STEADY || start == 0 || end == times.len();
 
         // The stamps since the last jump, up to index `filled`.
@@ -93,9 +97,9 @@ impl Breaks {
                     None if !at_seam(index) && cadence.is_apart(run, &stretch, sorted) => Verdict::Apart,
                     None => Verdict::Disorder,
                 };
-                if verdict.is_jump() {
-                    stretch.clear();
-                }
+            }
+            if verdict.is_jump() || self.verdicts.get(&index).is_some_and(|known| known.is_jump()) {
+                (stretch, filled) = (BTreeSet::new(), index);
             }
             verdicts.push((index, verdict));
         }
@@ -120,7 +124,9 @@ impl Breaks {
 struct Cadence {
     /// A longer interval is a hole.
     ordinary_ns: i64,
-    /// Even one missing message leaves a hole.
+    /// Most intervals are alike.
+    is_even: bool,
+    /// A single missing message leaves a hole.
     is_regular: bool,
     /// Runs this near each other abut.
     reach_ns: i64,
@@ -135,9 +141,15 @@ impl Cadence {
         let ordinary_ns = median_ns.saturating_mul(if is_even { 3 } else { 10 }).max(pause_ns * 3) / 2;
         Self {
             ordinary_ns,
+            is_even,
             is_regular: ordinary_ns - median_ns < median_ns - median_ns / 5,
             reach_ns: median_ns.saturating_mul(5).max(ordinary_ns).clamp(SECOND_NS, 1 << 60),
         }
+    }
+
+    /// The intervals lived through twice that show a jump.
+    fn needed(&self) -> usize {
+        if self.is_regular { 1 } else { SOME_DOUBLED - usize::from(self.is_even) }
     }
 
     /// How many ordinary intervals of `stretch` the run falls into at its own ordinary pace, if that shows a jump.
@@ -154,19 +166,23 @@ impl Cadence {
                 intervals += usize::from(host_ns.replace(before_ns) != Some(before_ns));
             }
         }
-        let needed = if self.is_regular { 1 } else { SOME_DOUBLED };
-        (intervals >= needed && (2 * landed > examined || intervals >= 2 * MANY_DOUBLED)).then_some(intervals)
+        (intervals >= self.needed() && (2 * landed > examined || intervals >= 2 * MANY_DOUBLED)).then_some(intervals)
     }
 
     /// Whether the run starts far from `stretch`, and not as the missing piece between other runs.
     fn is_apart(&self, run: &[i64], stretch: &BTreeSet<i64>, sorted: &[i64]) -> bool {
         let piece = &run[..1 + run.windows(2).take_while(|pair| pair[1] - pair[0] <= self.reach_ns).count()];
         let (from_ns, to_ns) = (piece[0] - self.reach_ns, piece[piece.len() - 1] + self.reach_ns);
-        if piece.len() < STEADY || stretch.range(from_ns..=to_ns).next().is_some() {
+        // One or two stamps before the break are strays rather than a clock.
+        if piece.len() < STEADY || stretch.len() < 3 || stretch.range(from_ns..=to_ns).next().is_some() {
             return false;
         }
         let has_others = |from_ns, to_ns| within(sorted, from_ns, to_ns) > within(piece, from_ns, to_ns);
-        if !has_others(from_ns, to_ns) {
+        // It starts an island when nothing leads up to it, and what follows never gets as far as the stretch.
+        let onward = || sorted[sorted.partition_point(|&time_ns| time_ns < piece[0])..].windows(2);
+        let shore_ns = stretch.range(piece[0]..).next().copied().unwrap_or(i64::MAX);
+        let is_gap = |pair: &[i64]| pair[1] - pair[0] > self.reach_ns;
+        if !has_others(from_ns, piece[0] - 1) && onward().take_while(|pair| pair[0] < shore_ns).any(is_gap) {
             return true;
         }
         // Runs from beyond other jumps may lie here too. They overlap the piece, where its neighbours would not.

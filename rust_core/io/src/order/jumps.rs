@@ -1,6 +1,7 @@
 //! Decides where the clock jumped back. A channel proposes a jump, and all that should have seen it vote.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use super::breaks::{Breaks, Verdict};
 use super::sorting::Place;
@@ -137,11 +138,18 @@ impl Track {
             return verdict.is_jump().then_some(at);
         }
         let slack_ns = LAG_NS.min(cut.step_ns() / 3);
-        let all_near = |mut indexes: std::ops::Range<usize>, time_ns: i64| {
-            indexes.all(|index| (self.time_ns(index, slots) - time_ns).abs() <= slack_ns)
+        let is_near = |time_ns: i64, side_ns: i64| (time_ns - side_ns).abs() <= slack_ns;
+        let is_at_cut = |slot: &Slot| {
+            !is_time(slot.time_ns) || is_near(slot.time_ns, cut.from_ns) || is_near(slot.time_ns, cut.to_ns)
         };
-        let later = verdicts.range(at..).next().filter(|&(&index, _)| all_near(at..index, cut.from_ns));
-        let earlier = verdicts.range(..at).next_back().filter(|&(&index, _)| all_near(index..at, cut.to_ns));
+        // Stragglers keep to their own side's time, and no other message between them and the cut moves on.
+        let straggle = |mut indexes: Range<usize>, side_ns: i64, farthest: usize| {
+            let (own, position) = (self.positions[farthest] as usize, cut.position as usize);
+            indexes.all(|index| is_near(self.time_ns(index, slots), side_ns))
+                && slots[own.min(position)..own.max(position)].iter().all(is_at_cut)
+        };
+        let later = verdicts.range(at..).next().filter(|&(&index, _)| straggle(at..index, cut.from_ns, index - 1));
+        let earlier = verdicts.range(..at).next_back().filter(|&(&index, _)| straggle(index..at, cut.to_ns, index));
         later.into_iter().chain(earlier).find(|(_, verdict)| verdict.is_jump()).map(|(&index, _)| index)
     }
 
@@ -169,7 +177,7 @@ impl Track {
         let weight = self.weight(cut, at);
         match self.breaks.verdicts.get(&at) {
             // Missing a jump costs more than finding one too many, and bursts can hide one from a channel.
-            Some(Verdict::Disorder) => weight / 2,
+            Some(Verdict::Disorder) if cut.step_ns() >= self.breaks.resolution_ns => weight / 2,
             Some(_) => 0,
             None => {
                 let (before_ns, after_ns) = (self.time_ns(at - 1, slots), self.time_ns(at, slots));

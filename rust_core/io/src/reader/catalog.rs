@@ -100,7 +100,7 @@ impl<'a> Catalog<'a> {
     }
 
     fn summary(&self) -> &Summary {
-        self.summary.get_or_init(|| Summary::read(self.path).unwrap_or_default())
+        self.summary.get_or_init(|| Summary::read(self.path))
     }
 
     fn declare(&mut self, declaration: Declaration, receiver: &mut dyn Receiver) -> Result<(), Error> {
@@ -139,7 +139,7 @@ impl<'a> Catalog<'a> {
             let cause = format!("{} lost, whose channel is declared nowhere", count(self.orphans, "message"));
             receiver.ledger().note(self.path, Damage::at(self.orphans_offset, cause));
         }
-        let stated = self.stated_messages.or_else(|| if is_damaged { self.summary().messages } else { None });
+        let stated = self.stated_messages.or_else(|| is_damaged.then(|| Summary::from_footer(self.path)?.messages)?);
         if let Some(stated) = stated.filter(|&stated| stated > self.messages) {
             let (read, lost) = (self.messages, count((stated - self.messages) as usize, "message"));
             let cause = format!("the summary counts {stated} messages and {read} could be read; {lost} lost");

@@ -3,10 +3,9 @@
 use backtrail_engine::contract::Severity;
 use mcap::records::op;
 
+use super::anchors::{is_known, is_sane, may_anchor};
 use super::input::Input;
-use super::records::{
-    CHUNK_PEEK_BYTES, ChunkHeader, Fields, MAX_PADDING_BYTES, MESSAGE_HEADER_BYTES, PREFIX_BYTES, declaration, fits,
-};
+use super::records::{CHUNK_PEEK_BYTES, ChunkHeader, Fields, MESSAGE_HEADER_BYTES, PREFIX_BYTES, declaration, fits};
 use super::unpack::{Job, UNWRITTEN_ZEROS, trailing_zeros};
 use crate::MAX_RECORD_BYTES;
 use crate::block::{Block, Pool};
@@ -30,9 +29,9 @@ pub(super) struct Framer<'a> {
     pool: &'a Pool,
     emit: Emit<'a>,
     loose: Option<(u64, Block)>,
-    has_chunks: bool,
-    /// Something was read that no chunk's CRC covers.
-    has_unchecked: bool,
+    has_chunk_without_crc: bool,
+    /// Records from outside chunks were passed on, and only the data section's CRC covers those.
+    has_loose: bool,
     /// The data section's CRC, if it does not match. Other damage would explain that.
     bad_crc: Option<Damage>,
 }
@@ -44,7 +43,7 @@ impl<'a> Framer<'a> {
     /// Returns the damage that only the data section's CRC shows.
     pub fn walk(input: Input, pool: &'a Pool, emit: Emit<'a>) -> Option<Damage> {
         let mut framer =
-            Self { input, pool, emit, loose: None, has_chunks: false, has_unchecked: false, bad_crc: None };
+            Self { input, pool, emit, loose: None, has_chunk_without_crc: false, has_loose: false, bad_crc: None };
         while framer.record().is_some() {}
         framer.flush();
         if let Some(failure) = framer.input.failure.take() {
@@ -64,7 +63,9 @@ impl<'a> Framer<'a> {
         match ChunkHeader::parse(head) {
             Some(header) if opcode == op::CHUNK => return self.chunk(header, length),
             // A message's payload could be anything, so only its being in a file of chunks gives it away.
-            Some(header) if header.consistent && header.recognised && (opcode != op::MESSAGE || self.has_chunks) => {
+            Some(header)
+                if header.consistent && header.recognised && (opcode != op::MESSAGE || self.input.has_chunks) =>
+            {
                 self.damage(Damage::at(offset, "a chunk's opcode is corrupt"))?;
                 return self.chunk(header, length);
             }
@@ -80,8 +81,8 @@ impl<'a> Framer<'a> {
 
     fn chunk(&mut self, header: ChunkHeader, length: u64) -> Step {
         let offset = self.input.offset;
-        self.has_chunks = true;
-        self.has_unchecked |= header.crc == 0;
+        self.input.has_chunks = true;
+        self.has_chunk_without_crc |= header.crc == 0;
         if header.consistent && length > MAX_BYTES {
             return self.resynchronise("a chunk is larger than the limit of 1 GiB");
         }
@@ -90,11 +91,12 @@ impl<'a> Framer<'a> {
         }
         // Where the lengths are in doubt, the chunk reaches to the next one.
         let stated = PREFIX_BYTES + length.min(MAX_BYTES) as usize;
-        let end = if header.consistent && self.record_follows(stated) {
+        let is_exact = header.consistent && stated as u64 == header.header_bytes as u64 + header.packed_bytes;
+        let end = if is_exact && self.input.record_follows(stated) {
             stated
         } else {
             let limit = if header.consistent { stated } else { MAX_RECORD_BYTES };
-            self.anchor_within(header.header_bytes, limit).unwrap_or(limit)
+            self.input.anchor_within(header.header_bytes, limit).unwrap_or(limit)
         };
         let next = self.input.peek(end, PREFIX_BYTES);
         let (is_last, zeros_follow) = (trailing_zeros(next) == next.len(), !next.is_empty());
@@ -120,20 +122,24 @@ impl<'a> Framer<'a> {
         if length > MAX_BYTES || !self.input.may_hold(size as u64) || self.input.peek(0, size).len() < size {
             return self.resynchronise("a record's length is corrupt or past the limit of 1 GiB");
         }
+        let has_chunks = self.input.has_chunks;
         let body = self.input.peek(PREFIX_BYTES, length as usize);
+        let is_index =
+            body.get(2..).and_then(|rest| Fields(rest).u32()).map(|size| u64::from(size) + 6) == Some(length);
         let is_formed = match opcode {
+            // A message index with one bit of its opcode changed would pass for these.
+            op::MESSAGE | op::CHANNEL | op::SCHEMA if is_index && has_chunks && length % 16 == 6 => false,
             op::MESSAGE => body.len() >= MESSAGE_HEADER_BYTES,
             op::DATA_END => fits(length, 4),
             op::FOOTER => false,
             _ => declaration(opcode, body).is_some(),
         };
-        if !is_formed || !(self.record_follows(size) || self.stands_alone(opcode, size)) {
+        if !is_formed || !(self.input.record_follows(size) || self.stands_alone(opcode, size)) {
             return self.resynchronise("a record is corrupt");
         }
         if opcode == op::DATA_END {
             self.check_data_section();
         }
-        self.has_unchecked |= opcode == op::MESSAGE;
         if matches!(opcode, op::MESSAGE | op::SCHEMA | op::CHANNEL | op::METADATA | op::STATISTICS | op::DATA_END) {
             let (_, block) = self.loose.get_or_insert_with(|| (self.input.offset, self.pool.take()));
             block.data.extend_from_slice(self.input.peek(0, size));
@@ -154,7 +160,7 @@ impl<'a> Framer<'a> {
         let payload = size.saturating_sub(PREFIX_BYTES + MESSAGE_HEADER_BYTES);
         let zeros = trailing_zeros(self.input.peek(0, size));
         let sound = if is_unwritten { zeros < payload.clamp(9, UNWRITTEN_ZEROS) } else { half_sound };
-        is_known(opcode) && (sound || opcode != op::MESSAGE) && self.anchor_within(1, size).is_none()
+        is_known(opcode) && (sound || opcode != op::MESSAGE) && self.input.anchor_within(1, size).is_none()
     }
 
     fn check_data_section(&mut self) {
@@ -162,8 +168,10 @@ impl<'a> Framer<'a> {
         if stated == 0 || stated == self.input.crc() {
             return;
         }
-        let has_declarations = self.loose.is_some();
-        let (severity, cause) = if self.has_unchecked || has_declarations {
+        let (severity, cause) = if self.has_chunk_without_crc {
+            // The `mcap` crate writes a wrong one when chunk CRCs are turned off.
+            (Severity::Warning, "the data section fails its CRC, as it also does in sound files of some writers")
+        } else if self.has_loose || self.loose.is_some() {
             (Severity::Loss, "the data section fails its CRC, so some message may be wrong")
         } else {
             (Severity::Warning, "the data section fails its CRC, although every chunk passes its own")
@@ -182,14 +190,18 @@ impl<'a> Framer<'a> {
             named.and_then(|_| fields.u64()?.checked_add(4))
         };
         let needed = content.and_then(|content| content.checked_add((head.len() - fields.0.len()) as u64));
-        if !needed.is_some_and(|needed| fits(length, needed)) {
+        let Some(needed) = needed.filter(|&needed| fits(length, needed)) else {
             return self.resynchronise("a record is corrupt");
+        };
+        let (offset, size) = (self.input.offset, PREFIX_BYTES as u64 + needed);
+        let mut skipped = self.input.skip(size);
+        if let Some(ahead) = self.input.anchor_within(0, (length - needed) as usize) {
+            self.input.skip(ahead as u64);
+            return self.damage(Damage::at(offset, "a record's length is corrupt"));
         }
-        let (offset, size) = (self.input.offset, PREFIX_BYTES as u64 + length);
-        let skipped = self.input.skip(size);
-        if skipped < size {
-            self.damage(Damage::gap(offset, skipped, CUT_SHORT));
-            return None;
+        skipped += self.input.skip(length - needed);
+        if skipped < PREFIX_BYTES as u64 + length {
+            return self.damage(Damage::gap(offset, skipped, CUT_SHORT)).and(None);
         }
         Some(())
     }
@@ -219,7 +231,7 @@ impl<'a> Framer<'a> {
             let step = 1 + ahead[1..].iter().take_while(|&&byte| !may_anchor(byte)).count();
             only_zeros &= ahead[..step].iter().all(|&byte| byte == 0);
             self.input.skip(step as u64);
-            if self.is_anchor(0) {
+            if self.input.is_anchor(0) {
                 return self.damage(Damage::gap(offset, self.input.offset - offset, cause));
             }
         }
@@ -235,74 +247,9 @@ impl<'a> Framer<'a> {
         self.damage(Damage::gap(offset, lost, cause)).and(None)
     }
 
-    fn record_follows(&mut self, ahead: usize) -> bool {
-        match Fields(self.input.peek(ahead, PREFIX_BYTES)).prefix() {
-            Some((op::CHUNK, 0 | u64::MAX)) => true,
-            Some((opcode, length)) if is_known(opcode) => length > 0 && length < 1 << 36,
-            // Anything may look like a private record, so the record after it has to bear it out.
-            Some((opcode, length)) if opcode != 0 && length < 1 << 24 => {
-                let after = Fields(self.input.peek(ahead + PREFIX_BYTES + length as usize, PREFIX_BYTES)).prefix();
-                after.is_some_and(|(opcode, length)| opcode != 0 && length < 1 << 36)
-            }
-            Some(_) => false,
-            None => self.input.peek(ahead - 1, 1).len() == 1,
-        }
-    }
-
-    fn anchor_within(&mut self, mut ahead: usize, limit: usize) -> Option<usize> {
-        while ahead < limit {
-            let bytes = self.input.peek(ahead, 4096.min(limit - ahead));
-            match bytes.iter().position(|&byte| may_anchor(byte)) {
-                None if bytes.is_empty() => break,
-                None => ahead += bytes.len(),
-                Some(found) if self.is_anchor(ahead + found) => return Some(ahead + found),
-                Some(found) => ahead += found + 1,
-            }
-        }
-        None
-    }
-
-    /// Whether a record starts here beyond reasonable doubt.
-    fn is_anchor(&mut self, ahead: usize) -> bool {
-        let head = self.input.peek(ahead, CHUNK_PEEK_BYTES);
-        match Fields(head).prefix() {
-            Some((op::CHUNK, _)) => {
-                ChunkHeader::parse(head).is_some_and(|header| header.consistent && header.recognised)
-            }
-            Some((op::DATA_END, length @ 4..=MAX_PADDING_BYTES)) => {
-                let next = ahead + PREFIX_BYTES + length as usize;
-                self.chain_follows(next, |opcode| is_known(opcode) && !matches!(opcode, op::MESSAGE | op::CHUNK))
-            }
-            // In a file of chunks, these would be the unchecked inside of one.
-            Some((op::MESSAGE | op::CHANNEL | op::SCHEMA, _)) if !self.has_chunks => {
-                self.chain_follows(ahead, is_known)
-            }
-            _ => false,
-        }
-    }
-
-    /// Whether four records of the expected kinds follow one another from here, or fewer and the footer.
-    fn chain_follows(&mut self, mut ahead: usize, expected: fn(u8) -> bool) -> bool {
-        for _ in 0..4 {
-            let Some((opcode, length)) = Fields(self.input.peek(ahead, PREFIX_BYTES)).prefix() else { return false };
-            let least = if opcode == op::MESSAGE { MESSAGE_HEADER_BYTES as u64 } else { 4 };
-            if !expected(opcode) || !(least..1 << 26).contains(&length) {
-                return false;
-            }
-            ahead += PREFIX_BYTES + length as usize;
-            if !self.input.may_hold(ahead as u64) {
-                return false;
-            }
-            if opcode == op::FOOTER {
-                return self.input.peek(ahead, mcap::MAGIC.len()) == mcap::MAGIC;
-            }
-        }
-        true
-    }
-
     fn flush(&mut self) -> Step {
         let Some((offset, records)) = self.loose.take() else { return Some(()) };
-        self.has_unchecked = true;
+        self.has_loose = true;
         (self.emit)(Frame::Job(Job::Loose { offset, records }), self.input.share())
     }
 
@@ -310,16 +257,4 @@ impl<'a> Framer<'a> {
         self.flush()?;
         (self.emit)(Frame::Damage(damage), self.input.share())
     }
-}
-
-fn is_known(opcode: u8) -> bool {
-    (op::HEADER..=op::DATA_END).contains(&opcode)
-}
-
-fn is_sane(length: u64) -> bool {
-    (1..=MAX_BYTES).contains(&length)
-}
-
-fn may_anchor(byte: u8) -> bool {
-    matches!(byte, op::SCHEMA..=op::CHUNK | op::DATA_END)
 }

@@ -50,6 +50,8 @@ pub(super) struct Input {
     /// The CRC of what lies before `buffer[hashed]`. Hashing lags so that it runs over long slices.
     crc: crc32fast::Hasher,
     hashed: usize,
+    /// A chunk has been met, so messages outside chunks are not expected.
+    pub has_chunks: bool,
     /// What ended the stream early.
     pub failure: Option<io::Error>,
 }
@@ -84,6 +86,7 @@ impl Input {
             offset: 0,
             crc: crc32fast::Hasher::new(),
             hashed: 0,
+            has_chunks: false,
             failure: None,
         };
         if input.peek(0, mcap::MAGIC.len()) == mcap::MAGIC {

@@ -2,6 +2,7 @@
 //!
 //! One thread frames the records, workers unpack the chunks, and the caller takes them in file order.
 
+mod anchors;
 mod catalog;
 mod framer;
 mod input;

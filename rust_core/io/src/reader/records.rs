@@ -174,11 +174,16 @@ pub(super) fn declaration(opcode: u8, body: &[u8]) -> Option<Option<Declaration>
 }
 
 /// Lists the records in `block.data`; each declaration comes with the number of messages before it.
-/// Returns how many bytes are whole records.
-pub(super) fn index(block: &mut Block, declarations: &mut Vec<(usize, Declaration)>) -> usize {
+/// Returns how many bytes are whole records. `reach` is told each offset before it is read.
+pub(super) fn index(
+    block: &mut Block,
+    declarations: &mut Vec<(usize, Declaration)>,
+    mut reach: impl FnMut(&[u8], usize),
+) -> usize {
     let mut whole = 0;
     let mut rest = Fields(&block.data);
     let mut next = || {
+        reach(&block.data, block.data.len() - rest.0.len());
         let (opcode, length) = rest.prefix()?;
         let body = rest.take(length)?;
         let end = block.data.len() - rest.0.len();

@@ -1,4 +1,4 @@
-//! The summary section, reached from the footer. It is needed only to make up for damage.
+//! The summary section, read out of turn. That is needed only to make up for damage.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -6,9 +6,12 @@ use std::path::Path;
 use backtrail_engine::message::Channel;
 use mcap::records::op;
 
+use super::framer::{Frame, Framer};
 use super::input::Input;
-use super::records::{Declaration, Fields, PREFIX_BYTES, Schema, declaration};
+use super::records::{Declaration, Fields, PREFIX_BYTES, Schema, declaration, index};
+use super::unpack::Job;
 use crate::MAX_RECORD_BYTES;
+use crate::block::Pool;
 
 /// From the footer's opcode to the end of the file.
 const FOOTER_BYTES: usize = 37;
@@ -24,8 +27,36 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    /// `None` where the summary is absent or damaged.
-    pub fn read(path: &Path) -> Option<Self> {
+    /// Empty where the file has none left.
+    pub fn read(path: &Path) -> Self {
+        Self::from_footer(path).unwrap_or_else(|| Self::from_walk(path))
+    }
+
+    /// The footer may be lost, or bytes before it, so that it points to the wrong place.
+    fn from_walk(path: &Path) -> Self {
+        let mut summary = Self::default();
+        let Ok(input) = Input::open(path) else { return summary };
+        Framer::walk(input, &Pool::default(), &mut |frame, _| {
+            if let Frame::Job(Job::Loose { mut records, .. }) = frame {
+                let mut declarations = Vec::new();
+                index(&mut records, &mut declarations, |_, _| {});
+                declarations.into_iter().for_each(|(_, declaration)| summary.add(declaration));
+            }
+            Some(())
+        });
+        summary
+    }
+
+    fn add(&mut self, declaration: Declaration) {
+        match declaration {
+            Declaration::Schema(id, schema) => drop(self.schemas.insert(id, schema)),
+            Declaration::Channel { id, schema_id, channel } => drop(self.channels.insert(id, (schema_id, channel))),
+            Declaration::MessageCount(messages) => self.messages = Some(messages),
+            Declaration::Origin(_) | Declaration::DataEnd => {}
+        }
+    }
+
+    pub fn from_footer(path: &Path) -> Option<Self> {
         let at = |offset| {
             let mut input = Input::open(path).ok()?;
             input.leap(offset).map(|()| input)
@@ -46,13 +77,8 @@ impl Summary {
         let (mut summary, mut records) = (Self::default(), Fields(section.get(..size as usize)?));
         while records.0.len() >= PREFIX_BYTES {
             let (opcode, length) = records.prefix()?;
-            match declaration(opcode, records.take(length)?)? {
-                Some(Declaration::Schema(id, schema)) => drop(summary.schemas.insert(id, schema)),
-                Some(Declaration::Channel { id, schema_id, channel }) => {
-                    summary.channels.insert(id, (schema_id, channel));
-                }
-                Some(Declaration::MessageCount(messages)) => summary.messages = Some(messages),
-                _ => {}
+            if let Some(declared) = declaration(opcode, records.take(length)?)? {
+                summary.add(declared);
             }
         }
         Some(summary)

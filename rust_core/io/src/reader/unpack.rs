@@ -11,6 +11,7 @@ use crate::damage::Damage;
 
 /// A claimed size is believed up to this. Past it, the buffer grows with what really decompresses.
 const TRUSTED_BYTES: u64 = 8 << 20;
+const HASH_AHEAD_BYTES: usize = 16 << 10;
 /// A cut chunk that ends in this many zeros ends in space that was allotted and never written.
 pub(super) const UNWRITTEN_ZEROS: usize = 64;
 
@@ -63,11 +64,22 @@ impl Decompressor {
 
     pub(super) fn unpack(&mut self, job: Job, pool: &Pool) -> Unpacked {
         let (offset, header, mut packed, cut) = match job {
-            Job::Loose { offset, records } => return indexed(offset, records),
+            Job::Loose { offset, records } => return indexed(offset, records, |_, _| {}),
             Job::Chunk { offset, header, packed, cut } => (offset, header, packed, cut),
         };
         let mut block = pool.take();
-        let Err(cause) = self.whole(&header, &packed, &mut block.data) else { return indexed(offset, block) };
+        let cause = match self.whole(&header, &packed, &mut block.data) {
+            Ok(()) if header.crc == 0 => return indexed(offset, block, |_, _| {}),
+            Ok(()) => {
+                let (unpacked, crc) = indexed_with_crc(offset, block);
+                if crc == header.crc {
+                    return unpacked;
+                }
+                block = Block { data: unpacked.block.data, ..Block::default() };
+                "a chunk fails its CRC".to_owned()
+            }
+            Err(cause) => cause,
+        };
         match header.compression {
             Ok(compression) if cut => {
                 let zeros = trailing_zeros(&packed);
@@ -75,7 +87,7 @@ impl Decompressor {
                     packed.truncate(packed.len() - zeros);
                 }
                 stream(compression, &packed, MAX_RECORD_BYTES as u64, &mut block.data);
-                let mut unpacked = indexed(offset, block);
+                let mut unpacked = indexed(offset, block, |_, _| {});
                 let saved = count(unpacked.block.entries.len(), "whole message");
                 let cause = format!("the file is cut short in a chunk, which gave {saved}; the rest of it is lost");
                 unpacked.damage = Some(Damage::gap(offset, 0, cause));
@@ -108,9 +120,6 @@ impl Decompressor {
         if plain.len() as u64 != header.plain_bytes {
             return Err("a chunk does not decompress to its stated size".to_owned());
         }
-        if header.crc != 0 && crc32fast::hash(plain) != header.crc {
-            return Err("a chunk fails its CRC".to_owned());
-        }
         Ok(())
     }
 }
@@ -137,9 +146,23 @@ fn stream(compression: Compression, mut packed: &[u8], limit: u64, plain: &mut V
     }
 }
 
-fn indexed(offset: u64, mut block: Block) -> Unpacked {
+/// Hashing runs just ahead of indexing, which then finds each record's header in the first-level cache.
+fn indexed_with_crc(offset: u64, block: Block) -> (Unpacked, u32) {
+    let (mut hasher, mut hashed) = (crc32fast::Hasher::new(), 0);
+    let unpacked = indexed(offset, block, |data, reached| {
+        if reached >= hashed {
+            let end = data.len().min(reached + HASH_AHEAD_BYTES);
+            hasher.update(&data[hashed..end]);
+            hashed = end;
+        }
+    });
+    hasher.update(&unpacked.block.data[hashed..]);
+    (unpacked, hasher.finalize())
+}
+
+fn indexed(offset: u64, mut block: Block, reach: impl FnMut(&[u8], usize)) -> Unpacked {
     let mut declarations = Vec::new();
-    let whole = records::index(&mut block, &mut declarations);
+    let whole = records::index(&mut block, &mut declarations, reach);
     let lost = (block.data.len() - whole) as u64;
     let damage = (lost > 0).then(|| Damage::gap(offset, lost, "a chunk holds a malformed record"));
     Unpacked { offset, block, declarations, damage }
