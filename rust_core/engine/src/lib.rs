@@ -1,7 +1,17 @@
 //! Backtrail's engine: messages and ticks go in, events come out. It does no I/O and reads no clock.
 
+mod attribution;
+pub mod config;
 pub mod contract;
 pub mod decode;
+pub mod engine;
+mod history;
+pub mod json;
 pub mod message;
+mod pace;
 pub mod path;
+pub mod rules;
+pub mod run;
+mod survey;
+mod topics;
 pub mod words;

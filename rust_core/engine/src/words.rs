@@ -4,13 +4,17 @@ use crate::message::SECOND_NS;
 
 /// Four significant digits, and whole numbers in full.
 pub fn number(value: f64) -> String {
+    rounded(value, 4.0)
+}
+
+fn rounded(value: f64, digits: f64) -> String {
     if !value.is_finite() {
         return value.to_string();
     }
     if value.abs() >= 1e15 || (value != 0.0 && value.abs() < 1e-4) {
         return format!("{value:.2e}");
     }
-    let decimals = if value.fract() == 0.0 { 0.0 } else { (3.0 - value.abs().log10().floor()).max(0.0) };
+    let decimals = if value.fract() == 0.0 { 0.0 } else { (digits - 1.0 - value.abs().log10().floor()).max(0.0) };
     let text = format!("{:.*}", decimals as usize, value + 0.0);
     if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text }
 }
@@ -22,9 +26,12 @@ pub fn seconds(duration_ns: i64) -> f64 {
 /// `1.25 s`, or the largest unit that keeps the number readable.
 pub fn duration(duration_ns: i64) -> String {
     let value = seconds(duration_ns);
+    if value != 0.0 && value.abs() < 0.1 {
+        return format!("{} ms", rounded(value * 1e3, 3.0));
+    }
     let units = [(31_557_600.0, "years"), (86_400.0, "days"), (3_600.0, "h"), (60.0, "min")];
     let (size, unit) = units.into_iter().find(|(size, _)| value.abs() >= 5.0 * size).unwrap_or((1.0, "s"));
-    format!("{} {unit}", number(value / size))
+    format!("{} {unit}", rounded(value / size, 3.0))
 }
 
 /// `1 message`, `2 messages`.

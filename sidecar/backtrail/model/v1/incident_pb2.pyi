@@ -67,7 +67,7 @@ ROLE_SIGNAL: Role
 ROLE_OUTCOME: Role
 
 class Incident(_message.Message):
-    __slots__ = ("id", "recording", "outcome", "bindings", "status", "refusal", "clip", "engine_status", "identity", "origin", "repeats", "window_ns", "caveats", "reviews")
+    __slots__ = ("id", "recording", "outcome", "bindings", "status", "refusal", "clip", "engine_status", "identity", "origin", "repeats", "window_ns", "caveats", "reviews", "reported")
     ID_FIELD_NUMBER: _ClassVar[int]
     RECORDING_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
@@ -82,6 +82,7 @@ class Incident(_message.Message):
     WINDOW_NS_FIELD_NUMBER: _ClassVar[int]
     CAVEATS_FIELD_NUMBER: _ClassVar[int]
     REVIEWS_FIELD_NUMBER: _ClassVar[int]
+    REPORTED_FIELD_NUMBER: _ClassVar[int]
     id: str
     recording: str
     outcome: Outcome
@@ -96,7 +97,8 @@ class Incident(_message.Message):
     window_ns: int
     caveats: _containers.RepeatedScalarFieldContainer[str]
     reviews: _containers.RepeatedCompositeFieldContainer[Review]
-    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., status: _Optional[_Union[Status, str]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., clip: _Optional[_Union[Clip, _Mapping]] = ..., engine_status: _Optional[_Union[Status, str]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., repeats: _Optional[int] = ..., window_ns: _Optional[int] = ..., caveats: _Optional[_Iterable[str]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ...) -> None: ...
+    reported: ReportedOutcome
+    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., status: _Optional[_Union[Status, str]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., clip: _Optional[_Union[Clip, _Mapping]] = ..., engine_status: _Optional[_Union[Status, str]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., repeats: _Optional[int] = ..., window_ns: _Optional[int] = ..., caveats: _Optional[_Iterable[str]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ..., reported: _Optional[_Union[ReportedOutcome, _Mapping]] = ...) -> None: ...
 
 class Outcome(_message.Message):
     __slots__ = ("kind", "topic", "time_ns", "rule", "condition", "detail", "held_from_start", "decision_id")

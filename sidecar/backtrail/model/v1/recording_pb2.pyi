@@ -74,7 +74,7 @@ class Recording(_message.Message):
     def __init__(self, path: _Optional[str] = ..., format: _Optional[str] = ..., fingerprint: _Optional[str] = ..., messages: _Optional[int] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., duration_ns: _Optional[int] = ..., topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., empty_topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., robot_id: _Optional[str] = ...) -> None: ...
 
 class Topic(_message.Message):
-    __slots__ = ("topic", "count", "schema", "encoding", "decoded", "role", "size_bytes", "start_ns", "end_ns")
+    __slots__ = ("topic", "count", "schema", "encoding", "decoded", "role", "size_bytes", "start_ns", "end_ns", "fields")
     TOPIC_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     SCHEMA_FIELD_NUMBER: _ClassVar[int]
@@ -84,6 +84,7 @@ class Topic(_message.Message):
     SIZE_BYTES_FIELD_NUMBER: _ClassVar[int]
     START_NS_FIELD_NUMBER: _ClassVar[int]
     END_NS_FIELD_NUMBER: _ClassVar[int]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
     topic: str
     count: int
     schema: str
@@ -93,7 +94,16 @@ class Topic(_message.Message):
     size_bytes: int
     start_ns: int
     end_ns: int
-    def __init__(self, topic: _Optional[str] = ..., count: _Optional[int] = ..., schema: _Optional[str] = ..., encoding: _Optional[str] = ..., decoded: bool = ..., role: _Optional[_Union[_incident_pb2.Role, str]] = ..., size_bytes: _Optional[int] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ...) -> None: ...
+    fields: _containers.RepeatedCompositeFieldContainer[Field]
+    def __init__(self, topic: _Optional[str] = ..., count: _Optional[int] = ..., schema: _Optional[str] = ..., encoding: _Optional[str] = ..., decoded: bool = ..., role: _Optional[_Union[_incident_pb2.Role, str]] = ..., size_bytes: _Optional[int] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., fields: _Optional[_Iterable[_Union[Field, _Mapping]]] = ...) -> None: ...
+
+class Field(_message.Message):
+    __slots__ = ("path", "type")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    type: str
+    def __init__(self, path: _Optional[str] = ..., type: _Optional[str] = ...) -> None: ...
 
 class Finding(_message.Message):
     __slots__ = ("kind", "severity", "topic", "text")

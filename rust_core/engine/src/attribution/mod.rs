@@ -1,0 +1,188 @@
+//! The cascade: from an outcome and the recent past to ranked leads, or a refusal.
+//!
+//! An explicit id settles it. Otherwise temporal, spatial and upstream leads compete on score.
+
+pub mod coverage;
+pub mod evidence;
+pub mod excerpt;
+pub mod explicit;
+mod spans;
+pub mod spatial;
+mod temporal;
+pub mod upstream;
+
+use crate::{
+    config::Config,
+    contract::{Binding, Method, Refusal, RefusalKind, Role, Status},
+    history::History,
+    path::Path,
+    rules::fields::{FieldId, Place},
+    words,
+};
+
+const MOST_LEADS: usize = 10;
+
+/// The recent past of a decision, a signal, or the fields that rules read on a topic.
+pub struct Track {
+    pub topic: usize,
+    pub role: Role,
+    pub history: History,
+    /// Narrows the history to these fields of the config, and these slots of the rules.
+    pub fields: Vec<Path>,
+    pub slots: Vec<usize>,
+    pub ids: Option<(FieldId, explicit::Ids)>,
+    pub places: Option<(Place, History)>,
+    /// The channel whose columns `history` has.
+    pub writer: Option<usize>,
+    pub row: Vec<f64>,
+}
+
+impl Track {
+    pub fn new(topic: usize, role: Role, keep_ns: i64) -> Self {
+        let (fields, slots, row) = Default::default();
+        Self { topic, role, history: History::new(keep_ns), fields, slots, ids: None, places: None, writer: None, row }
+    }
+
+    pub fn clear(&mut self) {
+        self.history.clear();
+        self.ids.iter_mut().for_each(|(_, ids)| ids.clear());
+        self.places.iter_mut().for_each(|(_, places)| places.clear());
+    }
+}
+
+/// What the cascade is asked.
+pub struct Question<'a> {
+    pub time_ns: i64,
+    pub window_ns: i64,
+    pub decision_id: &'a str,
+    pub position: Option<[f64; 3]>,
+    pub inputs: &'a [usize],
+}
+
+/// What the cascade may look at.
+pub struct Past<'a> {
+    pub config: &'a Config,
+    pub tracks: &'a [Track],
+    /// By topic, as the recording spells them.
+    pub names: Vec<&'a str>,
+    /// Since when the clock has run without a jump.
+    pub continuous_ns: i64,
+    /// Whether that is a jump, or the start of the recording.
+    pub jumped: bool,
+}
+
+pub struct Answer {
+    pub bindings: Vec<Binding>,
+    pub status: Status,
+    pub refusal: Option<Refusal>,
+    pub caveats: Vec<String>,
+}
+
+impl Answer {
+    pub fn refused(refusal: Refusal) -> Self {
+        Self { bindings: Vec::new(), status: Status::Unattributed, refusal: Some(refusal), caveats: Vec::new() }
+    }
+}
+
+pub fn refusal(kind: RefusalKind, reason: String) -> Refusal {
+    Refusal { kind: kind.into(), reason }
+}
+
+/// `1.2 s before the outcome`
+fn before(question: &Question, time_ns: i64) -> String {
+    format!("{} before the outcome", words::duration(question.time_ns - time_ns))
+}
+
+impl<'a> Past<'a> {
+    pub fn decisions(&self) -> impl Iterator<Item = &'a Track> + use<'a> {
+        self.tracks.iter().filter(|track| track.role == Role::Decision)
+    }
+
+    /// A binding for a span, with nothing said about it yet.
+    fn binding(&self, track: &Track, method: Method, [time_ns, end_ns]: [i64; 2], messages: usize) -> Binding {
+        let (topic, messages) = (self.names[track.topic].to_owned(), messages as u32);
+        Binding { topic, time_ns, end_ns, method: method.into(), messages, ..Binding::default() }
+    }
+
+    pub fn attribute(&self, question: &Question) -> Answer {
+        let (mut bindings, id_refusal) = explicit::leads(self, question);
+        let trusted = !bindings.is_empty() && id_refusal.is_none();
+        let mut caveats = Vec::new();
+        if bindings.is_empty() {
+            let mut found = 0;
+            for track in self.decisions() {
+                let (temporal, spans) = temporal::leads(self, track, question);
+                let earlier = spatial::lead(self, track, question)
+                    .or_else(|| upstream::lead(self, track, question).filter(|_| temporal.is_empty()));
+                found += spans + usize::from(earlier.is_some());
+                bindings.extend(temporal.into_iter().chain(earlier));
+            }
+            bindings.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.time_ns.cmp(&a.time_ns)));
+            bindings.truncate(MOST_LEADS);
+            caveats = self.caveats(question, found - bindings.len());
+        }
+        share_credit(&mut bindings);
+        let (status, refusal) = if trusted {
+            (Status::Trusted, None)
+        } else if bindings.is_empty() {
+            (Status::Unattributed, id_refusal.or_else(|| Some(self.why_no_candidate(question))))
+        } else {
+            let reason = "The leads are only near the outcome in time or place; nothing shows that they caused it.";
+            (Status::NeedsReview, id_refusal.or_else(|| Some(refusal(RefusalKind::NearnessOnly, reason.into()))))
+        };
+        Answer { bindings, status, refusal, caveats }
+    }
+
+    fn caveats(&self, question: &Question, unlisted: usize) -> Vec<String> {
+        let start_ns = question.time_ns - question.window_ns;
+        let mut caveats = Vec::new();
+        if self.continuous_ns > start_ns {
+            let event = if self.jumped { "The clock jumped" } else { "The recording starts" };
+            let (when, window) =
+                (before(question, self.continuous_ns.min(question.time_ns)), words::duration(question.window_ns));
+            caveats.push(format!("{event} {when}, so the {window} window is cut short."));
+        }
+        for track in self.decisions() {
+            if let Some(dropped_ns) = track.history.dropped_ns.filter(|&dropped_ns| dropped_ns >= start_ns) {
+                let (name, when) = (self.names[track.topic], before(question, dropped_ns.min(question.time_ns)));
+                caveats.push(format!("The history of {name} reaches back only to {when}; narrow it with `fields`."));
+            }
+        }
+        if unlisted > 0 {
+            let verb = if unlisted == 1 { "is" } else { "are" };
+            caveats.push(format!("{} {verb} not listed.", words::count(unlisted, "weaker lead")));
+        }
+        caveats
+    }
+
+    fn why_no_candidate(&self, question: &Question) -> Refusal {
+        let window = words::duration(question.window_ns);
+        if self.decisions().next().is_none() {
+            let reason = "The config names no decision topic. Add a [[decisions]] table.";
+            return refusal(RefusalKind::NoDecisionTopics, reason.into());
+        }
+        if self.jumped && self.continuous_ns > question.time_ns - question.window_ns {
+            let reason =
+                "No decision came between the clock's jump and the outcome, and earlier times cannot be compared.";
+            return refusal(RefusalKind::DifferentClocks, reason.into());
+        }
+        let last = self.decisions().filter_map(|track| {
+            let row = track.history.first_at(question.time_ns).checked_sub(1)?;
+            Some((track.history.time(row), self.names[track.topic]))
+        });
+        let last =
+            last.max().map(|(time_ns, name)| format!(" The last one was on {name}, {}.", before(question, time_ns)));
+        let reason = format!("No decision came in the {window} before the outcome.{}", last.unwrap_or_default());
+        refusal(RefusalKind::NoCandidateInWindow, reason)
+    }
+}
+
+/// Credit goes by score. Confidence is the score until something calibrates it.
+fn share_credit(bindings: &mut [Binding]) {
+    let total: f64 = bindings.iter().map(|binding| binding.score).sum();
+    let even = 1.0 / bindings.len() as f64;
+    for binding in bindings {
+        binding.confidence = binding.score;
+        binding.credit = if total > 0.0 { binding.score / total } else { even };
+    }
+}

@@ -1,0 +1,80 @@
+//! An `[[outcomes]]` table.
+
+use super::{Config, ConfigError, table::Table};
+use crate::{
+    message::SECOND_NS,
+    rules::{
+        DEFAULT_WINDOW_NS, Rule,
+        expr::Expr,
+        parse::Parser,
+        presets::{PRESETS, Preset},
+    },
+};
+
+const KINDS: [&str; 7] =
+    ["e_stop", "collision", "teleop_takeover", "downstream_failure", "failsafe", "task_success", "heartbeat"];
+
+/// `E-Stop` and `estop` are `e_stop`. Any other name is the user's own.
+fn normal_kind(kind: &str) -> String {
+    let letters = |text: &str| text.to_lowercase().replace(['_', '-', ' '], "");
+    KINDS.into_iter().find(|known| letters(known) == letters(kind)).unwrap_or(kind).to_owned()
+}
+
+pub fn add_rule(config: &mut Config, table: &Table) -> Result<(), ConfigError> {
+    let when = table.text("when")?;
+    let (basis, when_key) = match table.choice("preset", PRESETS)? {
+        Some(_) if when.is_some() => {
+            return Err(table.error("when", "a preset writes its own `when`; remove one of them"));
+        }
+        Some(expand) => {
+            let preset = expand(table)?;
+            (Preset { kind: table.text("outcome_kind")?.unwrap_or(preset.kind), ..preset }, "preset")
+        }
+        None => {
+            let (topic, kind) = (table.required("topic", "/estop")?, table.required("outcome_kind", "e_stop")?);
+            (Preset { topic, kind, when: when.unwrap_or_default().into(), for_ns: 0, cooldown_ns: SECOND_NS }, "when")
+        }
+    };
+    let kind = normal_kind(basis.kind);
+    let topic = config.wanted.topic(basis.topic, table.line("topic"));
+    let condition = if when.is_none() && basis.when.is_empty() {
+        Expr::OnlyBool(config.wanted.only_bool(topic, table.line("topic")))
+    } else {
+        Parser::new(&basis.when, topic, table.line(when_key), &mut config.wanted)
+            .condition()
+            .map_err(|cause| table.error(when_key, format!("in `{when_key}`, {cause}")))?
+    };
+    let name = match table.text("name")? {
+        Some(name) if !name.is_empty() => name.to_owned(),
+        _ => format!("{kind} on {}{}{}", basis.topic, if basis.when.is_empty() { "" } else { " when " }, basis.when),
+    };
+    if config.rules.iter().any(|rule| rule.name == name) {
+        return Err(table.error("name", format!("two outcomes are both `{name}`; remove one, or give each a `name`")));
+    }
+    let window_ns = table.duration("window")?.unwrap_or(DEFAULT_WINDOW_NS);
+    if window_ns == 0 {
+        return Err(table.error("window", "a `window` of zero holds no decision; try \"5s\""));
+    }
+    let rule = Rule {
+        name,
+        topic,
+        silences: condition.silences(),
+        condition,
+        for_ns: table.duration("for")?.unwrap_or(basis.for_ns),
+        each: table.choice("fire", &[("edge", false), ("each", true)])?.unwrap_or(false) || kind == "heartbeat",
+        cooldown_ns: table.duration("cooldown")?.unwrap_or(basis.cooldown_ns),
+        window_ns,
+        inputs: config.inputs(table)?,
+        decision_id: config.parse_key(table, "decision_id", topic, |parser| parser.id())?,
+        place: config.parse_key(table, "position", topic, |parser| parser.place())?,
+        when: basis.when,
+        kind,
+    };
+    table.finish()?;
+    if rule.decision_id.is_some() && config.decisions().all(|stream| stream.id.is_none()) {
+        let text = "`decision_id` needs a decision to match; add id = \"<field>\" to a [[decisions]] table";
+        return Err(table.error("decision_id", text));
+    }
+    config.rules.push(rule);
+    Ok(())
+}

@@ -1,0 +1,306 @@
+//! The engine: one for files and live data alike. Messages and ticks go in, [`Event`]s come out.
+
+mod outcomes;
+mod setup;
+mod successes;
+
+use std::sync::Arc;
+
+use outcomes::{Firing, Ledger};
+use prost::Message as _;
+use successes::Successes;
+
+use crate::{
+    attribution::Track,
+    config::Config,
+    contract::{Excerpt, Finding, FindingKind, Incident, OUTCOMES_TOPIC, Origin, ReportedOutcome, Severity, Success},
+    history::History,
+    message::{Channel, Message},
+    pace::Pace,
+    rules::{
+        eval::Scope,
+        expr::Expr,
+        trigger::{Change, NEVER, Trigger},
+    },
+    topics::{Latest, Reader},
+};
+
+pub enum Event {
+    Incident(Box<Incident>, Excerpt),
+    /// The incident with this id fired again inside its cooldown.
+    Repeat(String),
+    Success(Box<Success>),
+}
+
+/// Where the messages come from.
+#[derive(Clone, Debug, Default)]
+pub struct Context {
+    pub recording: String,
+    pub origin: Origin,
+    /// Stands in where the config names none.
+    pub embodiment: String,
+    /// The longest window that a reported outcome will ask for.
+    pub reported_window_ns: i64,
+}
+
+enum Route {
+    Ignored,
+    Reported,
+    Read(Box<Reader>),
+}
+
+/// What changes about one rule as time passes.
+struct Watch {
+    trigger: Trigger,
+    /// The numbers that its condition works out, such as a speed.
+    features: History,
+    ever_decided: bool,
+}
+
+pub struct Engine {
+    config: Arc<Config>,
+    context: Context,
+    task: String,
+    routes: Vec<Route>,
+    topics: Vec<Latest>,
+    tracks: Vec<Track>,
+    watches: Vec<Watch>,
+    /// By topic: the rules to look at, and the tracks that note ids or places.
+    listeners: Vec<(Vec<usize>, Vec<usize>)>,
+    pace: Pace,
+    /// The clock has jumped since the episode began.
+    jumped: bool,
+    /// The last time before a jump back, until the first message after it.
+    jumped_from_ns: Option<i64>,
+    /// Nothing needs doing until time passes this.
+    due_ns: i64,
+    /// Waiting for the rest of the messages with their own stamp.
+    firings: Vec<Firing>,
+    ledger: Ledger,
+    successes: Successes,
+    row: Vec<f64>,
+    unreadable_reports: usize,
+    pub events: Vec<Event>,
+}
+
+impl Engine {
+    /// Channels count from 0 in the order of these calls. Returns whether its payloads are needed.
+    pub fn channel(&mut self, channel: &Channel) -> bool {
+        let route = match self.config.wanted.find(&channel.topic) {
+            _ if channel.topic == OUTCOMES_TOPIC => Route::Reported,
+            Some(topic) => Route::Read(Box::new(Reader::new(
+                channel,
+                topic,
+                &self.config,
+                &mut self.topics[topic],
+                &mut self.tracks,
+            ))),
+            None => Route::Ignored,
+        };
+        let wanted = !matches!(route, Route::Ignored);
+        self.routes.push(route);
+        wanted
+    }
+
+    /// Times never decrease, except after [`Self::jump_back`] or [`Self::episode`].
+    #[inline]
+    pub fn message(&mut self, message: &Message) {
+        let time_ns = message.time_ns;
+        if self.pace.messages == 0 {
+            self.begin(time_ns);
+        }
+        if let Some(ended) = self.pace.step(time_ns) {
+            self.jump_forward(ended, time_ns);
+        }
+        self.tick(time_ns);
+        let topic = match self.routes.get_mut(message.channel) {
+            Some(Route::Read(reader)) => {
+                let topic = reader.topic;
+                if reader.read(message, &self.config, &mut self.topics[topic], &mut self.tracks).is_err() {
+                    return self.reschedule(time_ns);
+                }
+                topic
+            }
+            Some(Route::Reported) => return self.report_message(message),
+            _ => return,
+        };
+        for &track in &self.listeners[topic].1 {
+            let (track, scope) = (&mut self.tracks[track], Scope { topics: &self.topics, now_ns: time_ns });
+            if let Some((field, ids)) = &mut track.ids {
+                ids.add(time_ns, scope.values(*field));
+            }
+            if let Some((place, places)) = &mut track.places
+                && let Some(position) = scope.position(place).filter(|axes| axes.iter().all(|axis| axis.is_finite()))
+            {
+                places.push(time_ns, &position);
+            }
+        }
+        for index in 0..self.listeners[topic].0.len() {
+            let rule = self.listeners[topic].0[index];
+            self.look(rule, time_ns, time_ns, self.config.rules[rule].topic == topic);
+        }
+    }
+
+    /// Time has reached `now_ns`: no earlier message will come.
+    #[inline]
+    pub fn tick(&mut self, now_ns: i64) {
+        if now_ns > self.due_ns {
+            self.catch_up(now_ns);
+        }
+    }
+
+    #[cold]
+    fn catch_up(&mut self, now_ns: i64) {
+        let next = |engine: &Self| engine.watches.iter().map(|watch| watch.trigger.due_ns).zip(0..).min();
+        while let Some((due_ns, rule)) = next(self).filter(|(due_ns, _)| *due_ns < now_ns) {
+            self.look(rule, due_ns, due_ns + 1, false);
+        }
+        self.attribute_firings(now_ns);
+        self.release_successes(now_ns);
+        let waiting = self.firings.iter().map(|firing| firing.fired_ns);
+        self.due_ns = waiting.chain(next(self).map(|(due_ns, _)| due_ns)).fold(self.successes.due_ns(), i64::min);
+    }
+
+    fn look(&mut self, index: usize, time_ns: i64, now_ns: i64, own_message: bool) {
+        let (rule, watch) = (&self.config.rules[index], &mut self.watches[index]);
+        let scope = Scope { topics: &self.topics, now_ns };
+        if own_message && !watch.features.names.is_empty() {
+            self.row.clear();
+            rule.condition.walk(&mut |expr| {
+                if let Expr::Feature(feature) = expr {
+                    self.row.push((feature.compute)(&feature.fields, &scope).unwrap_or(f64::NAN));
+                }
+            });
+            watch.features.push(time_ns, &self.row);
+        }
+        let change = watch.trigger.look(rule, &scope, time_ns, own_message);
+        watch.ever_decided |= watch.trigger.decided;
+        self.due_ns = self.due_ns.min(watch.trigger.due_ns);
+        match change {
+            Some(Change::Fired { time_ns: began_ns, held_from_start }) => {
+                self.fire(index, began_ns, held_from_start, time_ns, now_ns);
+            }
+            Some(Change::Ended { since_ns }) => self.successes.taint(&rule.kind, since_ns - rule.window_ns..=time_ns),
+            None => {}
+        }
+    }
+
+    fn reschedule(&mut self, now_ns: i64) {
+        for (rule, watch) in self.config.rules.iter().zip(&mut self.watches) {
+            watch.trigger.schedule(rule, &Scope { topics: &self.topics, now_ns });
+            self.due_ns = self.due_ns.min(watch.trigger.due_ns);
+        }
+    }
+
+    fn report_message(&mut self, message: &Message) {
+        match ReportedOutcome::decode(message.data) {
+            Ok(outcome) => self.report(&ReportedOutcome { time_ns: message.time_ns, ..outcome }),
+            Err(_) => self.unreadable_reports += 1,
+        }
+    }
+
+    #[cold]
+    fn begin(&mut self, time_ns: i64) {
+        match self.jumped_from_ns.take() {
+            Some(from_ns) => self.retime(from_ns, time_ns),
+            None if self.context.origin.start_ns == 0 => self.context.origin.start_ns = time_ns,
+            None => {}
+        }
+    }
+
+    /// Carries silences and cooldowns across a jump, as if no time had passed.
+    fn retime(&mut self, from_ns: i64, to_ns: i64) {
+        self.jumped = true;
+        for seen_ns in self.topics.iter_mut().filter_map(|topic| topic.seen_ns.as_mut()) {
+            *seen_ns = to_ns - (from_ns - *seen_ns);
+        }
+        self.ledger.retime(from_ns, to_ns);
+        self.watches.iter_mut().for_each(|watch| watch.trigger.retime(to_ns));
+        self.reschedule(to_ns);
+    }
+
+    #[cold]
+    fn jump_forward(&mut self, ended: Pace, time_ns: i64) {
+        let resumed = std::mem::replace(&mut self.pace, ended);
+        self.flush();
+        self.pace = resumed;
+        self.retime(ended.last_ns, time_ns);
+    }
+
+    /// Settles all that waits for time to pass, because it will not.
+    pub fn flush(&mut self) {
+        self.attribute_firings(NEVER);
+        self.release_successes(NEVER);
+    }
+
+    /// The clock went back. Decisions from before cannot be compared with what follows.
+    pub fn jump_back(&mut self) {
+        self.forget();
+        self.jumped_from_ns = Some(std::mem::take(&mut self.pace).last_ns);
+        self.context.origin.clock_jumps += 1;
+    }
+
+    /// What follows is another run with a clock of its own.
+    pub fn episode(&mut self, name: &str, task: &str) {
+        self.forget();
+        (self.pace, self.jumped, self.jumped_from_ns) = (Pace::default(), false, None);
+        self.ledger = Ledger::default();
+        self.watches.iter_mut().for_each(|watch| watch.trigger = Trigger::default());
+        for topic in &mut self.topics {
+            (topic.decoded, topic.seen_ns) = (0, None);
+            topic.values.iter_mut().for_each(|values| values.clear());
+        }
+        let origin = &mut self.context.origin;
+        (origin.episode, origin.clock_jumps, origin.start_ns) = (name.to_owned(), 0, 0);
+        task.clone_into(&mut self.task);
+    }
+
+    /// The messages are a clip of another recording, whose incidents keep their ids.
+    pub fn inherit(&mut self, fingerprint: &str, episode: &str, start_ns: i64) {
+        self.ledger.fingerprint = Some(fingerprint.to_owned());
+        (self.context.origin.episode, self.context.origin.start_ns) = (episode.to_owned(), start_ns);
+    }
+
+    fn forget(&mut self) {
+        self.flush();
+        self.tracks.iter_mut().for_each(Track::clear);
+        self.watches.iter_mut().for_each(|watch| watch.features.clear());
+    }
+
+    fn readers(&self) -> impl Iterator<Item = &Reader> {
+        self.routes.iter().filter_map(|route| if let Route::Read(reader) = route { Some(&**reader) } else { None })
+    }
+
+    /// Whether a field is missing for good, so that reading on is a waste.
+    pub fn is_blocked(&self) -> bool {
+        let problems =
+            self.readers().filter(|reader| reader.is_settled()).flat_map(|reader| reader.problems(&self.config));
+        problems
+            .into_iter()
+            .any(|problem| problem.severity() == Severity::Error && problem.kind() != FindingKind::MalformedMessages)
+    }
+
+    /// Where the config and the messages so far do not fit together.
+    pub fn problems(&self) -> Vec<Finding> {
+        let mut problems: Vec<_> = self.readers().flat_map(|reader| reader.problems(&self.config)).collect();
+        let fits = problems.iter().all(|problem| problem.severity() != Severity::Error);
+        for (rule, watch) in self.config.rules.iter().zip(&self.watches) {
+            if fits && !watch.ever_decided && rule.topics().iter().all(|&topic| self.topics[topic].seen_ns.is_some()) {
+                let text = format!(
+                    "The rule `{}` could never be decided, so it found nothing: a value was always NaN or absent, \
+                     an index was past its list's end, or a pose and a path were in different frames.",
+                    rule.name
+                );
+                problems.push(Finding::new(FindingKind::Rule, Severity::Warning, &self.topics[rule.topic].name, text));
+            }
+        }
+        if self.unreadable_reports > 0 {
+            let text =
+                format!("{} on {OUTCOMES_TOPIC} are not ReportedOutcome, and were left out.", self.unreadable_reports);
+            problems.push(Finding::new(FindingKind::MalformedMessages, Severity::Loss, OUTCOMES_TOPIC, text));
+        }
+        let mut seen = std::collections::HashSet::new();
+        problems.retain(|problem| seen.insert(problem.text.clone()));
+        problems
+    }
+}

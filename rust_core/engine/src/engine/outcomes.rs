@@ -1,0 +1,306 @@
+//! From a firing to a finished incident: its id, cooldown, leads and clip window.
+
+use std::collections::HashMap;
+
+use sha2::{Digest, Sha256};
+
+use super::{Engine, Event};
+use crate::{
+    attribution::{Answer, Past, Question, excerpt, refusal},
+    contract::{
+        Clip, Identity, Incident, OUTCOMES_TOPIC, Outcome, Refusal, RefusalKind, ReportedOutcome, Role, Success,
+    },
+    history::History,
+    message::{MAX_TIME_NS, SECOND_NS},
+    path::{Path, Step},
+    rules::{DEFAULT_WINDOW_NS, eval::Scope, is_failure},
+    words,
+};
+
+/// Earlier times count from a boot or a simulation's start, so they repeat between recordings.
+pub const YEAR_2000_NS: i64 = 946_684_800 * SECOND_NS;
+
+/// An outcome on its way to attribution.
+pub struct Firing {
+    pub fired_ns: i64,
+    id: String,
+    outcome: Outcome,
+    /// None for a reported outcome.
+    rule: Option<usize>,
+    window_ns: i64,
+    position: Option<[f64; 3]>,
+    reported: Option<ReportedOutcome>,
+    repeats: u32,
+}
+
+struct Entry {
+    id: String,
+    time_ns: i64,
+    /// The latest time that has had an id, on any of the episode's clocks.
+    highest_ns: i64,
+}
+
+/// Each rule's latest outcome, by the rule's name.
+#[derive(Default)]
+pub struct Ledger {
+    entries: HashMap<String, Entry>,
+    /// Replaces the recording's own in ids.
+    pub fingerprint: Option<String>,
+}
+
+impl Ledger {
+    pub fn retime(&mut self, from_ns: i64, to_ns: i64) {
+        self.entries.values_mut().for_each(|entry| entry.time_ns = to_ns - (from_ns - entry.time_ns) - 1);
+    }
+}
+
+impl Engine {
+    pub(super) fn fire(&mut self, index: usize, time_ns: i64, held_from_start: bool, fired_ns: i64, now_ns: i64) {
+        let config = self.config.clone();
+        let rule = &config.rules[index];
+        if rule.kind == "heartbeat" {
+            return self.beat(&rule.name, rule.topic, time_ns, rule.window_ns);
+        }
+        self.successes.taint(&rule.kind, time_ns - rule.window_ns..=fired_ns);
+        let Some(id) = self.admit(&rule.name, &rule.kind, time_ns, rule.cooldown_ns) else { return };
+        let seen = Scope { topics: &self.topics, now_ns }.describe(&rule.condition, rule.topic);
+        let trigger = &self.watches[index].trigger;
+        let outcome = Outcome {
+            kind: rule.kind.clone(),
+            topic: self.topics[rule.topic].name.clone(),
+            time_ns,
+            rule: rule.name.clone(),
+            condition: rule.when.clone(),
+            detail: match fired_ns - time_ns {
+                held_ns if held_ns > 0 && !seen.is_empty() => format!("after {}, {seen}", words::duration(held_ns)),
+                _ => seen,
+            },
+            held_from_start,
+            decision_id: trigger.decision_id.clone(),
+        };
+        let (window_ns, position) = (rule.window_ns, trigger.position);
+        self.queue(Firing {
+            fired_ns,
+            id,
+            outcome,
+            rule: Some(index),
+            window_ns,
+            position,
+            reported: None,
+            repeats: 0,
+        });
+    }
+
+    /// An outcome from outside, given when time has reached it.
+    pub fn report(&mut self, reported: &ReportedOutcome) {
+        let (kind, time_ns) = (&reported.kind, reported.time_ns);
+        let name = format!("reported:{kind}");
+        let of_kind = self.config.rules.iter().find(|rule| rule.kind == *kind).map(|rule| rule.window_ns);
+        let window_ns =
+            Some(reported.window_ns.min(MAX_TIME_NS / 4)).filter(|&ns| ns > 0).or(of_kind).unwrap_or(DEFAULT_WINDOW_NS);
+        if self.bar(reported).is_some() && !is_failure(kind) {
+            return;
+        }
+        if kind == "heartbeat" {
+            return self.beat(&name, usize::MAX, time_ns, window_ns);
+        }
+        self.successes.taint(kind, time_ns - window_ns..=time_ns);
+        let Some(id) = self.admit(&name, kind, time_ns, 0) else { return };
+        let outcome = Outcome {
+            kind: kind.clone(),
+            topic: OUTCOMES_TOPIC.into(),
+            time_ns,
+            rule: name,
+            detail: reported.note.clone(),
+            decision_id: reported.decision_id.trim().to_owned(),
+            ..Outcome::default()
+        };
+        let axis = |index: usize| reported.position.get(index).copied().filter(|axis| axis.is_finite());
+        let position = axis(0).zip(axis(1)).map(|(x, y)| [x, y, axis(2).unwrap_or(0.0)]);
+        let reported = Some(reported.clone());
+        self.queue(Firing { fired_ns: time_ns, id, outcome, rule: None, window_ns, position, reported, repeats: 0 });
+    }
+
+    /// Why a reported outcome may bind to nothing here.
+    fn bar(&self, reported: &ReportedOutcome) -> Option<Refusal> {
+        let ours = &self.config.identity;
+        let differ = |theirs: &str, ours: &str| {
+            (!theirs.is_empty() && !ours.is_empty() && theirs != ours)
+                .then(|| (words::quoted(theirs), words::quoted(ours)))
+        };
+        if let Some((theirs, ours)) = differ(&reported.tenant_id, &ours.tenant_id) {
+            let reason = format!(
+                "The outcome belongs to tenant {theirs}, and the decisions to {ours} (tenant_id in the config)."
+            );
+            return Some(refusal(RefusalKind::OtherTenant, reason));
+        }
+        differ(&reported.boot_id, &ours.boot_id).map(|(theirs, ours)| {
+            let reason = format!(
+                "The outcome was timed in boot {theirs} and the decisions in {ours}; their clocks cannot be compared."
+            );
+            refusal(RefusalKind::DifferentClocks, reason)
+        })
+    }
+
+    fn queue(&mut self, firing: Firing) {
+        self.due_ns = self.due_ns.min(firing.fired_ns);
+        self.firings.push(firing);
+    }
+
+    /// The id of a new outcome; or none for a repeat, which is counted.
+    fn admit(&mut self, rule: &str, kind: &str, time_ns: i64, cooldown_ns: i64) -> Option<String> {
+        let last = self.ledger.entries.get(rule);
+        if let Some(last) = last.filter(|last| time_ns - last.time_ns < cooldown_ns.max(1)) {
+            match self.firings.iter_mut().find(|firing| firing.id == last.id) {
+                Some(firing) => firing.repeats += 1,
+                None if is_failure(kind) => self.events.push(Event::Repeat(last.id.clone())),
+                None => {}
+            }
+            return None;
+        }
+        let highest_ns = last.map_or(-1, |last| last.highest_ns);
+        let id = self.id(rule, time_ns, time_ns <= highest_ns);
+        self.ledger
+            .entries
+            .insert(rule.to_owned(), Entry { id: id.clone(), time_ns, highest_ns: highest_ns.max(time_ns) });
+        Some(id)
+    }
+
+    /// `relived` is for a time that the clock may have passed before.
+    pub(super) fn id(&self, rule: &str, time_ns: i64, relived: bool) -> String {
+        let (identity, origin) = (&self.config.identity, &self.context.origin);
+        let (time, jumps) = (time_ns.to_string(), origin.clock_jumps.to_string());
+        let mut parts = vec![identity.tenant_id.as_str(), &identity.robot_id, rule, &time];
+        if time_ns < YEAR_2000_NS {
+            parts.extend([self.ledger.fingerprint.as_deref().unwrap_or(&origin.fingerprint), &origin.episode]);
+        }
+        parts.extend(relived.then_some(jumps.as_str()));
+        let mut hasher = Sha256::new();
+        for part in parts {
+            hasher.update((part.len() as u64).to_le_bytes());
+            hasher.update(part);
+        }
+        hasher.finalize()[..10].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    pub(super) fn past(&self) -> Past<'_> {
+        let names = self.topics.iter().map(|topic| topic.name.as_str()).collect();
+        Past {
+            config: &self.config,
+            tracks: &self.tracks,
+            names,
+            continuous_ns: self.pace.start_ns,
+            jumped: self.jumped,
+        }
+    }
+
+    fn identity(&self) -> Identity {
+        let mut identity = self.config.identity.clone();
+        let stated = [
+            (&mut identity.embodiment, &self.context.embodiment),
+            (&mut identity.task_id, &self.task),
+            (&mut identity.episode_id, &self.context.origin.episode),
+        ];
+        stated.into_iter().filter(|(field, _)| field.is_empty()).for_each(|(field, value)| field.clone_from(value));
+        identity
+    }
+
+    /// A success with all but its bindings.
+    pub(super) fn success(&self, id: String, outcome: Outcome, start_ns: i64) -> Success {
+        let (recording, origin) = (self.context.recording.clone(), Some(self.context.origin.clone()));
+        Success {
+            id,
+            recording,
+            outcome: Some(outcome),
+            start_ns,
+            identity: Some(self.identity()),
+            origin,
+            ..Success::default()
+        }
+    }
+
+    pub(super) fn attribute_firings(&mut self, now_ns: i64) {
+        while let Some(index) = self.firings.iter().position(|firing| firing.fired_ns < now_ns) {
+            let firing = self.firings.remove(index);
+            self.attribute(firing);
+        }
+    }
+
+    fn attribute(&mut self, firing: Firing) {
+        let Firing { fired_ns, id, outcome, rule, window_ns, position, reported, repeats } = firing;
+        let barred = reported.as_ref().and_then(|reported| self.bar(reported));
+        let inputs = rule.map_or(&[][..], |rule| &self.config.rules[rule].inputs);
+        let question =
+            Question { time_ns: outcome.time_ns, window_ns, decision_id: &outcome.decision_id, position, inputs };
+        let past = self.past();
+        let Answer { mut bindings, status, refusal, caveats } =
+            barred.map_or_else(|| past.attribute(&question), Answer::refused);
+        if !is_failure(&outcome.kind) {
+            let start_ns = bindings.iter().map(|binding| binding.time_ns).fold(outcome.time_ns - window_ns, i64::min);
+            let success = Success { bindings, ..self.success(id, outcome, start_ns) };
+            return self.successes.hold(success);
+        }
+        bindings.iter_mut().for_each(|binding| binding.incident_id.clone_from(&id));
+        let watched = rule.map(|rule| self.watched(rule)).unwrap_or_default();
+        let excerpt = excerpt::take(&past, &question, fired_ns, &watched, &bindings);
+        let incident = Incident {
+            id,
+            recording: self.context.recording.clone(),
+            clip: Some(self.clip(outcome.time_ns, fired_ns, bindings.iter().map(|binding| binding.time_ns).min())),
+            outcome: Some(outcome),
+            bindings,
+            status: status.into(),
+            engine_status: status.into(),
+            refusal,
+            identity: Some(self.identity()),
+            origin: Some(self.context.origin.clone()),
+            repeats,
+            window_ns,
+            caveats,
+            reviews: Vec::new(),
+            reported,
+        };
+        self.events.push(Event::Incident(Box::new(incident), excerpt));
+    }
+
+    /// The histories and columns that a rule reads.
+    fn watched(&self, index: usize) -> Vec<(usize, &History, Vec<usize>)> {
+        let (rule, features) = (&self.config.rules[index], &self.watches[index].features);
+        let of_fields = rule.condition.plain_fields().into_iter().filter_map(|field| {
+            let history =
+                &self.tracks.iter().find(|track| track.role == Role::Outcome && track.topic == field.topic)?.history;
+            let (path, _) = self.topics[field.topic].paths[field.slot].as_ref()?;
+            // `a[:].b` is read from the columns `a[0].b`, `a[1].b` and so on.
+            let mut ends = path.0.split(|step| *step == Step::Each).map(|steps| Path(steps.to_vec()).to_string());
+            let (head, tail) = (ends.next()?, ends.next_back());
+            let reads = |name: &String| match &tail {
+                Some(tail) => name.starts_with(&format!("{head}[")) && name.ends_with(tail.as_str()),
+                None => *name == head || *name == format!("{head}.length"),
+            };
+            Some((
+                field.topic,
+                history,
+                (0..history.names.len()).filter(|&column| reads(&history.names[column])).collect(),
+            ))
+        });
+        [(rule.topic, features, (0..features.names.len()).collect())].into_iter().chain(of_fields).collect()
+    }
+
+    fn clip(&self, time_ns: i64, fired_ns: i64, earliest_lead_ns: Option<i64>) -> Clip {
+        let settings = &self.config.clip;
+        // A rule with `for` must be able to fire again from the clip alone.
+        let end_ns = (time_ns + settings.after_ns).max(if fired_ns > time_ns { fired_ns + SECOND_NS } else { 0 });
+        let mut clip = Clip { start_ns: time_ns - settings.before_ns, end_ns, ..Clip::default() };
+        let available_ns = self.pace.start_ns.min(time_ns);
+        if available_ns > clip.start_ns {
+            let cause = if self.jumped { "the clock jumped" } else { "the recording starts later" };
+            clip.missing
+                .push(format!("The first {} is missing: {cause}.", words::duration(available_ns - clip.start_ns)));
+            clip.start_ns = available_ns;
+        }
+        if earliest_lead_ns.is_some_and(|lead_ns| lead_ns < clip.start_ns) {
+            clip.missing.push("A lead starts before the clip does; raise `before` under [clip].".into());
+        }
+        clip
+    }
+}

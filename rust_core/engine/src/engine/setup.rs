@@ -1,0 +1,93 @@
+//! Works out from a config what the engine must remember, and for how long.
+
+use std::sync::Arc;
+
+use super::{Context, Engine, Watch, outcomes::Ledger, successes::Successes};
+use crate::{
+    attribution::{Track, coverage, explicit::Ids, spatial, upstream},
+    config::Config,
+    contract::Role,
+    history::History,
+    pace::Pace,
+    rules::{
+        DEFAULT_WINDOW_NS,
+        expr::Expr,
+        is_failure,
+        trigger::{NEVER, Trigger},
+    },
+    topics::Latest,
+};
+
+impl Engine {
+    pub fn new(config: Arc<Config>, context: Context) -> Self {
+        let reported_ns = context.reported_window_ns.max(DEFAULT_WINDOW_NS);
+        let look_back_ns = config.rules.iter().map(|rule| rule.window_ns + rule.for_ns).fold(reported_ns, i64::max);
+        let tracks = tracks(&config, look_back_ns, context.reported_window_ns > 0);
+        let watches = config.rules.iter().map(|rule| {
+            let mut names = Vec::new();
+            rule.condition.walk(&mut |expr| {
+                if let Expr::Feature(feature) = expr {
+                    names.push(feature.text.clone());
+                }
+            });
+            Watch { trigger: Trigger::default(), features: History::of(names, look_back_ns), ever_decided: false }
+        });
+        let listeners = (0..config.wanted.topics.len()).map(|topic| {
+            let rules = config.rules.iter().enumerate();
+            let rules =
+                rules.filter(|(_, rule)| rule.topic == topic || rule.silences.iter().any(|silence| silence.0 == topic));
+            let noting = tracks.iter().enumerate();
+            let noting =
+                noting.filter(|(_, track)| track.topic == topic && (track.ids.is_some() || track.places.is_some()));
+            (rules.map(|(index, _)| index).collect(), noting.map(|(index, _)| index).collect())
+        });
+        Self {
+            task: String::new(),
+            routes: Vec::new(),
+            topics: config.wanted.topics.iter().map(|topic| Latest::new(&topic.name, topic.fields.len())).collect(),
+            watches: watches.collect(),
+            listeners: listeners.collect(),
+            tracks,
+            pace: Pace::default(),
+            jumped: false,
+            jumped_from_ns: None,
+            due_ns: NEVER,
+            firings: Vec::new(),
+            ledger: Ledger::default(),
+            successes: Successes::new(look_back_ns),
+            row: Vec::new(),
+            unreadable_reports: 0,
+            events: Vec::new(),
+            config,
+            context,
+        }
+    }
+}
+
+fn tracks(config: &Config, look_back_ns: i64, has_reported: bool) -> Vec<Track> {
+    let has_inputs =
+        config.streams.iter().map(|stream| &stream.inputs).chain(config.rules.iter().map(|rule| &rule.inputs));
+    let upstream_ns = if has_inputs.flatten().next().is_some() { upstream::REACH_NS } else { 0 };
+    // A stretch of heartbeats is bound only once no failure can reach back to it any more.
+    let has_successes = has_reported || config.rules.iter().any(|rule| !is_failure(&rule.kind));
+    let decisions_ns =
+        look_back_ns + upstream_ns.max(if has_successes { coverage::LONGEST_NS + look_back_ns } else { 0 });
+
+    let streams = config.streams.iter().map(|stream| Track {
+        fields: stream.fields.clone(),
+        ids: stream.id.map(|field| (field, Ids::default())),
+        places: stream
+            .place
+            .map(|place| (place, History::of(["x", "y", "z"].map(String::from), look_back_ns + spatial::REACH_NS))),
+        ..Track::new(stream.topic, stream.role, if stream.role == Role::Decision { decisions_ns } else { look_back_ns })
+    });
+    let mut tracks: Vec<_> = streams.collect();
+    for topic in 0..config.wanted.topics.len() {
+        let read = config.rules.iter().flat_map(|rule| rule.condition.plain_fields());
+        let slots: Vec<_> = read.filter(|field| field.topic == topic).map(|field| field.slot).collect();
+        if !slots.is_empty() {
+            tracks.push(Track { slots, ..Track::new(topic, Role::Outcome, look_back_ns) });
+        }
+    }
+    tracks
+}

@@ -1,0 +1,221 @@
+//! One finite recording through the engine: gathers the events, and weaves in outcomes from outside.
+
+use std::{collections::HashMap, sync::Arc};
+
+use prost::Message as _;
+
+use crate::{
+    config::Config,
+    contract::{Finding, FindingKind, Incident, Recording, ReportedOutcome, Severity, Success},
+    engine::{Context, Engine, Event},
+    message::{Channel, Message},
+    rules::DEFAULT_WINDOW_NS,
+    survey::Survey,
+    words,
+};
+
+pub const MAX_OUTCOMES: usize = 200_000;
+
+pub struct Run {
+    config: Arc<Config>,
+    engine: Engine,
+    survey: Survey,
+    /// Each with its excerpt, encoded: many small vectors would take far more room.
+    incidents: Vec<(Incident, Vec<u8>)>,
+    by_id: HashMap<String, usize>,
+    /// Incidents from here on may yet lose the end of their clip.
+    open_clips: usize,
+    successes: Vec<Success>,
+    /// Latest first, each with the caller's number for it.
+    waiting: Vec<(usize, ReportedOutcome)>,
+    placed: Vec<usize>,
+    /// The first and last time since the clock last went back.
+    stretch: Option<(i64, i64)>,
+    take_late: bool,
+}
+
+pub struct Results {
+    pub recording: Recording,
+    pub incidents: Vec<(Incident, Vec<u8>)>,
+    pub successes: Vec<Success>,
+    /// The numbers of the reported outcomes that fell inside the recording.
+    pub placed: Vec<usize>,
+}
+
+impl Run {
+    /// `take_late` accepts a reported outcome from up to one window after the last message.
+    pub fn new(config: Arc<Config>, context: Context, thorough: bool, take_late: bool) -> Self {
+        let (incidents, by_id, successes, waiting, placed) = Default::default();
+        let (engine, survey) = (Engine::new(config.clone(), context), Survey::new(thorough));
+        Self {
+            config,
+            engine,
+            survey,
+            incidents,
+            by_id,
+            open_clips: 0,
+            successes,
+            waiting,
+            placed,
+            stretch: None,
+            take_late,
+        }
+    }
+
+    pub fn channel(&mut self, channel: &Channel) -> bool {
+        self.survey.channel(channel) | self.engine.channel(channel)
+    }
+
+    /// Outcomes from outside, for the episode that is about to begin.
+    pub fn expect(&mut self, mut outcomes: Vec<(usize, ReportedOutcome)>) {
+        outcomes.sort_by_key(|(number, outcome)| std::cmp::Reverse((outcome.time_ns, *number)));
+        self.waiting = outcomes;
+    }
+
+    #[inline]
+    pub fn message(&mut self, message: &Message) {
+        let start_ns = self.stretch.map_or(message.time_ns, |(start_ns, _)| start_ns);
+        let jumped_from_ns = self.survey.message(message);
+        if self.waiting.last().is_some_and(|(_, outcome)| outcome.time_ns < message.time_ns) {
+            self.place(start_ns, |outcome| outcome.time_ns < message.time_ns, jumped_from_ns.is_none());
+        }
+        self.stretch = Some((start_ns, message.time_ns));
+        self.engine.message(message);
+        if !self.engine.events.is_empty() {
+            self.gather();
+        }
+        if let Some(from_ns) = jumped_from_ns {
+            self.end_clips(from_ns, "the clock jumped");
+        }
+    }
+
+    /// Reports the waiting outcomes that are due. Those from before `start_ns` wait for an earlier clock.
+    #[cold]
+    fn place(&mut self, start_ns: i64, is_due: impl Fn(&ReportedOutcome) -> bool, time_runs: bool) {
+        let first = self.waiting.partition_point(|(_, outcome)| outcome.time_ns >= start_ns);
+        let due = self.waiting[..first].iter().rev().take_while(|(_, outcome)| is_due(outcome)).count();
+        for (number, outcome) in self.waiting.drain(first - due..first).rev() {
+            if time_runs {
+                self.engine.tick(outcome.time_ns);
+            }
+            self.engine.report(&outcome);
+            self.placed.push(number);
+        }
+    }
+
+    pub fn unstamped(&mut self, message: &Message) {
+        self.survey.unstamped(message);
+    }
+
+    pub fn jump_back(&mut self, from_ns: i64, to_ns: i64) {
+        self.end_stretch(false, "the clock jumped");
+        self.survey.jump_back(from_ns, to_ns);
+        self.engine.jump_back();
+    }
+
+    pub fn episode(&mut self, name: &str, task: &str) {
+        self.end_stretch(self.take_late, "the episode ends");
+        self.waiting.clear();
+        self.survey.new_clock();
+        self.engine.episode(name, task);
+    }
+
+    pub fn inherit(&mut self, fingerprint: &str, episode: &str, start_ns: i64) {
+        self.engine.inherit(fingerprint, episode, start_ns);
+    }
+
+    fn end_stretch(&mut self, take_late: bool, cause: &str) {
+        let Some((start_ns, end_ns)) = self.stretch.take() else { return };
+        let grace_ns = |outcome: &ReportedOutcome| if take_late { outcome.window_ns.max(DEFAULT_WINDOW_NS) } else { 0 };
+        self.place(start_ns, |outcome| outcome.time_ns - end_ns <= grace_ns(outcome), false);
+        self.engine.flush();
+        self.gather();
+        self.end_clips(end_ns, cause);
+    }
+
+    fn end_clips(&mut self, end_ns: i64, cause: &str) {
+        for (incident, _) in &mut self.incidents[self.open_clips..] {
+            let time_ns = incident.outcome.as_ref().map_or(0, |outcome| outcome.time_ns);
+            if let Some(clip) = incident.clip.as_mut().filter(|clip| clip.end_ns > end_ns) {
+                clip.missing.push(format!("The last {} is missing: {cause}.", words::duration(clip.end_ns - end_ns)));
+                clip.end_ns = end_ns.max(time_ns);
+            }
+        }
+        self.open_clips = self.incidents.len();
+    }
+
+    fn gather(&mut self) {
+        for event in self.engine.events.drain(..) {
+            match event {
+                Event::Incident(incident, excerpt) => {
+                    self.by_id.insert(incident.id.clone(), self.incidents.len());
+                    self.incidents.push((*incident, excerpt.encode_to_vec()));
+                }
+                Event::Repeat(id) => {
+                    self.by_id.get(&id).into_iter().for_each(|&index| self.incidents[index].0.repeats += 1)
+                }
+                Event::Success(success) => self.successes.push(*success),
+            }
+        }
+    }
+
+    pub fn is_flooded(&self) -> bool {
+        self.incidents.len() + self.successes.len() > MAX_OUTCOMES
+    }
+
+    /// Whether the config cannot fit, whatever follows.
+    pub fn is_blocked(&self) -> bool {
+        self.engine.is_blocked()
+    }
+
+    /// `whole` is false when reading stopped early, so that a topic not seen may still be there.
+    pub fn finish(mut self, whole: bool) -> Results {
+        self.end_stretch(self.take_late, "the recording ends");
+        let mut findings = self.engine.problems();
+        if self.is_flooded() {
+            let busiest = self.incidents.last().and_then(|(incident, _)| incident.outcome.as_ref());
+            let rule = busiest
+                .or(self.successes.last().and_then(|success| success.outcome.as_ref()))
+                .map(|outcome| &outcome.rule);
+            let text = format!(
+                "The rules fire more than {MAX_OUTCOMES} times, last `{}`. Give it a `when` or a longer `cooldown`.",
+                rule.cloned().unwrap_or_default()
+            );
+            findings.push(Finding::new(FindingKind::Rule, Severity::Error, "", text));
+        }
+        let mut recording = self.survey.finish(&self.config);
+        recording.robot_id.clone_from(&self.config.identity.robot_id);
+        let said =
+            |finding: &Finding| findings.iter().any(|ours| ours.kind == finding.kind && ours.topic == finding.topic);
+        recording.findings.retain(|finding| !said(finding));
+        if whole {
+            findings.extend(missing_topics(&self.config, &recording));
+        }
+        recording.findings.splice(..0, findings);
+        Results { recording, incidents: self.incidents, successes: self.successes, placed: self.placed }
+    }
+}
+
+/// An error where a rule or the leads depend on the topic. The caller may have other recordings that hold it.
+fn missing_topics(config: &Config, recording: &Recording) -> Vec<Finding> {
+    let names = || recording.topics.iter().chain(&recording.empty_topics).map(|topic| topic.topic.as_str());
+    let present: Vec<_> = names().filter_map(|name| config.wanted.find(name)).collect();
+    let missing =
+        config.wanted.topics.iter().enumerate().filter(|(topic, _)| !present.contains(topic) && recording.messages > 0);
+    let findings = missing.map(|(index, topic)| {
+        let (user, severity) = if config.rules.iter().any(|rule| rule.topics().contains(&index)) {
+            ("a rule needs", Severity::Error)
+        } else if config.decisions().any(|stream| stream.topic == index) {
+            ("leads would come from", Severity::Error)
+        } else {
+            ("the config names", Severity::Warning)
+        };
+        let nearest = words::nearest(&topic.name, names()).unwrap_or_default();
+        let text = format!(
+            "{} line {}: {user} {}, which is not recorded. The nearest topic is {nearest}.",
+            config.name, topic.line, topic.name
+        );
+        Finding::new(FindingKind::MissingTopic, severity, &topic.name, text)
+    });
+    findings.collect()
+}
