@@ -1,1 +1,81 @@
-"""Finds the failures in robot recordings and ranks the decisions that led to them."""
+"""Finds the failures in robot recordings and ranks the decisions that led to them.
+
+    import backtrail
+
+    for incident in backtrail.attribute("run.mcap", config="robot.toml").incidents:
+        print(incident.outcome.kind, [binding.topic for binding in incident.bindings])
+
+The names in `__all__` are public. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from backtrail._core import VERSION as __version__  # noqa: F401
+    from backtrail.model.errors import (
+        BacktrailError,
+        ConfigError,
+        InputError,
+        NotFoundError,
+        UsageError,
+        WorkspaceError,
+    )
+    from backtrail.model.v1.incident_pb2 import Incident, Method, RefusalKind, Status
+    from backtrail.model.v1.recording_pb2 import FindingKind, Recording, Severity
+    from backtrail.workbench.attributing import Attribution, attribute
+    from backtrail.workbench.browsing import list_incidents, show
+    from backtrail.workbench.checking import doctor
+    from backtrail.workbench.clipping import clip
+    from backtrail.workbench.demonstrating import demo
+    from backtrail.workbench.initializing import init
+
+__all__ = [
+    "Attribution",
+    "BacktrailError",
+    "ConfigError",
+    "FindingKind",
+    "Incident",
+    "InputError",
+    "Method",
+    "NotFoundError",
+    "Recording",
+    "RefusalKind",
+    "Severity",
+    "Status",
+    "UsageError",
+    "WorkspaceError",
+    "attribute",
+    "clip",
+    "demo",
+    "doctor",
+    "init",
+    "list_incidents",
+    "show",
+]
+
+# Loaded on first use, so that a command pays only for what it needs.
+_HOMES = {
+    "model.errors": ("BacktrailError", "ConfigError", "InputError", "NotFoundError", "UsageError", "WorkspaceError"),
+    "model.v1.incident_pb2": ("Incident", "Method", "RefusalKind", "Status"),
+    "model.v1.recording_pb2": ("FindingKind", "Recording", "Severity"),
+    "workbench.attributing": ("Attribution", "attribute"),
+    "workbench.browsing": ("list_incidents", "show"),
+    "workbench.checking": ("doctor",),
+    "workbench.clipping": ("clip",),
+    "workbench.demonstrating": ("demo",),
+    "workbench.initializing": ("init",),
+}
+
+
+def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("backtrail._core").VERSION
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"backtrail.{module}"), name)
+    raise AttributeError(f"module 'backtrail' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

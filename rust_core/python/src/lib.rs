@@ -1,8 +1,25 @@
 //! The private binding under the `backtrail` package. `_core.pyi` has its types.
 
-use pyo3::prelude::*;
+mod clip;
+mod config;
+mod errors;
+mod fields;
+mod run;
+mod source;
+
+use pyo3::{exceptions::PyValueError, prelude::*};
+
+#[pyfunction]
+fn json_line(type_name: &str, encoded: &[u8]) -> PyResult<String> {
+    backtrail_engine::json::line(type_name, encoded).ok_or_else(|| PyValueError::new_err(format!("not a {type_name}")))
+}
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("VERSION", env!("CARGO_PKG_VERSION"))
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<config::Config>()?;
+    module.add_function(wrap_pyfunction!(clip::cut, module)?)?;
+    module.add_function(wrap_pyfunction!(fields::read_fields, module)?)?;
+    module.add_function(wrap_pyfunction!(json_line, module)?)?;
+    module.add_function(wrap_pyfunction!(run::run, module)?)
 }

@@ -87,7 +87,7 @@ def summary(incident: Incident) -> str:
     if incident.bindings:
         first = incident.bindings[0]
         lead = f"first lead {first.topic}, {span(first.time_ns, first.end_ns, incident.outcome.time_ns)}"
-    return printable(f"{title(incident)} at {_when(incident)}: {lead}; {status_word(incident.status)}")
+    return printable(f"{title(incident)} at {when(incident)}: {lead}; {status_word(incident.status)}")
 
 
 def account(incident: Incident) -> str:
@@ -108,7 +108,7 @@ def account(incident: Incident) -> str:
 
 def _happening(incident: Incident) -> list[str]:
     outcome = incident.outcome
-    opening = f"{title(incident)} at {_when(incident)}"
+    opening = f"{title(incident)} at {when(incident)}"
     if not outcome.detail:
         return [opening]
     return [opening, f"{'The report says' if _is_reported(incident) else 'The rule saw'}: {outcome.detail}"]
@@ -164,7 +164,7 @@ def _repeats(incident: Incident) -> list[str]:
     return [f"The rule fired {times} within its cooldown"]
 
 
-def _when(incident: Incident) -> str:
+def when(incident: Incident) -> str:
     time = clock(incident.outcome.time_ns, incident.origin.start_ns)
     return f"{time} in episode {incident.origin.episode}" if incident.origin.episode else time
 

@@ -1,0 +1,55 @@
+//! A parsed robot.toml.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+
+use crate::errors::ConfigError;
+
+#[pyclass(frozen)]
+pub struct Config(pub Arc<backtrail_engine::config::Config>);
+
+impl Config {
+    fn name(&self, topic: usize) -> &str {
+        &self.0.wanted.topics[topic].name
+    }
+}
+
+#[pymethods]
+impl Config {
+    #[new]
+    fn new(text: &str, name: &str) -> PyResult<Self> {
+        let parsed = backtrail_engine::config::Config::parse(text, name);
+        parsed.map(|config| Self(Arc::new(config))).map_err(|error| ConfigError::new_err(format!("{name} {error}")))
+    }
+
+    #[getter]
+    fn tenant_id(&self) -> &str {
+        &self.0.identity.tenant_id
+    }
+
+    #[getter]
+    fn robot_id(&self) -> &str {
+        &self.0.identity.robot_id
+    }
+
+    #[getter]
+    fn message_definitions(&self) -> Vec<String> {
+        self.0.message_definitions.clone()
+    }
+
+    #[getter]
+    fn clock_column(&self) -> Option<&str> {
+        self.0.clock_column.as_deref()
+    }
+
+    #[getter]
+    fn rule_names(&self) -> Vec<&str> {
+        self.0.rules.iter().map(|rule| rule.name.as_str()).collect()
+    }
+
+    #[getter]
+    fn rule_topics(&self) -> Vec<&str> {
+        self.0.rules.iter().flat_map(|rule| rule.topics()).map(|topic| self.name(topic)).collect()
+    }
+}

@@ -1,0 +1,149 @@
+//! Plays one recording through the engine.
+
+use std::{ops::ControlFlow, sync::Arc};
+
+use backtrail_engine::{
+    contract::Origin,
+    engine::Context,
+    message::{Channel, Message},
+    run::{Results, Run},
+};
+use backtrail_io::{ClipOrigin, Error, Sink, play};
+use prost::Message as _;
+use pyo3::{prelude::*, pybacked::PyBackedBytes, types::PyDict};
+
+use crate::{
+    config::Config,
+    errors::{decode, from_io},
+    source::{Progress, PySource, keywords},
+};
+
+/// The keyword arguments of [`run`].
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Request {
+    config_id: String,
+    thorough: bool,
+    /// Gives the reported outcomes of an episode, from its name and the time of its first message.
+    reported: Option<Py<PyAny>>,
+    reported_window_ns: i64,
+    take_late: bool,
+    complete: Py<PyAny>,
+    progress: Py<PyAny>,
+}
+
+struct Listener<F> {
+    start: F,
+    run: Run,
+    thorough: bool,
+    reported: Option<Py<PyAny>>,
+    /// The episode whose first message is still to come.
+    upcoming: Option<String>,
+    is_clip: bool,
+    new_channels: bool,
+    progress: Progress,
+}
+
+impl<F> Listener<F> {
+    #[cold]
+    fn begin(&mut self, episode: &str, start_ns: i64) -> PyResult<()> {
+        let Some(reported) = &self.reported else { return Ok(()) };
+        let outcomes: Vec<(usize, PyBackedBytes)> =
+            Python::attach(|py| reported.bind(py).call1((episode, start_ns))?.extract())?;
+        let outcomes = outcomes.iter().map(|(number, encoded)| Ok((*number, decode(encoded)?)));
+        self.run.expect(outcomes.collect::<PyResult<_>>()?);
+        Ok(())
+    }
+}
+
+impl<F: Fn() -> Run> Sink for Listener<F> {
+    fn restart(&mut self) {
+        (self.run, self.upcoming) = ((self.start)(), Some(String::new()));
+    }
+
+    fn channel(&mut self, channel: &Channel) -> bool {
+        self.new_channels = true;
+        self.run.channel(channel)
+    }
+
+    fn episode(&mut self, name: &str, task: &str) {
+        self.upcoming = Some(name.to_owned());
+        self.run.episode(name, task);
+    }
+
+    fn origin(&mut self, origin: &ClipOrigin) {
+        self.run.inherit(&origin.fingerprint, &origin.episode, origin.start_ns);
+        (self.upcoming, self.is_clip) = (Some(origin.episode.clone()), true);
+    }
+
+    fn jump_back(&mut self, from_ns: i64, to_ns: i64) {
+        self.run.jump_back(from_ns, to_ns);
+    }
+
+    #[inline]
+    fn message(&mut self, message: &Message) -> ControlFlow<()> {
+        if self.upcoming.is_some() {
+            let episode = self.upcoming.take().unwrap_or_default();
+            if let Err(raised) = self.begin(&episode, message.time_ns) {
+                self.progress.raised = Some(raised);
+                return ControlFlow::Break(());
+            }
+        }
+        self.run.message(message);
+        if self.run.is_flooded() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn unstamped(&mut self, message: &Message) {
+        self.run.unstamped(message);
+    }
+
+    fn progress(&mut self, share: f64) -> ControlFlow<()> {
+        if !self.thorough && std::mem::take(&mut self.new_channels) && self.run.is_blocked() {
+            return ControlFlow::Break(());
+        }
+        self.progress.tell(share)
+    }
+}
+
+/// The recording, each incident with its excerpt, the successes, the reported outcomes placed, and whether it is a clip.
+type Encoded = (Vec<u8>, Vec<(Vec<u8>, Vec<u8>)>, Vec<Vec<u8>>, Vec<usize>, bool);
+
+#[pyfunction]
+#[pyo3(signature = (source, config, **request))]
+pub fn run(py: Python, source: &Bound<PyAny>, config: &Config, request: Option<&Bound<PyDict>>) -> PyResult<Encoded> {
+    let Request { config_id, thorough, reported, reported_window_ns, take_late, complete, progress } =
+        keywords(py, request)?;
+    let context = Context {
+        recording: source.getattr("path")?.str()?.to_string_lossy().into_owned(),
+        origin: Origin { fingerprint: source.getattr("fingerprint")?.extract()?, config_id, ..Origin::default() },
+        embodiment: source.getattr("embodiment")?.extract()?,
+        reported_window_ns,
+    };
+    let (mut source, options) = PySource::new(source, complete, &config.0)?;
+    py.detach(|| {
+        let start = || Run::new(Arc::clone(&config.0), context.clone(), thorough, take_late);
+        let (upcoming, progress) = (Some(String::new()), Progress::new(progress));
+        let mut listener = Listener {
+            run: start(),
+            start,
+            thorough,
+            reported,
+            upcoming,
+            is_clip: false,
+            new_channels: false,
+            progress,
+        };
+        let played = play(&mut source, &options, &mut listener);
+        let (findings, whole) = match (played, source.raised.take().or(listener.progress.raised)) {
+            (Ok(findings), None) => (findings, true),
+            // The run stopped itself, and its findings say why.
+            (Err(Error::Stopped), None) => (Vec::new(), false),
+            (played, raised) => return Err(from_io(played.err().unwrap_or(Error::Stopped), raised)),
+        };
+        let Results { mut recording, incidents, successes, placed } = listener.run.finish(whole);
+        recording.findings.splice(..0, findings);
+        let incidents = incidents.into_iter().map(|(incident, excerpt)| (incident.encode_to_vec(), excerpt));
+        let successes = successes.iter().map(|success| success.encode_to_vec());
+        Ok((recording.encode_to_vec(), incidents.collect(), successes.collect(), placed, listener.is_clip))
+    })
+}

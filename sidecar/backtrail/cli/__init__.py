@@ -1,0 +1,47 @@
+"""Private. The `backtrail` command."""
+
+from __future__ import annotations
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from backtrail.cli.arguments import parser
+from backtrail.model.errors import BacktrailError
+
+_UNUSABLE, _INTERRUPTED = 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs one command, and returns its exit code."""
+    # Most of a short run is imports, which make many objects and no garbage.
+    gc.set_threshold(200_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    options = parser().parse_args(arguments)
+    from backtrail.cli import commands, terminal
+
+    try:
+        code: int = getattr(commands, f"run_{options.command}")(options)
+        sys.stdout.flush()
+    except BacktrailError as error:
+        terminal.tell("error", str(error))
+        return _UNUSABLE
+    except KeyboardInterrupt:
+        terminal.tell("stopped", "what was finished is stored.")
+        return _INTERRUPTED
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader, such as `head`, has what it wanted.
+        if isinstance(error, BrokenPipeError):
+            return 0
+        terminal.tell(
+            "error", f"{error.filename or 'the output'}: {error.strerror or error}. Check the path and its disk."
+        )
+        return _UNUSABLE
+    # Nor is there any garbage worth looking for on the way out.
+    gc.freeze()
+    return code

@@ -1,0 +1,109 @@
+"""The commands, their flags and their help."""
+
+from __future__ import annotations
+
+import argparse
+import textwrap
+from typing import Any
+
+_OVERVIEW = """
+    examples:
+      backtrail demo                        see the whole loop on bundled data
+      backtrail attribute run.mcap          find the failures, with an inferred config
+      backtrail init run.mcap               write that config to robot.toml, to edit
+
+    exit codes:
+      0 done, incidents or not              2 wrong usage or unusable input
+      1 doctor found a problem              3 done, but part of the input was lost
+"""
+_RECORDINGS = "an MCAP, ROS 1 bag, ULog, CSV or JSON Lines file, a rosbag2 or LeRobot folder, or a folder of these"
+_FLAGS: dict[str, dict[str, Any]] = {
+    "recordings": {"nargs": "+", "metavar": "RECORDING", "help": _RECORDINGS},
+    "id": {"metavar": "ID", "help": "an incident's id, or a unique start of it"},
+    "--config": {"metavar": "F", "help": "what the topics mean (default: robot.toml here, if there is one)"},
+    "--json": {"action": "store_true", "help": "print one JSON object a line"},
+}
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from backtrail import _core
+
+        print(f"backtrail {_core.VERSION}")
+        parser.exit()
+
+
+def parser() -> argparse.ArgumentParser:
+    layout: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
+    about = "Finds the failures in robot recordings, and ranks the decisions that led to them."
+    root = argparse.ArgumentParser("backtrail", description=about, epilog=textwrap.dedent(_OVERVIEW), **layout)
+    root.add_argument("--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="print the version")
+    workspace = "where incidents are kept (default: $BACKTRAIL_WORKSPACE, else .backtrail)"
+    root.add_argument("--workspace", metavar="DIR", help=workspace)
+    commands = root.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, job: str, shared: str, *examples: str) -> argparse.ArgumentParser:
+        epilog = "\n  backtrail ".join(["examples:", *(f"{name} {example}".strip() for example in examples)])
+        added = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.", epilog=epilog, **layout)
+        for flag in shared.split():
+            added.add_argument(flag, **_FLAGS[flag])
+        # Accepted everywhere, before or after the command, so that a script can always pass it.
+        shown = argparse.SUPPRESS if name in ("init", "doctor") else workspace
+        added.add_argument("--workspace", metavar="DIR", default=argparse.SUPPRESS, help=shown)
+        return added
+
+    command("demo", "run the whole loop on a bundled recording", "", "", "--workspace try-it")
+
+    init = command("init", "write a robot.toml", "", "run.mcap", "--from missiondebug.yaml", "run.mcap --out -")
+    init.add_argument("recording", nargs="?", metavar="RECORDING", help="guess from its topics and types")
+    init.add_argument("--from", dest="from_file", metavar="FILE", help="convert a MissionDebug YAML config")
+    init.add_argument("--out", metavar="F", default="robot.toml", help="where to write; - prints (default: robot.toml)")
+    init.add_argument("--force", action="store_true", help="replace the file if it exists")
+
+    job = "check recordings, and that a config fits them"
+    command("doctor", job, "recordings --config --json", "run.mcap", "logs/ --config amr.toml --json")
+
+    attribute = command(
+        "attribute",
+        "find each failure and rank the decisions before it",
+        "recordings --config --json",
+        "run.mcap --report report.html",
+        "logs/ --config new-rule.toml --no-store",
+        "run.mcap --at 95s --kind collision",
+        "run.mcap --at '2026-03-02 02:14:07' --tz Europe/Berlin",
+        "logs/ --outcomes tickets.csv --out incidents.jsonl",
+    )
+    attribute.add_argument("--out", metavar="F", help="write the incidents to a JSON Lines file")
+    attribute.add_argument("--report", metavar="F", help="write a report: .html or .md")
+    attribute.add_argument("--no-store", dest="store", action="store_false", help="leave the workspace alone")
+    outside = attribute.add_argument_group("outcomes from outside the recording")
+    outside.add_argument("--outcomes", metavar="F", help="a CSV or JSON Lines file of times and kinds")
+    outside.add_argument(
+        "--at",
+        metavar="TIME",
+        action="append",
+        default=[],
+        help="an offset, or a clock time with its zone; may be repeated",
+    )
+    outside.add_argument("--kind", help="what happened at --at (default: failure)")
+    outside.add_argument("--tz", metavar="ZONE", help="the zone of clock times that have none")
+    outside.add_argument(
+        "--window", metavar="DURATION", help="how far back to look (default: that kind's rule's, else 5s)"
+    )
+    outside.add_argument("--episode", metavar="N", help="which episode of a LeRobot data set")
+
+    listing = command(
+        "list", "list the stored incidents", "--json", "", "--kind collision --status needs_review", "--limit 1 --json"
+    )
+    listing.add_argument("--kind", help="only this outcome kind")
+    listing.add_argument("--status", help="only trusted, needs_review, unattributed, confirmed or excluded")
+    listing.add_argument("--robot", metavar="ID", help="only this robot_id")
+    listing.add_argument("--recording", metavar="TEXT", help="only recordings whose path has this text")
+    listing.add_argument("--limit", metavar="N", type=int, help="only the newest N")
+
+    command("show", "show one incident with all its leads", "id --json", "3fa9", "3fa9 --json")
+
+    clip = command("clip", "cut the window around an incident into an MCAP file", "id", "3fa9 --out bump.mcap")
+    clip.add_argument("--out", metavar="F.mcap", required=True, help="where to write")
+    clip.add_argument("--recording", metavar="PATH", help="where the recording is now, if it has moved")
+    return root

@@ -1,0 +1,183 @@
+"""Each command: call the workbench, print, and choose the exit code. Each imports only what it needs."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from backtrail.cli import text
+from backtrail.cli.terminal import progress_bar, tell
+from backtrail.memory.account import duration, printable
+from backtrail.model.v1.recording_pb2 import SEVERITY_WARNING
+from backtrail.workbench.printing import json_line
+
+if TYPE_CHECKING:
+    from backtrail.workbench.attributing import Attribution
+
+_DONE, _CHECK_SAID_NO, _PART_LOST = 0, 1, 3
+# More incidents than this are printed as a table.
+_MOST_IN_BRIEF = 20
+_MOST_WARNINGS = 30
+
+
+def _print(lines: Iterable[str]) -> None:
+    sys.stdout.writelines(f"{line}\n" for line in lines)
+
+
+def _print_incidents(result: Attribution) -> None:
+    if len(result.incidents) > _MOST_IN_BRIEF:
+        return _print([*text.table(result.incidents), ""])
+    recording = None
+    for incident in result.incidents:
+        if len(result.recordings) > 1 and recording != incident.recording:
+            recording = incident.recording
+            print(f"{printable(text.near(recording))}:")
+        _print([*text.brief(incident), ""])
+    return None
+
+
+def _tell_findings(result: Attribution) -> None:
+    """A warning that many recordings share is given once."""
+    for note in result.notes:
+        tell("note", note)
+    places: dict[tuple[str, str], list[str]] = {}
+    for recording in result.recordings:
+        for finding in recording.findings:
+            places.setdefault((text.severity_word(finding.severity), finding.text), []).append(recording.path)
+    warnings = [key for key in places if key[0] == "warning"]
+    for label, finding_text in (*warnings[:_MOST_WARNINGS], *(key for key in places if key[0] != "warning")):
+        first, *others = places[label, finding_text]
+        is_clear = len(result.recordings) == 1 or (first in finding_text and not others)
+        place = text.near(first) + (f" and {text.count(len(others), 'other')}" if others else "")
+        tell(label, finding_text if is_clear else f"{place}: {finding_text}")
+    if len(warnings) > _MOST_WARNINGS:
+        tell("warning", f"{len(warnings) - _MOST_WARNINGS:,} more; `backtrail doctor` lists them all.")
+    for error in result.unread:
+        tell("not read", error)
+
+
+def _total(result: Attribution, is_stored: bool) -> str:
+    messages = text.count(sum(recording.messages for recording in result.recordings), "message")
+    length = duration(sum(recording.duration_ns for recording in result.recordings))
+    found = text.count(len(result.incidents), "incident")
+    found += f" ({result.added:,} new)" if is_stored and result.incidents else ""
+    found += f" and {text.count(len(result.successes), 'success')}" if result.successes else ""
+    lost = "" if result.complete else " Part of the input was lost."
+    return f"{found} in {text.count(len(result.recordings), 'recording')} ({messages}, {length}).{lost}"
+
+
+def run_attribute(options: Namespace) -> int:
+    from backtrail.workbench.attributing import attribute
+
+    flags = {name: value for name, value in vars(options).items() if name not in ("command", "json")}
+    with progress_bar("Reading") as progress:
+        result = attribute(**flags, progress=progress)
+    _tell_findings(result)
+    if options.json:
+        _print(map(json_line, result.incidents))
+    else:
+        _print_incidents(result)
+    print(_total(result, options.store), file=sys.stderr if options.json else sys.stdout)
+    for written in filter(None, (options.out, options.report)):
+        tell("wrote", written)
+    return _DONE if result.complete else _PART_LOST
+
+
+def run_doctor(options: Namespace) -> int:
+    from backtrail.workbench.checking import doctor
+
+    with progress_bar("Checking") as progress:
+        recordings = doctor(options.recordings, config=options.config, progress=progress)
+    for index, recording in enumerate(recordings):
+        _print([json_line(recording)] if options.json else [*[""][:index], *text.checkup(recording)])
+    is_sound = all(finding.severity == SEVERITY_WARNING for recording in recordings for finding in recording.findings)
+    return _DONE if is_sound else _CHECK_SAID_NO
+
+
+def run_init(options: Namespace) -> int:
+    from backtrail.workbench.initializing import written
+
+    out = None if options.out == "-" else options.out
+    with progress_bar("Reading") as progress:
+        draft = written(options.recording, options.from_file, out, options.force, progress)
+    for remark in draft.remarks:
+        tell("note", remark)
+    if out is None:
+        sys.stdout.write(draft.text())
+    else:
+        counts = [text.count(len(draft.active(f"{noun}s")), noun) for noun in ("decision", "signal", "outcome")]
+        then = [
+            "backtrail",
+            "doctor",
+            options.recording or "RECORDING",
+            *([] if out == "robot.toml" else ["--config", out]),
+        ]
+        print(printable(f"Wrote {out}: {', '.join(counts)}. Read it through, then run: {shlex.join(then)}"))
+    return _DONE
+
+
+def run_list(options: Namespace) -> int:
+    from backtrail.workbench.browsing import list_incidents
+
+    incidents = list_incidents(
+        **{name: value for name, value in vars(options).items() if name not in ("command", "json")}
+    )
+    if not incidents:
+        tell("note", "no incident to list.")
+    elif options.json:
+        _print(map(json_line, incidents))
+    else:
+        _print(text.table(incidents))
+    return _DONE
+
+
+def run_show(options: Namespace) -> int:
+    from backtrail.workbench.browsing import show
+
+    incident = show(options.id, workspace=options.workspace)
+    _print([json_line(incident)] if options.json else text.full(incident))
+    return _DONE
+
+
+def run_clip(options: Namespace) -> int:
+    from backtrail.workbench.clipping import DAMAGED, clip
+
+    with progress_bar("Cutting") as progress:
+        cut = clip(
+            options.id, options.out, workspace=options.workspace, recording=options.recording, progress=progress
+        ).clip
+    for missing in cut.missing:
+        tell("note", missing)
+    print(
+        printable(
+            f"Wrote {options.out}: {duration(cut.end_ns - cut.start_ns)}. It opens in Foxglove and any MCAP reader."
+        )
+    )
+    return _PART_LOST if any(missing.startswith(DAMAGED) for missing in cut.missing) else _DONE
+
+
+def run_demo(options: Namespace) -> int:
+    from backtrail.workbench import demonstrating
+
+    result = demonstrating.demo(workspace=options.workspace)
+    folder = Path(text.near(Path(result.recordings[0].path).parent))
+    workspace = f" --workspace {shlex.quote(options.workspace)}" if options.workspace else ""
+    print("A simulated warehouse robot, and what went wrong on its shift:\n")
+    _print_incidents(result)
+    _print(
+        [
+            _total(result, is_stored=True),
+            "A score orders leads and is no probability. Only a lead that the outcome names by id is trusted.",
+            "",
+            f"Report:   {folder / demonstrating.REPORT}",
+            f"Clip:     {folder / demonstrating.CLIP} (the first incident; open it in Foxglove)",
+            f"Config:   {folder / demonstrating.CONFIG}",
+            f"Then try: backtrail show {result.incidents[0].id[: text.SHORT_ID]}{workspace}",
+            "          backtrail attribute YOUR-RECORDING",
+        ]
+    )
+    return _DONE

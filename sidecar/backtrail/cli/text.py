@@ -1,0 +1,147 @@
+"""Results as lines for a terminal."""
+
+from __future__ import annotations
+
+import shutil
+import textwrap
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from backtrail.memory import account
+from backtrail.memory.account import printable
+from backtrail.model.v1 import recording_pb2
+from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_NEARNESS_ONLY, Incident, Role
+from backtrail.model.v1.recording_pb2 import Recording
+
+SHORT_ID = 10
+_LEADS_IN_BRIEF = 3
+_SEVERITIES = {recording_pb2.SEVERITY_LOSS: "lost", recording_pb2.SEVERITY_ERROR: "error"}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def severity_word(severity: recording_pb2.Severity) -> str:
+    return _SEVERITIES.get(severity, "warning")
+
+
+def near(path: str | Path) -> str:
+    """A path as short as the current folder allows."""
+    path = Path(path)
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _wrapped(text: str, indent: int) -> list[str]:
+    width, margin = min(max(shutil.get_terminal_size((120, 24)).columns, 60), 120), " " * indent
+    return textwrap.wrap(
+        printable(text),
+        width,
+        initial_indent=margin,
+        subsequent_indent=margin,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _columns(rows: Sequence[Sequence[str]], indent: str = "") -> Iterator[str]:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        yield indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def _leads(incident: Incident, most: int) -> Iterator[str]:
+    for rank, lead in enumerate(incident.bindings[:most], 1):
+        span = account.span(lead.time_ns, lead.end_ns, incident.outcome.time_ns)
+        method = account.method_word(lead.method)
+        yield printable(f"{rank:>3}. {lead.topic}, {span} ({method}, score {lead.score:.2f}, credit {lead.credit:.2f})")
+        for reason in lead.reasons:
+            yield from _wrapped(reason, 5)
+    if len(incident.bindings) > most:
+        yield f"     and {count(len(incident.bindings) - most, 'more lead')}: backtrail show {incident.id[:SHORT_ID]}"
+
+
+def brief(incident: Incident) -> Iterator[str]:
+    when = account.when(incident)
+    yield printable(
+        f"{incident.id[:SHORT_ID]}  {account.title(incident)} at {when}: {account.status_word(incident.status)}"
+    )
+    if incident.outcome.detail:
+        held = "; it held from the start" if incident.outcome.held_from_start else ""
+        repeats = f"; {count(incident.repeats, 'repeat')}" if incident.repeats else ""
+        yield from _wrapped(f"{incident.outcome.detail}{held}{repeats}", 2)
+    yield from _leads(incident, _LEADS_IN_BRIEF)
+    if incident.HasField("refusal") and incident.refusal.kind != REFUSAL_KIND_NEARNESS_ONLY:
+        yield from _wrapped(incident.refusal.reason, 2)
+
+
+def table(incidents: Sequence[Incident]) -> Iterator[str]:
+    rows = [("ID", "TIME", "KIND", "STATUS", "FIRST LEAD", "ROBOT", "RECORDING")]
+    for incident in incidents:
+        lead = f"{incident.bindings[0].topic} ({incident.bindings[0].score:.2f})" if incident.bindings else "-"
+        status, robot = account.status_word(incident.status), incident.identity.robot_id or "-"
+        rows.append(
+            (
+                incident.id[:SHORT_ID],
+                account.when(incident),
+                incident.outcome.kind,
+                status,
+                lead,
+                robot,
+                Path(incident.recording).name,
+            )
+        )
+    return _columns(rows)
+
+
+def full(incident: Incident) -> Iterator[str]:
+    outcome, clip = incident.outcome, incident.clip
+    yield f"{incident.id}  {account.title(incident)}: {account.status_word(incident.status)}"
+    yield from ["", *_wrapped(account.account(incident), 0), ""]
+    if incident.bindings:
+        yield from ["Leads", *_leads(incident, len(incident.bindings)), ""]
+    before, after = account.duration(outcome.time_ns - clip.start_ns), account.duration(clip.end_ns - outcome.time_ns)
+    reach = f"{before} before to {after} after"
+    facts = [
+        ("recording", incident.recording),
+        ("rule", "" if outcome.rule.endswith(outcome.condition) and outcome.condition else outcome.rule),
+        ("when", outcome.condition),
+        ("window", account.duration(incident.window_ns)),
+        *(
+            (field.name, value)
+            for field, value in incident.identity.ListFields()
+            if (field.name, value) != ("tenant_id", "default")
+        ),
+        ("clip", f"{reach}: {clip.path or f'backtrail clip {incident.id[:SHORT_ID]} --out clip.mcap'}"),
+        *(("", missing) for missing in clip.missing),
+    ]
+    yield from _columns([fact for fact in facts if fact[1]])
+
+
+def checkup(recording: Recording) -> Iterator[str]:
+    size = f"{count(recording.messages, 'message')} on {count(len(recording.topics), 'topic')}"
+    yield printable(
+        near(recording.path)
+        + (f": {recording.format}, {size}, {account.duration(recording.duration_ns)}" if recording.format else "")
+    )
+    rows = [("TOPIC", "MESSAGES", "RATE", "ROLE", "TYPE")]
+    for topic in (*recording.topics, *recording.empty_topics):
+        has_rate = recording.duration_ns > 0 and topic.count > 2
+        rate = f"{topic.count / recording.duration_ns * 1e9:.4g} Hz" if has_rate else "-"
+        role = Role.Name(topic.role).removeprefix("ROLE_").lower() if topic.role else "-"
+        rows.append(
+            (
+                topic.topic,
+                f"{topic.count:,}",
+                rate,
+                role,
+                (topic.schema or topic.encoding) + ("" if topic.decoded else " (not decoded)"),
+            )
+        )
+    yield from _columns(rows, "  ") if len(rows) > 1 else ()
+    for finding in sorted(recording.findings, key=lambda finding: -finding.severity):
+        first, *rest = _wrapped(f"{severity_word(finding.severity)}: {finding.text}", 4)
+        yield from (first[2:], *rest)
+    if not recording.findings:
+        yield "  No problem found."

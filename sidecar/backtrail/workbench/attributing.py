@@ -1,0 +1,220 @@
+"""The main job: each failure in some recordings, with its ranked leads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from backtrail.model.errors import BacktrailError, ConfigError, InputError, UsageError
+from backtrail.model.v1 import recording_pb2
+from backtrail.model.v1.incident_pb2 import Excerpt, Incident, Success
+from backtrail.model.v1.recording_pb2 import Recording
+from backtrail.recordings import find
+from backtrail.workbench import configs, paths
+from backtrail.workbench.configs import Robot
+from backtrail.workbench.paths import StrPath
+from backtrail.workbench.printing import json_line
+from backtrail.workbench.progress import Progress, part
+from backtrail.workbench.reading import Reading, read
+from backtrail.workbench.saving import Saver
+
+if TYPE_CHECKING:
+    from backtrail.workbench.placing import Reported
+
+
+@dataclass
+class Attribution:
+    """What `attribute` found."""
+
+    incidents: list[Incident] = field(default_factory=list)
+    successes: list[Success] = field(default_factory=list)
+    recordings: list[Recording] = field(default_factory=list)
+    """Those that were read, each with its findings."""
+    unread: list[str] = field(default_factory=list)
+    """Why each of the others could not be."""
+    notes: list[str] = field(default_factory=list)
+    """What was inferred, resolved or left out."""
+    added: int = 0
+    """How many of the incidents were new to the workspace."""
+
+    @property
+    def complete(self) -> bool:
+        """False when part of the input was lost."""
+        return not self.unread and not any(is_damaged(recording) for recording in self.recordings)
+
+
+def is_damaged(recording: Recording) -> bool:
+    return any(finding.severity == recording_pb2.SEVERITY_LOSS for finding in recording.findings)
+
+
+def attribute(
+    recordings: StrPath | Iterable[StrPath],
+    *,
+    config: StrPath | None = None,
+    workspace: StrPath | None = None,
+    store: bool = True,
+    out: StrPath | None = None,
+    report: StrPath | None = None,
+    outcomes: StrPath | None = None,
+    at: str | Sequence[str] = (),
+    kind: str | None = None,
+    tz: str | None = None,
+    window: str | None = None,
+    episode: str | None = None,
+    progress: Progress | None = None,
+) -> Attribution:
+    """Finds the failures in recordings and ranks the decisions before each.
+
+    The arguments are the flags of `backtrail attribute`. A recording that cannot be read is named in
+    `unread`; only when none can be is its error raised.
+    """
+    config_file = configs.config_path(config)
+    robot = configs.load(config_file)
+    out_file, report_file, outcomes_file = (None if p is None else paths.absolute(p) for p in (out, report, outcomes))
+    given = paths.several(recordings)
+    # A folder may hold the outcomes, or what an earlier run wrote.
+    found = [path for path in find(given) if path in given or path not in (out_file, outcomes_file)] or given
+    for output in filter(None, (out_file, report_file)):
+        paths.check_output(output, filter(None, (*found, config_file, outcomes_file)))
+    if report_file:
+        from backtrail.reports import check_report_path
+
+        check_report_path(report_file)
+    reported = _reported([at] if isinstance(at, str) else at, outcomes_file, kind, tz, window, episode, len(found) == 1)
+
+    with Saver(paths.workspace_folder(workspace) if store else None) as saver:
+        batch = _Batch(saver, robot, is_inferred=config_file is None, keeps_excerpts=report_file is not None)
+        for index, path in enumerate(found):
+            batch.add(path, reported, part(progress, index, len(found)))
+        result = batch.finish(reported)
+    if out_file:
+        paths.write_whole(out_file, (f"{json_line(incident)}\n" for incident in result.incidents))
+    if report_file:
+        from backtrail.reports import write_report
+
+        write_report(
+            report_file, list(zip(result.incidents, batch.excerpts, strict=True)), result.recordings, result.unread
+        )
+    return result
+
+
+def _reported(
+    at: Sequence[str],
+    file: Path | None,
+    kind: str | None,
+    tz: str | None,
+    window: str | None,
+    episode: str | None,
+    is_alone: bool,
+) -> Reported | None:
+    if kind is not None and not at:
+        raise UsageError("--kind names the outcome given with --at. Add --at, or drop it.")
+    if not at and not file:
+        if (tz, window, episode) != (None, None, None):
+            raise UsageError(
+                "--tz, --window and --episode go with --at or --outcomes. A rule's window is set in robot.toml."
+            )
+        return None
+    from backtrail.workbench.placing import Reported
+
+    return Reported(
+        at, file, kind="failure" if kind is None else kind, tz=tz, window=window, episode=episode, is_alone=is_alone
+    )
+
+
+class _Batch:
+    """Gathers many recordings into one result, so that one bad file does not stop the rest."""
+
+    def __init__(self, saver: Saver, robot: Robot, *, is_inferred: bool, keeps_excerpts: bool) -> None:
+        self._saver, self._robot = saver, robot
+        self._is_inferred, self._keeps_excerpts = is_inferred, keeps_excerpts
+        self._result = Attribution()
+        self.excerpts: list[Excerpt] = []
+        self._errors: list[BacktrailError] = []
+        self._ids: set[str] = set()
+        self._doubled = 0
+        # Nothing is stored until every rule's topic has been seen, since the config may yet be refused.
+        self._unseen = set(robot.parsed.rule_topics)
+        self._refusals: dict[str, str] = {}
+        self._held: list[Reading] = []
+
+    def add(self, path: Path, reported: Reported | None, progress: Progress) -> None:
+        try:
+            reading = self._read(path, reported, progress)
+            self._judge(reading.recording)
+        except (InputError, ConfigError) as error:
+            self._errors.append(error)
+        else:
+            self._held.append(reading)
+            if not self._unseen:
+                self._release()
+        progress(1.0)
+
+    def _read(self, path: Path, reported: Reported | None, progress: Progress) -> Reading:
+        robot, source = self._robot, self._robot.open(path)
+        self._saver.prepare()
+        if self._is_inferred:
+            from backtrail.workbench.inferring import infer
+
+            draft = infer(read(source, robot, part(progress, 0, 2), thorough=True).recording, source.embodiment)
+            robot, progress = Robot(draft.text(), "the inferred config", Path.cwd()), part(progress, 1, 2)
+            note = draft.note(has_reported=reported is not None)
+            self._result.notes += [] if note in self._result.notes else [note]
+
+        def tell(share: float) -> None:
+            self._saver.check()
+            progress(share)
+
+        return read(source, robot, tell, reported=reported)
+
+    def _judge(self, recording: Recording) -> None:
+        """Raises where the config does not fit. A missing topic only warns, as another recording may have it."""
+        missing = {f.topic: f for f in recording.findings if f.kind == recording_pb2.FINDING_KIND_MISSING_TOPIC}
+        for finding in missing.values():
+            finding.severity = recording_pb2.SEVERITY_WARNING
+        if errors := [f.text for f in recording.findings if f.severity == recording_pb2.SEVERITY_ERROR]:
+            raise ConfigError("\n".join([f"{recording.path} does not fit its config:", *errors]))
+        if recording.messages:
+            self._unseen &= missing.keys()
+            # Damage may be why the topic is missing.
+            self._refusals |= {} if is_damaged(recording) else {t: f.text for t, f in missing.items()}
+
+    def _release(self) -> None:
+        for reading in self._held:
+            incidents = self._saver.save(reading)
+            self._result.recordings.append(reading.recording)
+            self._result.successes += reading.successes
+            for incident, (_, excerpt) in zip(incidents, reading.incidents, strict=True):
+                if incident.id in self._ids:
+                    self._doubled += 1
+                    continue
+                self._ids.add(incident.id)
+                self._result.incidents.append(incident)
+                self.excerpts += [Excerpt.FromString(excerpt)] if self._keeps_excerpts else []
+        self._held.clear()
+
+    def finish(self, reported: Reported | None) -> Attribution:
+        result = self._result
+        result.unread = [str(error) for error in self._errors]
+        if not (result.recordings or self._held):
+            raise type(self._errors[0])("\n".join(result.unread))
+        if refusals := [text for topic, text in self._refusals.items() if topic in self._unseen]:
+            way_out = "No recording has it. Correct the topic, or remove the rule; `backtrail doctor` lists the topics."
+            raise ConfigError("\n".join([*result.unread, *refusals, way_out]))
+        self._release()
+        if not (self._is_inferred or self._robot.parsed.rule_names or reported):
+            result.notes.append("The config has no [[outcomes]], so no failure can be found. Add one, or give --at.")
+        result.notes += reported.notes(result.recordings) if reported else []
+        if self._doubled:
+            result.notes.append(
+                f"{self._doubled:,} of the incidents are in more than one recording (same robot, rule and time), "
+                "and are given once."
+            )
+        if self._saver.withdrawn:
+            result.notes.append(
+                f"The rules no longer find {self._saver.withdrawn:,} of the stored incidents, now withdrawn."
+            )
+        result.added = self._saver.added
+        return result

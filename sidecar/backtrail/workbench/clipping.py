@@ -1,0 +1,62 @@
+"""Cuts the window around a stored incident out of its recording."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from backtrail import _core
+from backtrail.memory.account import summary
+from backtrail.model.errors import InputError
+from backtrail.model.v1.incident_pb2 import Incident
+from backtrail.model.v1.recording_pb2 import SEVERITY_LOSS, Finding
+from backtrail.store import Store
+from backtrail.workbench import paths
+from backtrail.workbench.configs import Robot
+from backtrail.workbench.paths import StrPath
+from backtrail.workbench.progress import Progress, part
+
+DAMAGED = "The recording is damaged, so messages may be missing:"
+
+
+def clip(
+    incident_id: str,
+    out: StrPath,
+    *,
+    workspace: StrPath | None = None,
+    recording: StrPath | None = None,
+    progress: Progress | None = None,
+) -> Incident:
+    """Writes an incident's clip as MCAP, and returns the incident with `clip` filled in.
+
+    `recording` says where the recording is now, if it has moved.
+    """
+    with Store.open(paths.workspace_folder(workspace), create=False) as store:
+        incident = store.incident(incident_id)
+        config = store.config(incident.identity.tenant_id, incident.origin.config_id)
+        robot = Robot(config.text, "the stored config", Path(config.folder))
+        path, out_file = paths.absolute(recording or incident.recording), paths.absolute(out)
+        paths.check_output(out_file, [path, paths.workspace_folder(workspace) / "backtrail.db"])
+        if not path.exists():
+            raise InputError(
+                f"{path}, the recording of {incident.id}, is not there. If it moved, give it with --recording."
+            )
+        source = robot.open(path)
+        if source.fingerprint != incident.origin.fingerprint:
+            raise InputError(
+                f"{path} is not the recording that {incident.id} was found in, or has changed since. "
+                "Give the right one with --recording, or attribute this one again."
+            )
+        incident.clip.path = paths.storable(out_file)
+        encoded = _core.cut(
+            source,
+            robot.parsed,
+            incident=incident.SerializeToString(),
+            config_text=config.text,
+            summary=summary(incident),
+            out=out_file,
+            complete=robot.definitions.complete,
+            progress=part(progress, 0, 1),
+        )
+        losses = [f"{DAMAGED} {f.text}" for f in map(Finding.FromString, encoded) if f.severity == SEVERITY_LOSS]
+        incident.clip.missing.extend(loss for loss in losses if loss not in incident.clip.missing)
+        return store.set_clip(incident, incident.clip)

@@ -1,0 +1,32 @@
+"""`demo`: the whole loop on a bundled recording of a simulated robot."""
+
+from __future__ import annotations
+
+import shutil
+from importlib import resources
+
+from backtrail.model.errors import WorkspaceError
+from backtrail.store import Store
+from backtrail.workbench.attributing import Attribution, attribute
+from backtrail.workbench.clipping import clip
+from backtrail.workbench.paths import StrPath, workspace_folder
+
+FOLDER = "demo"
+RECORDING, CONFIG, REPORT, CLIP = "warehouse.mcap", "robot.toml", "report.html", "clip.mcap"
+
+
+def demo(*, workspace: StrPath | None = None) -> Attribution:
+    """Attributes the bundled recording, and leaves it in the workspace's `demo` folder with a report and a clip."""
+    home = workspace_folder(workspace)
+    Store.open(home, create=True).close()
+    folder = home / FOLDER
+    try:
+        folder.mkdir(exist_ok=True)
+        for name in (RECORDING, CONFIG):
+            with resources.as_file(resources.files("backtrail") / "demo_data" / name) as bundled:
+                shutil.copyfile(bundled, folder / name)
+    except OSError as error:
+        raise WorkspaceError(f"{folder} cannot be written: {error.strerror}. Choose another --workspace.") from None
+    result = attribute(folder / RECORDING, config=folder / CONFIG, workspace=home, report=folder / REPORT)
+    result.incidents[0] = clip(result.incidents[0].id, folder / CLIP, workspace=home)
+    return result

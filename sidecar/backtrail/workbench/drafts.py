@@ -1,0 +1,107 @@
+"""A robot.toml that is being written for a person to read and edit."""
+
+from __future__ import annotations
+
+import json
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from backtrail.memory.account import printable
+from backtrail.recordings.findings import some
+
+Setting = str | float | list[str]
+
+_HEADINGS = {
+    "decisions": "Decisions: what the robot's software chose. Leads come from these topics.",
+    "signals": "Signals: measurements. They are plotted as evidence, and never get the blame.",
+    "outcomes": "Outcomes: what counts as a failure. Try a rule with `backtrail attribute RECORDING --no-store`.",
+}
+_EXAMPLES: dict[str, dict[str, Setting]] = {
+    "decisions": {"topic": "/cmd_vel"},
+    "signals": {"topic": "/odom"},
+    "outcomes": {"topic": "/bumper", "outcome_kind": "collision", "when": "left != 0 or right != 0", "window": "5s"},
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    table: str
+    settings: Mapping[str, Setting]
+    comment: str = ""
+    is_active: bool = True
+    """A guess that could invent incidents is written out as a comment."""
+
+
+@dataclass
+class Draft:
+    heading: str
+    identity: dict[str, str] = field(default_factory=dict)
+    entries: list[Entry] = field(default_factory=list)
+    clip: dict[str, Setting] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+    """What the reader should know, and no setting says."""
+
+    def add(self, table: str, comment: str = "", *, is_active: bool = True, **settings: Setting) -> None:
+        self.entries.append(Entry(table, settings, comment, is_active))
+
+    def active(self, table: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.table == table and entry.is_active]
+
+    def text(self) -> str:
+        lines = [line for text in (self.heading, *self.remarks) for line in _comment(text)]
+        examples = {"robot_id": "amr-07", "embodiment": "amr", "policy_version": "nav-2.3"}
+        lines += ["", *_comment("These go with each incident. Give each robot its own robot_id: ids are made from it.")]
+        lines += [
+            _line(key, self.identity[key]) if self.identity.get(key) else f"# {_line(key, example)}"
+            for key, example in examples.items()
+        ]
+        lines += [
+            "",
+            *_comment("Folders of <package>/msg/*.msg, for recordings that carry no definitions."),
+            '# message_definitions = ["msgs"]',
+        ]
+        for table, heading in _HEADINGS.items():
+            lines += ["", *_comment(heading)]
+            entries = sorted(
+                (entry for entry in self.entries if entry.table == table), key=lambda entry: not entry.is_active
+            )
+            for entry in entries or [Entry(table, _EXAMPLES[table], "An example.", is_active=False)]:
+                body = [f"[[{table}]]", *(_line(key, value) for key, value in entry.settings.items())]
+                lines += ["", *_comment(entry.comment), *(line if entry.is_active else f"# {line}" for line in body)]
+        lines += ["", *_comment("The window that a clip holds."), "[clip]"]
+        lines += [_line(key, value) for key, value in {"before": "60s", "after": "5s", **self.clip}.items()]
+        return "\n".join(lines) + "\n"
+
+    def note(self, *, has_reported: bool) -> str:
+        """What a run with this draft looks for, and what it cannot see."""
+        decisions = list(dict.fromkeys(str(entry.settings["topic"]) for entry in self.active("decisions")))
+        rules = [
+            f"{e.settings.get('outcome_kind') or e.settings['preset']} on {e.settings['topic']}"
+            for e in self.active("outcomes")
+        ]
+        blind = "none" if has_reported else "none, so no failure can be found; add a rule, or give --at"
+        sentences = [
+            "There is no robot.toml, so a config was inferred; `backtrail init` writes it out.",
+            f"Decisions: {some(decisions) or 'none'}. Rules: {some(rules) or blind}.",
+            *self.remarks,
+        ]
+        return " ".join(sentences)
+
+
+def literal(value: object) -> str:
+    """A value as the rule language spells it."""
+    if isinstance(value, str):
+        return '"{}"'.format(value.replace("\\", "\\\\").replace('"', '\\"'))
+    return json.dumps(value)
+
+
+def _comment(text: str) -> list[str]:
+    return textwrap.wrap(printable(text), 110, initial_indent="# ", subsequent_indent="# ", break_on_hyphens=False)
+
+
+def _line(key: str, value: Setting) -> str:
+    if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
+        return f"{key} = '{value}'"
+    # TOML's strings and arrays are JSON's, but for DEL.
+    return f"{key} = {json.dumps(value, ensure_ascii=False)}".replace("\x7f", "\\u007f")

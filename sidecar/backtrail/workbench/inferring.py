@@ -1,0 +1,238 @@
+"""Guesses what a recording's topics mean from their names and types.
+
+A wrong guess about a decision costs a weak lead. One about an outcome would invent incidents, so a doubtful rule
+is only suggested.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from backtrail.model.v1.recording_pb2 import Field, Recording, Topic
+from backtrail.workbench.drafts import Draft
+
+_TWISTS = {"Twist", "TwistStamped"}
+_DECISION_TYPES = {
+    "Path",
+    "JointTrajectory",
+    "MultiDOFJointTrajectory",
+    "AckermannDrive",
+    "AckermannDriveStamped",
+    "PoseWithCovarianceStamped",
+}
+_DECISION_WORDS = {
+    "cmd",
+    "command",
+    "commands",
+    "plan",
+    "goal",
+    "mode",
+    "action",
+    "policy",
+    "setpoint",
+    "trajectory",
+    "target",
+    "req",
+    "decision",
+}
+_SIGNAL_TYPES = {
+    "Odometry",
+    "Imu",
+    "JointState",
+    "BatteryState",
+    "Range",
+    "Wrench",
+    "WrenchStamped",
+    "NavSatFix",
+    "Pose",
+    "PoseStamped",
+    "Accel",
+    *_TWISTS,
+}
+_SIGNAL_WORDS = {"odom", "odometry", "imu", "pose", "velocity", "speed", "battery", "accel", "force", "range"}
+_PX4_SIGNALS = {"/vehicle_local_position", "/vehicle_attitude", "/battery_status"}
+_NEVER_TYPES = {
+    "Log",
+    "Image",
+    "CompressedImage",
+    "PointCloud2",
+    "Marker",
+    "MarkerArray",
+    "OccupancyGrid",
+    "TFMessage",
+    "GoalStatusArray",
+}
+_ANSWER_WORDS = {"ack", "feedback", "result", "status", "event"}
+
+_KINDS = {
+    "e_stop": r"\b(e ?stop(ped)?|emergency( stop)?)\b",
+    "collision": r"\b(bump(er)?s?|collision|collided|crash(ed)?)\b",
+    "teleop_takeover": r"\b(take ?over|intervention)\b",
+    "failsafe": r"\bfail ?safe\b",
+    "downstream_failure": r"\b(failure|failed|fault)\b",
+    "task_success": r"\b(success|succeeded)\b",
+}
+# With these, true may mean that all is well, or the number may be a measurement.
+_DOUBT_WORDS = {
+    *("ok", "okay", "no", "not", "clear", "cleared", "reset", "release", "released", "free", "safe", "ready"),
+    *("enable", "enabled", "avoidance", "check", "distance", "time", "count", "risk", "probability", "rate"),
+}
+_STATE_FIELDS = ("pressed", "is_pressed", "triggered", "active", "engaged", "data", "state", "value")
+_MOST_SWITCHES = 8
+
+
+def infer(recording: Recording, embodiment: str) -> Draft:
+    name = PurePath(recording.path).name
+    draft = Draft(f"What the topics of {name} mean, guessed from their names and types. Check each guess.")
+    draft.identity["embodiment"] = embodiment
+    topics = [topic for topic in recording.topics if not topic.topic.startswith("/backtrail/")]
+    for topic in topics:
+        if _type(topic) in _NEVER_TYPES:
+            continue
+        if recording.format == "ulog":
+            _flight_topic(draft, topic)
+        elif topic.encoding == "json" and (len(topics) == 1 or not _by_name(draft, topic)):
+            _by_columns(draft, topic)
+        elif topic.encoding != "json":
+            _by_name(draft, topic)
+    _presets(draft, topics)
+    return draft
+
+
+def _type(topic: Topic) -> str:
+    return re.split(r"[/.]", topic.schema)[-1]
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def _kind(name: str) -> str | None:
+    return next((kind for kind, pattern in _KINDS.items() if re.search(pattern, " ".join(_words(name)))), None)
+
+
+def _about(topic: Topic) -> str:
+    return f"{topic.schema or topic.encoding}, {topic.count:,} message{'' if topic.count == 1 else 's'}"
+
+
+def _by_name(draft: Draft, topic: Topic) -> bool:
+    words, kind = set(_words(topic.topic)), _kind(topic.topic)
+    is_mode = (_type(topic) == "String" and bool(words & {"state", "fsm"})) or (
+        topic.schema.startswith("mavros_msgs") and _type(topic) == "State"
+    )
+    if kind and _type(topic) not in _SIGNAL_TYPES:
+        _outcome(draft, topic, kind)
+    elif _type(topic) in _DECISION_TYPES or is_mode or (words & _DECISION_WORDS and not words & _ANSWER_WORDS):
+        draft.add("decisions", _about(topic), topic=topic.topic)
+    elif topic.decoded and (_type(topic) in _SIGNAL_TYPES or words & _SIGNAL_WORDS):
+        draft.add("signals", _about(topic), topic=topic.topic)
+    else:
+        return False
+    return True
+
+
+def _outcome(draft: Draft, topic: Topic, kind: str) -> None:
+    fields = [field for field in topic.fields if field.type != "text"]
+    state = next((field for name in _STATE_FIELDS for field in fields if field.path == name), None)
+    is_switches = 0 < len(fields) <= _MOST_SWITCHES and (kind == "collision" or all(f.type == "bool" for f in fields))
+    chosen = [state] if state else fields if is_switches else []
+    is_doubtful = any(_DOUBT_WORDS & set(_words(name)) for name in (topic.topic, *(field.path for field in chosen)))
+    if not topic.decoded:
+        draft.remarks.append(f"{topic.topic} looks like a {kind}, but has no rule, because its type is not known.")
+        draft.add(
+            "outcomes",
+            f"{_about(topic)}. Needs message_definitions.",
+            is_active=False,
+            topic=topic.topic,
+            outcome_kind=kind,
+            when="FIELD != 0",
+        )
+    elif _type(topic) == "Empty" and not is_doubtful:
+        draft.add("outcomes", f"{_about(topic)}. Each one fires.", topic=topic.topic, outcome_kind=kind)
+    elif chosen and not is_doubtful:
+        draft.add("outcomes", _about(topic), topic=topic.topic, outcome_kind=kind, when=_any_set(chosen))
+    else:
+        draft.remarks.append(f"{topic.topic} may be a {kind}, but has no rule, because its fields do not say when.")
+        names = ", ".join(field.path for field in topic.fields[:12]) or "none"
+        comment = f"{_about(topic)}. Say when it is a failure. Fields: {names}."
+        draft.add(
+            "outcomes",
+            comment,
+            is_active=False,
+            topic=topic.topic,
+            outcome_kind=kind,
+            when=_any_set(chosen) or "FIELD != 0",
+        )
+
+
+def _any_set(fields: Sequence[Field]) -> str:
+    return " or ".join(field.path if field.type == "bool" else f"{field.path} != 0" for field in fields)
+
+
+def _by_columns(draft: Draft, topic: Topic) -> None:
+    """A table holds decisions, signals and outcomes side by side."""
+    columns: dict[str, list[str]] = {"decisions": [], "signals": []}
+    for field in topic.fields:
+        words, kind = set(_words(field.path)), _kind(field.path)
+        if kind and field.type != "text":
+            is_sure = not words & _DOUBT_WORDS and (field.type == "bool" or len(words) <= 2)
+            comment = "" if is_sure else "Check that this is the failure, and not its absence or a measurement."
+            draft.add(
+                "outcomes", comment, is_active=is_sure, topic=topic.topic, outcome_kind=kind, when=_any_set([field])
+            )
+        elif not words & {"annotation", "next", "index"}:
+            columns["decisions" if words & _DECISION_WORDS else "signals"].append(field.path.split("[:]")[0])
+    for table, names in columns.items():
+        if names:
+            draft.add(table, _about(topic), topic=topic.topic, fields=list(dict.fromkeys(names)))
+
+
+def _flight_topic(draft: Draft, topic: Topic) -> None:
+    fields = {field.path for field in topic.fields}
+    if topic.topic == "/vehicle_status":
+        if modes := sorted(fields & {"nav_state", "arming_state"}):
+            draft.add("decisions", "The flight mode.", topic=topic.topic, fields=modes)
+        if fields >= {"failsafe", "arming_state"}:
+            draft.add(
+                "outcomes",
+                "A failsafe while armed.",
+                topic=topic.topic,
+                outcome_kind="failsafe",
+                when="failsafe and arming_state == 2",
+            )
+    elif topic.topic in {
+        "/vehicle_command",
+        "/trajectory_setpoint",
+        "/vehicle_local_position_setpoint",
+        "/position_setpoint_triplet",
+        "/vehicle_attitude_setpoint",
+    }:
+        draft.add("decisions", _about(topic), topic=topic.topic)
+    elif topic.topic in _PX4_SIGNALS:
+        draft.add("signals", _about(topic), topic=topic.topic)
+
+
+def _presets(draft: Draft, topics: Sequence[Topic]) -> None:
+    def of(*types: str) -> list[str]:
+        busiest = sorted(topics, key=lambda topic: -topic.count)
+        return [topic.topic for topic in busiest if topic.decoded and _type(topic) in types]
+
+    def beside(name: str, others: Sequence[str]) -> str | None:
+        """The topic in the same namespace, so that one robot's command is not held against another's motion."""
+        return next((other for other in others if other.rpartition("/")[0] == name.rpartition("/")[0]), None)
+
+    # Only what reaches the base counts: a smoother or a monitor may rightly hold an earlier command back.
+    for command in (name for name in of(*_TWISTS) if name.rpartition("/")[2] in ("cmd_vel", "cmd_vel_unstamped")):
+        if motion := beside(command, of("Odometry")):
+            draft.add("outcomes", "Commanded but not moving for 5 s.", preset="stall", topic=command, motion=motion)
+    for battery in of("BatteryState"):
+        draft.add(
+            "outcomes", "Under 20% for 5 s, where the charge runs from 0 to 1.", preset="low_battery", topic=battery
+        )
+    for plan in (name for name in of("Path") if name.rpartition("/")[2] in ("plan", "global_plan")):
+        if pose := beside(plan, [name for name in of("PoseWithCovarianceStamped") if "initial" not in name]):
+            draft.add("outcomes", "Over 0.5 m from the plan for 2 s.", preset="path_deviation", topic=pose, plan=plan)
+    for scan in of("LaserScan")[:1]:
+        draft.add("outcomes", "The scanner falls silent.", is_active=False, preset="dropout", topic=scan, silence="1s")

@@ -1,0 +1,67 @@
+"""One recording through the core."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from backtrail import _core
+from backtrail.model.v1.incident_pb2 import Incident, Success
+from backtrail.model.v1.recording_pb2 import Recording
+from backtrail.recordings.pieces import Source
+from backtrail.workbench.configs import Robot
+from backtrail.workbench.paths import storable
+from backtrail.workbench.progress import Progress
+
+if TYPE_CHECKING:
+    from backtrail.workbench.placing import Reported
+
+
+@dataclass(frozen=True)
+class Reading:
+    robot: Robot
+    recording: Recording
+    incidents: list[tuple[Incident, bytes]]
+    """Each with its serialized `Excerpt`."""
+    successes: list[Success]
+    is_clip: bool
+
+
+def read(
+    source: Source, robot: Robot, progress: Progress, *, thorough: bool = False, reported: Reported | None = None
+) -> Reading:
+    """`thorough` also looks at every topic's fields, stamps and gaps."""
+    encoded, incidents, successes, placed, is_clip = _core.run(
+        source,
+        robot.parsed,
+        config_id=robot.stored.id,
+        thorough=thorough,
+        reported=reported.resolver(source, robot.parsed.robot_id) if reported else None,
+        reported_window_ns=reported.longest_window_ns if reported else 0,
+        take_late=bool(reported and reported.is_alone),
+        complete=robot.definitions.complete,
+        progress=progress,
+    )
+    recording = Recording.FromString(encoded)
+    recording.path, recording.format, recording.fingerprint = storable(source.path), source.format, source.fingerprint
+    if reported:
+        reported.note_placed(placed)
+    return Reading(
+        robot,
+        recording,
+        sorted(((Incident.FromString(incident), excerpt) for incident, excerpt in incidents), key=_Order()),
+        [Success.FromString(success) for success in successes],
+        is_clip,
+    )
+
+
+class _Order:
+    """By outcome time, on each clock in turn. A rule with `for` fires later than its outcome."""
+
+    def __init__(self) -> None:
+        self._episodes: dict[str, int] = {}
+
+    def __call__(self, entry: tuple[Incident, bytes]) -> tuple[int, int, int]:
+        origin = entry[0].origin
+        episode = self._episodes.setdefault(origin.episode, len(self._episodes))
+        return episode, origin.clock_jumps, entry[0].outcome.time_ns

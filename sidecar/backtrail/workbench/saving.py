@@ -1,0 +1,69 @@
+"""Stores what was read. The store's libraries load while the core is reading, which hides their start-up time."""
+
+from __future__ import annotations
+
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from backtrail.model.v1.incident_pb2 import Incident
+from backtrail.workbench.reading import Reading
+
+if TYPE_CHECKING:
+    from backtrail.store import Store
+
+
+class Saver:
+    """With no folder it stores nothing."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._opener = threading.Thread(target=self._open, args=(folder,)) if folder else None
+        self._store: Store | None = None
+        self._error: Exception | None = None
+        self.added = self.withdrawn = 0
+
+    def __enter__(self) -> Saver:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        if self._opener and self._opener.ident:
+            self._opener.join()
+        if self._store:
+            self._store.close()
+
+    def _open(self, folder: Path) -> None:
+        try:
+            from backtrail.store import Store
+
+            self._store = Store.open(folder, create=True)
+        except Exception as error:
+            self._error = error
+
+    def prepare(self) -> None:
+        if self._opener and not self._opener.ident:
+            self._opener.start()
+
+    def check(self) -> None:
+        """Raises early, rather than after an hour of reading, if the workspace could not be opened."""
+        if self._error:
+            raise self._error
+
+    def save(self, reading: Reading) -> list[Incident]:
+        """The incidents as stored, with their reviews."""
+        if self._opener:
+            self._opener.join()
+        self.check()
+        if not self._store:
+            return [incident for incident, _ in reading.incidents]
+        saved = self._store.save_run(
+            tenant=reading.robot.parsed.tenant_id,
+            recording=reading.recording,
+            config=reading.robot.stored,
+            incidents=reading.incidents,
+            successes=reading.successes,
+            rules=reading.robot.parsed.rule_names,
+            is_clip=reading.is_clip,
+        )
+        self.added += saved.added
+        self.withdrawn += saved.withdrawn
+        return saved.incidents
