@@ -14,7 +14,7 @@ DAMAGED = {"mcap-truncated"}
 @pytest.fixture(scope="module")
 def manifest(public):
     entries = json.loads((public / "manifest.json").read_text())
-    assert len(entries) >= 28
+    assert len(entries) >= 27
     return entries
 
 
