@@ -50,7 +50,7 @@ def main() -> None:
 
     tenth = options.seconds // 10
     full = ours(options.seconds, "70")
-    mapped = ["--map", work / "mapping.toml", "--config", embodiment, "--out", scratch]
+    mapped = ["--map", work / "mapping.toml", "--config", embodiment, "--out", scratch / "incidents.jsonl"]
     commands = {
         "Backtrail": full,
         "FieldLoop, best case": [tools / "fieldloop", "attribute", full[2], *mapped],
@@ -65,6 +65,7 @@ def main() -> None:
     for _ in range(options.rounds + 1):
         for name, command in commands.items():
             shutil.rmtree(scratch, ignore_errors=True)
+            scratch.mkdir()
             costs[name].append(measure(command))
 
     print(f"{options.seconds * 1000:,} messages, {os.cpu_count()} cores, median of {options.rounds} rounds\n")

@@ -27,6 +27,18 @@ impl Entry {
     pub fn payload<'a>(&self, data: &'a [u8]) -> &'a [u8] {
         &data[self.offset as usize..][..self.size as usize]
     }
+
+    /// Another core unpacked the payload, and waiting for it to reach this one costs more than decoding it.
+    #[inline]
+    #[allow(unsafe_code, unused_variables)]
+    pub fn prefetch(&self, data: &[u8]) {
+        #[cfg(target_arch = "x86_64")]
+        for line in self.payload(data).chunks(64).take(8) {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: a prefetch is only a hint, and every x86-64 processor has SSE.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast()) };
+        }
+    }
 }
 
 /// Messages in file order. `data` stays under 4 GiB.

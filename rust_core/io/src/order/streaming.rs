@@ -11,6 +11,8 @@ use crate::{Error, Options, Sink};
 
 /// Less than `LAG_NS` is held back where that would take more than this. The latest block always stays.
 const HELD_BYTES: usize = 32 << 20;
+/// How many messages ahead of the sink payloads are asked into the cache.
+const PREFETCH_AHEAD: usize = 12;
 
 pub(crate) struct Streaming {
     options: Options,
@@ -119,6 +121,11 @@ impl Streaming {
             let rival_ns = self.held.keys().next().map(|&(rank_ns, rival)| rank_ns - i64::from(rival < number));
             let until_ns = horizon_ns.min(rival_ns.unwrap_or(i64::MAX));
             for entry in block.entries[next..].iter().take_while(|entry| entry.rank_ns <= until_ns) {
+                if let Some(ahead) = block.entries.get(next + PREFETCH_AHEAD)
+                    && outlet.wanted[ahead.channel as usize]
+                {
+                    ahead.prefetch(&block.data);
+                }
                 let channel = entry.channel as usize;
                 let message = Message {
                     channel,
