@@ -13,6 +13,8 @@ pub const BINDINGS_TOPIC: &str = "/backtrail/bindings";
 pub const LOG_TOPIC: &str = "/backtrail/log";
 /// Carries [`ReportedOutcome`].
 pub const OUTCOMES_TOPIC: &str = "/backtrail/outcomes";
+/// Carries [`Step`].
+pub const STEPS_TOPIC: &str = "/backtrail/steps";
 
 impl Finding {
     pub fn new(kind: FindingKind, severity: Severity, topic: &str, text: String) -> Self {

@@ -155,16 +155,18 @@ class Refusal(_message.Message):
     def __init__(self, kind: _Optional[_Union[RefusalKind, str]] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class Clip(_message.Message):
-    __slots__ = ("path", "start_ns", "end_ns", "missing")
+    __slots__ = ("path", "start_ns", "end_ns", "missing", "pending")
     PATH_FIELD_NUMBER: _ClassVar[int]
     START_NS_FIELD_NUMBER: _ClassVar[int]
     END_NS_FIELD_NUMBER: _ClassVar[int]
     MISSING_FIELD_NUMBER: _ClassVar[int]
+    PENDING_FIELD_NUMBER: _ClassVar[int]
     path: str
     start_ns: int
     end_ns: int
     missing: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, path: _Optional[str] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., missing: _Optional[_Iterable[str]] = ...) -> None: ...
+    pending: bool
+    def __init__(self, path: _Optional[str] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., missing: _Optional[_Iterable[str]] = ..., pending: bool = ...) -> None: ...
 
 class Identity(_message.Message):
     __slots__ = ("tenant_id", "robot_id", "embodiment", "policy_version", "task_id", "model_hash", "boot_id", "episode_id")
