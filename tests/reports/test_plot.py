@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from backtrail.model.v1.incident_pb2 import ROLE_DECISION, ROLE_SIGNAL, Excerpt, Incident, Series
+from backtrail.model.v1.incident_pb2 import ROLE_DECISION, ROLE_OUTCOME, ROLE_SIGNAL, Excerpt, Incident, Series
 from backtrail.reports import plot
 
 S = 10**9
@@ -148,3 +148,11 @@ def test_any_excerpt_gives_well_formed_svg_with_everything_on_the_axis(all_serie
             value = element.get(name)
             assert not re.search("nan|inf", value)
             assert not value.endswith("%") or 0 <= float(value[:-1]) <= 100
+
+
+def test_a_rules_term_holds_to_the_outcome_and_is_named_without_the_rules_topic():
+    term = Series(topic="/cmd_vel", field="speed(/odom)", role=ROLE_OUTCOME, offsets_s=[-9, -2], values=[0.1, 0.9])
+    drawing = Drawing(term)
+    assert drawing.moves() == [("M", -4), ("H", -2)]
+    assert drawing.moves("held")[0] == ("M", -2)
+    assert [each.text for each in drawing.having("topic")] == ["speed(/odom)"]

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from backtrail.model.v1.incident_pb2 import ROLE_DECISION, Binding, Excerpt, Incident, Series
+from backtrail.model.v1.incident_pb2 import ROLE_DECISION, ROLE_OUTCOME, Binding, Excerpt, Incident, Series
 
 # The most steps between ticks that still fits a phone.
 _MAX_STEPS = 6
@@ -70,8 +70,9 @@ def samples_on(axis: Axis, series: Series) -> list[Sample]:
 
 
 def is_stepped(series: Series, samples: list[Sample]) -> bool:
-    """A decision holds until the next, and so does a flag or a code: a slope would show values that never were."""
-    return series.role == ROLE_DECISION or all(math.isnan(value) or value.is_integer() for _, value in samples)
+    """A decision, a flag, a code and what a rule saw each hold until the next: a slope would invent values."""
+    is_held = series.role in (ROLE_DECISION, ROLE_OUTCOME)
+    return is_held or all(math.isnan(value) or value.is_integer() for _, value in samples)
 
 
 def runs_of(samples: list[Sample], stepped: bool) -> list[list[Sample]]:

@@ -147,10 +147,13 @@ def _lane(incident: Incident, axis: Axis, series: Series) -> tuple[str, int]:
 
 
 def _name(series: Series) -> str:
+    # A rule's term such as speed(/odom) names its own topic, which need not be the rule's.
+    names_topic = series.role == ROLE_OUTCOME and "(/" in series.field
+    topic, field = (series.field, "") if names_topic else (series.topic, series.field)
     # The nested svg cuts off what does not fit.
     return (
         f'<svg width="97%" height="{_NAME}"><text class="name" y="14">'
-        f'<tspan class="topic">{_text(series.topic)}</tspan> {_text(series.field)}'
+        f'<tspan class="topic">{_text(topic)}</tspan> {_text(field)}'
         f'<tspan class="role" dx="6" font-size="11"> {_ROLES.get(series.role, "")}</tspan></text></svg>'
     )
 
