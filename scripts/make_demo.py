@@ -93,7 +93,7 @@ class Recorder:
             self.types.register(get_types_from_msg(text, name))
         self.channels: dict[str, int] = {}
 
-    def new(self, name: str, *values: object) -> Any:
+    def new(self, name: str, *values: Any) -> Any:
         return self.types.types[name.replace("/", "/msg/")](*values)
 
     def header(self, frame: str) -> Any:
@@ -355,7 +355,7 @@ def write(path: Path) -> dict[str, int]:
         writer.start("ros2", "backtrail make_demo")
         robot = Robot(Recorder(writer))
         work_a_shift(robot)
-        writer.finish()  # type: ignore[no-untyped-call]
+        writer.finish()
     return robot.events
 
 
