@@ -23,3 +23,11 @@ class NotFoundError(BacktrailError):
 
 class WorkspaceError(BacktrailError):
     """The workspace cannot be opened or written."""
+
+
+class AccessError(BacktrailError):
+    """The token is missing or wrong, or a path lies outside the folders that the sidecar may read."""
+
+
+class UnavailableError(BacktrailError):
+    """Try again later: a clip is pending, or the sidecar is absent, busy or stopping."""

@@ -3,6 +3,7 @@
 Everything that is particular to SQLite is in this file.
 """
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,7 +41,8 @@ class Database:
         self.path = folder / FILE_NAME
         self._prepare_folder(create)
         url = URL.create("sqlite", database=str(self.path.absolute()))
-        self._engine = create_engine(url, connect_args={"timeout": LOCK_WAIT_S})
+        # With no cap on connections, a reader never queues behind writers that are waiting for the lock.
+        self._engine = create_engine(url, connect_args={"timeout": LOCK_WAIT_S}, max_overflow=-1)
         event.listen(self._engine, "connect", _configure)
         try:
             self._prepare_tables(create)
@@ -150,7 +152,7 @@ def create_tables(connection: Connection) -> None:
     """Makes in an empty database what the migrations would, without the cost of importing Alembic."""
     tables.metadata.create_all(connection, checkfirst=False)
     connection.execute(tables.version.insert(), {"version_num": tables.REVISIONS[-1]})
-    connection.execute(tables.counter.insert(), {"change": 0})
+    connection.execute(tables.counter.insert(), {"change": 0, "store_id": os.urandom(8).hex()})
 
 
 def _configure(connection: Any, _record: object) -> None:

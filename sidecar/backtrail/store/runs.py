@@ -67,7 +67,9 @@ def save_incidents(
             old = stored.get(key)
             new = merged[key] = _merge(incident, Incident.FromString(old["body"]) if old else Incident(), is_clip)
             row = _row(new, fingerprint)
-            row.update(status=new.status, recording=storable(new.recording), excerpt=excerpt)
+            row.update(
+                status=new.status, recording=storable(new.recording), clip_pending=new.clip.pending, excerpt=excerpt
+            )
             if old is None:
                 inserts.append(row)
                 added += 1
@@ -115,6 +117,13 @@ def withdraw(
     ]
     changes.update(table, gone)
     return len(gone)
+
+
+def rewrite(changes: Changes, incident: Incident, **columns: object) -> None:
+    tenant, incident_id = key_of(incident)
+    body = incident.SerializeToString(deterministic=True)
+    row = {"tenant": tenant, "id": incident_id, "status": incident.status, "body": body, **columns}
+    changes.update(tables.incidents, [{**row, "clip_pending": incident.clip.pending}])
 
 
 def _merge(found: Incident, stored: Incident, is_clip: bool) -> Incident:

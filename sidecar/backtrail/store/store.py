@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Column, Connection, func, select
+from sqlalchemy import Column, Connection, select
 
 from backtrail.model.errors import NotFoundError, UsageError
 from backtrail.model.v1.incident_pb2 import (
@@ -20,8 +20,10 @@ from backtrail.model.v1.incident_pb2 import (
     Success,
 )
 from backtrail.model.v1.recording_pb2 import Config, Recording
-from backtrail.store import runs, tables
+from backtrail.model.v1.service_pb2 import ListIncidentsRequest, ListIncidentsResponse, WatchIncidentsResponse
+from backtrail.store import clip_files, feed, runs, tables
 from backtrail.store.changes import Changes
+from backtrail.store.clip_files import ClipFile
 from backtrail.store.database import Database
 from backtrail.store.runs import Saved
 from backtrail.store.tables import storable
@@ -93,16 +95,7 @@ class Store:
     ) -> list[Incident]:
         """Oldest outcome first; with a limit, the newest ones. `recording` is any part of the path."""
         columns = tables.incidents.c
-        query = select(columns.body).where(~columns.withdrawn)
-        if kind is not None:
-            query = query.where(columns.kind == storable(kind))
-        if status is not None:
-            query = query.where(columns.status == status)
-        if robot_id is not None:
-            query = query.where(columns.robot_id == storable(robot_id))
-        if recording:
-            # LIKE ignores case in SQLite and not in PostgreSQL; this is the same in both.
-            query = query.where(func.replace(columns.recording, storable(recording), "") != columns.recording)
+        query = select(columns.body).where(*feed.matching(kind, status, robot_id, recording))
         if limit is not None:
             if limit < 0:
                 raise UsageError(f"The limit is {limit}. Give 0 or more.")
@@ -110,6 +103,21 @@ class Store:
         with self._database.reading() as connection:
             bodies = connection.scalars(query.order_by(columns.time_ns.desc(), columns.id.desc()))
             return [Incident.FromString(body) for body in bodies][::-1]
+
+    def page(self, request: ListIncidentsRequest) -> ListIncidentsResponse:
+        """Newest outcome first. An incident that stands throughout is on exactly one page, whatever is added."""
+        with self._database.reading() as connection:
+            return feed.page(connection, request)
+
+    def cursor(self, given: str = "", *, from_start: bool = False) -> str:
+        """Where a watch begins. A cursor of another store, or of this one's lost future, gives the start."""
+        with self._database.reading() as connection:
+            return feed.beginning(connection, given, from_start)
+
+    def changes(self, cursor: str) -> list[WatchIncidentsResponse]:
+        """The next few incidents that changed after a cursor of this store, each as it now stands."""
+        with self._database.reading() as connection:
+            return feed.changes(connection, cursor)
 
     def incident(self, id_or_prefix: str) -> Incident:
         """The one incident whose id starts so. A withdrawn one is not found, and the error says why."""
@@ -164,8 +172,34 @@ class Store:
             stored = Incident.FromString(self._bytes_of(connection, incident, tables.incidents.c.body))
             if stored.clip != clip:
                 stored.clip.CopyFrom(clip)
-                _rewrite(changes, stored)
+                runs.rewrite(changes, stored)
         return stored
+
+    def pending(self) -> list[Incident]:
+        """The incidents whose clips a sidecar has yet to write."""
+        columns = tables.incidents.c
+        with self._database.reading() as connection:
+            return [
+                Incident.FromString(b) for b in connection.scalars(select(columns.body).where(columns.clip_pending))
+            ]
+
+    def clip_files(self, incident_id: str | None = None) -> list[ClipFile]:
+        with self._database.reading() as connection:
+            return clip_files.seen(connection, incident_id)
+
+    def forget_clip_files(self, paths: Collection[str]) -> None:
+        with self._database.writing() as connection:
+            clip_files.forget(connection, paths)
+
+    def note_clip_file(self, file: ClipFile) -> None:
+        """Records a file that has nothing to add to the store."""
+        with self._database.writing() as connection:
+            clip_files.note(connection, file)
+
+    def save_clip(self, file: ClipFile, incident: Incident, excerpt: bytes, config: Config) -> None:
+        """Takes in what a clip holds. A stored incident keeps its reviews and, unless it is pending, its leads."""
+        with self._database.writing() as connection:
+            clip_files.save(Changes(connection), file, incident, excerpt, config)
 
     def add_review(self, incident: Incident, review: Review) -> Incident:
         """Appends a review, whose verdict becomes the status. Returns the incident as now stored."""
@@ -181,7 +215,7 @@ class Store:
             body = stored.reviews[-1].SerializeToString(deterministic=True)
             changes.insert(tables.reviews, [{"tenant": tenant, "incident_id": incident_id, "body": body}])
             # A rerun may have withdrawn it while the person was looking, and a reviewed incident is never hidden.
-            _rewrite(changes, stored, withdrawn=False)
+            runs.rewrite(changes, stored, withdrawn=False)
         return stored
 
     def _bytes_of(self, connection: Connection, incident: Incident, column: Any) -> bytes:
@@ -210,10 +244,3 @@ class Store:
         return NotFoundError(
             f"The workspace {self._database.folder} has no incident {wanted!r}. `backtrail list` shows the ids."
         )
-
-
-def _rewrite(changes: Changes, incident: Incident, **columns: object) -> None:
-    tenant, incident_id = runs.key_of(incident)
-    body = incident.SerializeToString(deterministic=True)
-    row = {"tenant": tenant, "id": incident_id, "status": incident.status, "body": body, **columns}
-    changes.update(tables.incidents, [row])

@@ -30,8 +30,10 @@ version = Table(
     PrimaryKeyConstraint("version_num", name="alembic_version_pkc"),
 )
 
-# One row: the last change number given out.
-counter = Table("counter", metadata, Column("change", BigInteger, nullable=False))
+# One row: the last change number given out, and a random id that tells this store from one made in its place.
+counter = Table(
+    "counter", metadata, Column("change", BigInteger, nullable=False), Column("store_id", Text, nullable=False)
+)
 
 recordings = Table(
     "recordings",
@@ -69,6 +71,7 @@ incidents = Table(
     Column("time_ns", BigInteger, nullable=False),
     Column("status", Integer, nullable=False),
     Column("recording", Text, nullable=False),
+    Column("clip_pending", Boolean, nullable=False),
     # The incident as it is served, with a copy of its reviews.
     Column("body", LargeBinary, nullable=False),
     # Last, so that SQLite reads the other columns without walking these kilobytes.
@@ -106,6 +109,17 @@ reviews = Table(
     Column("change", BigInteger, nullable=False),
     Column("body", LargeBinary, nullable=False),
     PrimaryKeyConstraint("incident_id", "tenant", "change", name="reviews_key"),
+)
+
+# The MCAP files seen in the workspace. This describes one disk and is never synced, so it has no change numbers.
+clip_files = Table(
+    "clip_files",
+    metadata,
+    Column("path", Text, nullable=False),
+    Column("stamp", Text, nullable=False),
+    Column("incident_id", Text, nullable=False),
+    Column("problem", Text, nullable=False),
+    PrimaryKeyConstraint("path", name="clip_files_key"),
 )
 
 

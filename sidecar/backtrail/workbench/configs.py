@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from pathlib import Path
 
 from backtrail import _core
@@ -20,9 +21,7 @@ class Robot:
 
     def __init__(self, text: str, name: str, folder: Path) -> None:
         self.parsed = _core.Config(text, storable(name))
-        folders = [
-            absolute(folder / Path(given.replace("\\", "/")).expanduser()) for given in self.parsed.message_definitions
-        ]
+        folders = definition_folders(self.parsed, folder)
         self.definitions = Definitions(folders)
         # Only a config with relative paths depends on where it lies.
         home = storable(folder) if folders else ""
@@ -30,6 +29,11 @@ class Robot:
 
     def open(self, recording: Path) -> Source:
         return open_recording(recording, ReadOptions(clock_column=self.parsed.clock_column))
+
+
+def definition_folders(config: _core.Config, folder: Path) -> list[Path]:
+    written = (given.replace("\\", "/") for given in config.message_definitions)
+    return [absolute(folder / os.path.expanduser(given)) for given in written]  # noqa: PTH111 (Path's raises on ~nobody)
 
 
 def config_path(given: StrPath | None) -> Path | None:

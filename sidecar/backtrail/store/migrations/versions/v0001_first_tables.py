@@ -1,5 +1,7 @@
 """The first tables."""
 
+import secrets
+
 from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, PrimaryKeyConstraint, Text
 
@@ -8,8 +10,10 @@ down_revision = None
 
 
 def upgrade() -> None:
-    counter = op.create_table("counter", Column("change", BigInteger, nullable=False))
-    op.bulk_insert(counter, [{"change": 0}])
+    counter = op.create_table(
+        "counter", Column("change", BigInteger, nullable=False), Column("store_id", Text, nullable=False)
+    )
+    op.bulk_insert(counter, [{"change": 0, "store_id": secrets.token_hex(8)}])
     op.create_table(
         "recordings",
         Column("tenant", Text, nullable=False),
@@ -41,6 +45,7 @@ def upgrade() -> None:
         Column("time_ns", BigInteger, nullable=False),
         Column("status", Integer, nullable=False),
         Column("recording", Text, nullable=False),
+        Column("clip_pending", Boolean, nullable=False),
         Column("body", LargeBinary, nullable=False),
         Column("excerpt", LargeBinary, nullable=False),
         PrimaryKeyConstraint("id", "tenant", name="incidents_key"),
@@ -70,4 +75,12 @@ def upgrade() -> None:
         Column("change", BigInteger, nullable=False),
         Column("body", LargeBinary, nullable=False),
         PrimaryKeyConstraint("incident_id", "tenant", "change", name="reviews_key"),
+    )
+    op.create_table(
+        "clip_files",
+        Column("path", Text, nullable=False),
+        Column("stamp", Text, nullable=False),
+        Column("incident_id", Text, nullable=False),
+        Column("problem", Text, nullable=False),
+        PrimaryKeyConstraint("path", name="clip_files_key"),
     )

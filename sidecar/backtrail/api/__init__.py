@@ -1,0 +1,1 @@
+"""Private. The doors of a sidecar, gRPC and HTTP, and its client."""

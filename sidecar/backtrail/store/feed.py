@@ -1,0 +1,102 @@
+"""Incidents a few at a time: pages by outcome time, and changes by cursor."""
+
+import re
+
+from sqlalchemy import ColumnElement, Connection, bindparam, func, literal, select, tuple_
+
+from backtrail.model.errors import UsageError
+from backtrail.model.v1.incident_pb2 import Incident, Status
+from backtrail.model.v1.service_pb2 import ListIncidentsRequest, ListIncidentsResponse, WatchIncidentsResponse
+from backtrail.store import tables
+from backtrail.store.tables import storable
+
+USUAL_PAGE, MAX_PAGE = 100, 1000
+# A page ends early past this, to stay under the 4 MiB that gRPC clients take by default.
+MAX_PAGE_BYTES = 3 << 20
+CHANGES_AT_ONCE = 64
+
+_CURSOR = re.compile(r"([0-9a-f]{16})-([0-9]{1,18})")
+# The first page's cursor, then the time, id and tenant (in hex) of the last incident given.
+_PAGE_TOKEN = re.compile(r"([0-9a-f]{16}-[0-9]{1,18})\.(-?[0-9]{1,19})\.([0-9a-f]+)\.((?:[0-9a-f]{2})*)")
+# Built once, as every watcher runs it every second.
+_CHANGES = (
+    select(tables.incidents.c["change", "withdrawn", "body"])
+    .where(tables.incidents.c.change > bindparam("after"))
+    .order_by(tables.incidents.c.change)
+    .limit(CHANGES_AT_ONCE)
+)
+
+
+def matching(
+    kind: str | None, status: int | None, robot_id: str | None, recording: str | None
+) -> list[ColumnElement[bool]]:
+    columns = tables.incidents.c
+    conditions: list[ColumnElement[bool]] = [~columns.withdrawn]
+    if kind is not None:
+        conditions.append(columns.kind == storable(kind))
+    if status is not None:
+        conditions.append(columns.status == status)
+    if robot_id is not None:
+        conditions.append(columns.robot_id == storable(robot_id))
+    if recording:
+        # LIKE ignores case in SQLite and not in PostgreSQL; this is the same in both.
+        conditions.append(func.replace(columns.recording, storable(recording), "") != columns.recording)
+    return conditions
+
+
+def page(connection: Connection, request: ListIncidentsRequest) -> ListIncidentsResponse:
+    if request.status not in Status.values():
+        raise UsageError(f"{request.status} is no status. Give one of {', '.join(Status.keys()[1:])}.")
+    columns = tables.incidents.c
+    key = (columns.time_ns, columns.id, columns.tenant)
+    conditions = matching(request.kind or None, request.status or None, request.robot_id or None, request.recording)
+    if request.since_ns:
+        conditions.append(columns.time_ns >= request.since_ns)
+    if request.until_ns:
+        conditions.append(columns.time_ns < request.until_ns)
+    if request.page_token:
+        token = _PAGE_TOKEN.fullmatch(request.page_token)
+        if not token or abs(int(token[2])) >= 1 << 63:
+            raise UsageError("The page token is not one that a sidecar gave. Pass `next_page_token` on unchanged.")
+        cursor, tenant = token[1], storable(bytes.fromhex(token[4]).decode(errors="replace"))
+        conditions.append(tuple_(*key) < tuple_(literal(int(token[2])), literal(token[3]), literal(tenant)))
+    else:
+        cursor = beginning(connection, "", from_start=False)
+
+    size = min(request.page_size or USUAL_PAGE, MAX_PAGE)
+    query = select(*key, columns.body).where(*conditions).order_by(*(column.desc() for column in key)).limit(size + 1)
+    response, last, room = ListIncidentsResponse(cursor=cursor), None, MAX_PAGE_BYTES
+    with connection.execute(query) as rows:
+        for row in rows:
+            room -= len(row.body)
+            if last and (len(response.incidents) == size or room < 0):
+                response.next_page_token = f"{cursor}.{last.time_ns}.{last.id}.{last.tenant.encode().hex()}"
+                break
+            response.incidents.add().ParseFromString(row.body)
+            last = row
+    return response
+
+
+def beginning(connection: Connection, given: str, from_start: bool) -> str:
+    now = connection.execute(select(tables.counter)).one()
+    if not given:
+        return f"{now.store_id}-{0 if from_start else now.change}"
+    store_id, change = _parts(given)
+    return given if store_id == now.store_id and change <= now.change else f"{now.store_id}-0"
+
+
+def changes(connection: Connection, cursor: str) -> list[WatchIncidentsResponse]:
+    store_id, change = _parts(cursor)
+    return [
+        WatchIncidentsResponse(
+            incident=Incident.FromString(row.body), cursor=f"{store_id}-{row.change}", withdrawn=row.withdrawn
+        )
+        for row in connection.execute(_CHANGES, {"after": change})
+    ]
+
+
+def _parts(cursor: str) -> tuple[str, int]:
+    match = _CURSOR.fullmatch(cursor)
+    if not match:
+        raise UsageError(f"{cursor[:60]!r} is no cursor. Give one from an earlier response, or none.")
+    return match[1], int(match[2])

@@ -1,0 +1,57 @@
+"""The clips that a workspace keeps: finding an incident's, and cutting one on demand."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from backtrail.model.errors import InputError, NotFoundError, UnavailableError
+from backtrail.model.v1.incident_pb2 import Incident
+from backtrail.store import Store
+from backtrail.workbench import recovering
+
+
+def kept_file(store: Store, workspace: Path, incident: Incident) -> Path | None:
+    """The incident's clip, if it lies whole in the workspace. No path outside it is touched."""
+    if incident.clip.pending:
+        raise UnavailableError(
+            f"The clip of {incident.id} is not written yet. Try again in a few seconds; "
+            "if its sidecar was killed, start `backtrail serve` first."
+        )
+    if not incident.clip.path:
+        return None
+    file = _checked(store, incident)
+    if file is None:
+        recovering.pick_up(store, recovering.listing(workspace))
+        file = _checked(store, store.incident(incident.id))
+    return file
+
+
+def _checked(store: Store, incident: Incident) -> Path | None:
+    for file in store.clip_files(incident.id):
+        try:
+            if file.path == incident.clip.path and file.stamp == recovering.stamp(os.lstat(file.path)):
+                return Path(file.path)
+        except OSError:
+            return None
+    return None
+
+
+def check_has_recording(store: Store, incident: Incident) -> None:
+    """Raises for an incident that came live or in a clip, whose `recording` names nothing that was read here."""
+    try:
+        if store.recording(incident.identity.tenant_id, incident.origin.fingerprint).format not in ("", "live"):
+            return
+    except NotFoundError:
+        pass
+    if incident.clip.path:
+        raise InputError(f"{incident.clip.path}, the clip of {incident.id}, is gone or damaged. Copy it back.")
+    raise NotFoundError(" ".join([f"The incident {incident.id} has no clip.", *incident.clip.missing]))
+
+
+def free_name(workspace: Path, incident: Incident) -> Path:
+    """Where to cut a clip. One with another window may have the plain name, and be all that is left of a live run."""
+    folder = workspace / recovering.CLIPS
+    folder.mkdir(exist_ok=True)
+    plain = folder / f"{incident.id}.mcap"
+    return folder / f"{incident.id}.recut.mcap" if os.path.lexists(plain) else plain

@@ -1,0 +1,224 @@
+"""Everything that a running sidecar can be asked. Each door is a thin layer over it."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from backtrail import _core
+from backtrail.model.errors import BacktrailError, UnavailableError, UsageError
+from backtrail.model.v1 import service_pb2 as api
+from backtrail.model.v1.incident_pb2 import Incident
+from backtrail.store import ClipFile, Store
+from backtrail.workbench import configs, keeping, paths, recovering
+from backtrail.workbench.folders import AllowedFolders
+from backtrail.workbench.paths import StrPath
+from backtrail.workbench.watching import Watch, Watchers
+
+PICK_UP_EVERY_S = 3.0
+# With very many clips, looking for new ones is spaced out to stay under this share of a core.
+PICK_UP_SHARE = 0.002
+MAX_FILE_PROBLEMS = 20
+MAX_PATHS = 1000
+# How long a call waits for the one before it to finish reading its recording.
+TURN_WAIT_S = 30.0
+
+
+class Sidecar:
+    """Threads may share it, and it raises only `BacktrailError`. Use it in `with`, or call `start` and `close`."""
+
+    def __init__(
+        self,
+        workspace: StrPath | None = None,
+        *,
+        config: Path | None = None,
+        bridge: str | None = None,
+        allowed_folders: Iterable[Path] = (),
+    ) -> None:
+        """With no `config`, no rule is active. `bridge` replaces the config's."""
+        given = paths.workspace_folder(workspace)
+        self._folders = AllowedFolders(given, allowed_folders)
+        self._config = config and paths.absolute(config)
+        self.robot = configs.load(self._config)
+        self._bridge = bridge
+        with ExitStack() as opened:
+            self._store = opened.enter_context(Store.open(given, create=True))
+            self.workspace = given.resolve()
+            opened.enter_context(recovering.lock_workspace(self.workspace))
+            recovering.recover(self._store, self.workspace)
+            self._file_problems = self._problems_of_files()
+            self._opened = opened.pop_all()
+        self._watchers = Watchers(self._store)
+        self._dashcam: Any = None
+        self._stopping = threading.Event()
+        self._picker = threading.Thread(target=self._keep_picking_up, name="pick-up", daemon=True)
+        # Reading a recording can take every core, and the robot needs them more.
+        self._turn = threading.Lock()
+        self._counting = threading.Lock()
+        self._stalled_clients = 0
+
+    def __enter__(self) -> Sidecar:
+        try:
+            self.start()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def start(self) -> None:
+        from importlib import import_module, util
+
+        if util.find_spec("backtrail.workbench.dashcam"):
+            dashcam = import_module("backtrail.workbench.dashcam").Dashcam
+            self._dashcam = dashcam(self.robot, self._store, self.workspace, self._bridge, self._watchers.wake)
+            self._dashcam.start()
+        self._picker.start()
+
+    def stop(self) -> None:
+        """Finishes pending clips, and ends each watch after its last update. The store can still be read."""
+        if self._stopping.is_set():
+            return
+        self._stopping.set()
+        try:
+            if self._dashcam:
+                self._dashcam.stop()
+        finally:
+            self._watchers.finish()
+
+    def close(self) -> None:
+        """Stops, and gives up the workspace."""
+        with self._opened:
+            self.stop()
+            if self._picker.ident:
+                self._picker.join()
+
+    def push(self, request: api.PushRequest) -> api.PushResponse:
+        response: api.PushResponse = self._live().push(request)
+        return response
+
+    def report_outcome(self, request: api.ReportOutcomeRequest) -> api.ReportOutcomeResponse:
+        return api.ReportOutcomeResponse(incident=self._live().report(request.outcome))
+
+    def save(self, request: api.SaveRequest) -> api.SaveResponse:
+        return api.SaveResponse(incident=self._live().save(request.label))
+
+    def attribute_recording(self, request: api.AttributeRecordingRequest) -> api.AttributeRecordingResponse:
+        from backtrail.workbench.attributing import attribute
+
+        if len(request.paths) > MAX_PATHS:
+            raise UsageError(f"{len(request.paths):,} paths are over the limit of {MAX_PATHS:,}. Give their folder.")
+        with self._reading_recordings():
+            recordings = [self._folders.admit(path) for path in request.paths]
+            config = self._config
+            if request.config_path:
+                config = self._folders.admit(request.config_path)
+                if not config.is_file():
+                    raise UsageError(f"{request.config_path} is no file. Give the path of a robot.toml.")
+                self._folders.admit_definitions(paths.read_settings(config), str(config), config.parent)
+            found = attribute(
+                recordings, config=config, workspace=self.workspace, store=not request.no_store, progress=self._go_on
+            )
+        return api.AttributeRecordingResponse(
+            incidents=found.incidents,
+            recordings=found.recordings,
+            unread=map(paths.storable, found.unread),
+            notes=map(paths.storable, found.notes),
+        )
+
+    def list_incidents(self, request: api.ListIncidentsRequest) -> api.ListIncidentsResponse:
+        return self._store.page(request)
+
+    def get_incident(self, request: api.GetIncidentRequest) -> api.GetIncidentResponse:
+        return api.GetIncidentResponse(incident=self._store.incident(request.id))
+
+    def watch(self, request: api.WatchIncidentsRequest) -> Watch:
+        return Watch(self._watchers, request)
+
+    def clip_file(self, incident_id: str) -> Path:
+        """The incident's clip in the workspace. One from a recording is cut the first time that it is asked for."""
+        incident = self._store.incident(incident_id)
+        if file := keeping.kept_file(self._store, self.workspace, incident):
+            return file
+        keeping.check_has_recording(self._store, incident)
+        with self._reading_recordings():
+            # The call that this one waited for may have cut it.
+            incident = self._store.incident(incident.id)
+            return keeping.kept_file(self._store, self.workspace, incident) or self._cut(incident)
+
+    def status(self) -> api.GetStatusResponse:
+        status: api.GetStatusResponse = (
+            self._dashcam.status() if self._dashcam else api.GetStatusResponse(version=_core.VERSION)
+        )
+        status.counters.stalled_clients += self._stalled_clients
+        status.problems.extend(self._file_problems)
+        return status
+
+    def count_stalled_client(self) -> None:
+        with self._counting:
+            self._stalled_clients += 1
+
+    def _cut(self, incident: Incident) -> Path:
+        from backtrail.workbench.clipping import clip
+
+        config = self._store.config(incident.identity.tenant_id, incident.origin.config_id)
+        recording = self._folders.admit(incident.recording)
+        if config != self.robot.stored:
+            self._folders.admit_definitions(config.text, "the stored config", Path(config.folder))
+        out = keeping.free_name(self.workspace, incident)
+        clip(incident.id, out, workspace=self.workspace, recording=recording, progress=self._go_on)
+        self._store.note_clip_file(ClipFile(paths.storable(out), recovering.stamp(out.lstat()), incident.id))
+        return out
+
+    def _live(self) -> Any:
+        self._go_on()
+        if self._dashcam is None:
+            raise UnavailableError("The sidecar is starting. Try again in a moment.")
+        return self._dashcam
+
+    def _go_on(self, _share: float = 0.0) -> None:
+        if self._stopping.is_set():
+            raise UnavailableError("The sidecar is stopping. Try again once it is back.")
+
+    @contextmanager
+    def _reading_recordings(self) -> Iterator[None]:
+        if not self._turn.acquire(timeout=TURN_WAIT_S):
+            raise UnavailableError("The sidecar reads one recording at a time, and is busy. Try again later.")
+        try:
+            self._go_on()
+            yield
+        except OSError as error:
+            place = paths.storable(error.filename or "A file")
+            raise UsageError(f"{place} cannot be used: {error.strerror}. Check the path and its disk.") from None
+        finally:
+            self._turn.release()
+            self._watchers.wake()
+
+    def _keep_picking_up(self) -> None:
+        before, pause_s = None, PICK_UP_EVERY_S
+        while not self._stopping.wait(pause_s):
+            started = time.thread_time()
+            files = recovering.listing(self.workspace)
+            stamps = {path: recovering.stamp(facts) for path, facts in files.items()}
+            pause_s = max(PICK_UP_EVERY_S, (time.thread_time() - started) / PICK_UP_SHARE)
+            if stamps == before:
+                continue
+            try:
+                recovering.pick_up(self._store, files, self._go_on)
+                self._file_problems, before = self._problems_of_files(), stamps
+            except BacktrailError as error:
+                self._file_problems = [] if self._stopping.is_set() else [paths.storable(error)]
+                before = None
+            self._watchers.wake()
+
+    def _problems_of_files(self) -> list[str]:
+        problems = [file.problem for file in self._store.clip_files("")]
+        if (more := len(problems) - MAX_FILE_PROBLEMS) > 0:
+            problems[MAX_FILE_PROBLEMS:] = [f"{more:,} more files in the workspace are not whole clips."]
+        return problems
