@@ -11,6 +11,8 @@ use crate::{
 /// Past this, the oldest rows go even if they are still wanted, and the incident says so.
 const MAX_BYTES: usize = 32 << 20;
 const FIRST_PRUNE_ROWS: usize = 256;
+/// Kept from before the horizon: the value then in force, and enough to tell the pace of a slow topic.
+pub const EARLIER_ROWS: usize = 4;
 
 pub struct History {
     pub names: Vec<String>,
@@ -70,11 +72,12 @@ impl History {
         self.rows.extend_from_slice(row);
     }
 
-    /// Keeps one row from before the horizon: the value then in force.
     fn prune(&mut self, now_ns: i64) {
         let most_rows = MAX_BYTES / 2 / (8 * (self.names.len() + 1));
-        let old =
-            self.first_at(now_ns - self.keep_ns).saturating_sub(1).max(self.times_ns.len().saturating_sub(most_rows));
+        let old = self
+            .first_at(now_ns - self.keep_ns)
+            .saturating_sub(EARLIER_ROWS)
+            .max(self.times_ns.len().saturating_sub(most_rows));
         self.dropped_ns = self.times_ns.drain(..old).next_back().or(self.dropped_ns);
         self.rows.drain(..old * self.names.len());
         self.prune_at_rows = (2 * self.times_ns.len()).max(FIRST_PRUNE_ROWS);

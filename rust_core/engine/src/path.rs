@@ -40,14 +40,18 @@ pub fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
+pub fn backticked(name: &str) -> String {
+    format!("`{}`", name.replace('\\', "\\\\").replace('`', "\\`"))
+}
+
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (position, step) in self.0.iter().enumerate() {
             match step {
                 Step::Field(name) => {
-                    let dot = if position == 0 { "" } else { "." };
+                    let dot = if position == 0 && !name.starts_with('/') { "" } else { "." };
                     let plain = name.chars().all(is_name_char) && name.starts_with(|c: char| !c.is_ascii_digit());
-                    if plain { write!(f, "{dot}{name}")? } else { write!(f, "{dot}`{name}`")? }
+                    if plain { write!(f, "{dot}{name}")? } else { write!(f, "{dot}{}", backticked(name))? }
                 }
                 Step::Index(index) => write!(f, "[{index}]")?,
                 Step::Each => f.write_str("[:]")?,

@@ -15,6 +15,8 @@ use crate::{
 };
 
 pub const MAX_OUTCOMES: usize = 200_000;
+/// A silence of every topic is a hole at this many mean steps between messages.
+const HOLE_STEPS: i64 = 10;
 
 pub struct Run {
     config: Arc<Config>,
@@ -31,6 +33,9 @@ pub struct Run {
     placed: Vec<usize>,
     /// The first and last time since the clock last went back.
     stretch: Option<(i64, i64)>,
+    stretch_messages: i64,
+    /// The incidents that a silence raised while every topic was silent, ascending.
+    in_holes: Vec<usize>,
     take_late: bool,
 }
 
@@ -58,6 +63,8 @@ impl Run {
             waiting,
             placed,
             stretch: None,
+            stretch_messages: 0,
+            in_holes: Vec::new(),
             take_late,
         }
     }
@@ -74,19 +81,50 @@ impl Run {
 
     #[inline]
     pub fn message(&mut self, message: &Message) {
-        let start_ns = self.stretch.map_or(message.time_ns, |(start_ns, _)| start_ns);
+        let (start_ns, last_ns) = self.stretch.unwrap_or((message.time_ns, message.time_ns));
         let jumped_from_ns = self.survey.message(message);
         if self.waiting.last().is_some_and(|(_, outcome)| outcome.time_ns < message.time_ns) {
             self.place(start_ns, |outcome| outcome.time_ns < message.time_ns, jumped_from_ns.is_none());
         }
         self.stretch = Some((start_ns, message.time_ns));
+        self.stretch_messages += 1;
         self.engine.message(message);
         if !self.engine.events.is_empty() {
+            let known = self.incidents.len();
             self.gather();
+            if (message.time_ns - last_ns) / HOLE_STEPS > (last_ns - start_ns) / self.stretch_messages {
+                self.note_hole(known, last_ns, message.time_ns);
+            }
         }
         if let Some(from_ns) = jumped_from_ns {
             self.end_clips(from_ns, "the clock jumped");
         }
+    }
+
+    /// Notes the incidents from `first` on whose silence is for the most part this hole.
+    #[cold]
+    fn note_hole(&mut self, first: usize, from_ns: i64, to_ns: i64) {
+        for (index, (incident, _)) in self.incidents.iter().enumerate().skip(first) {
+            let Some(outcome) = incident.outcome.as_ref().filter(|outcome| outcome.time_ns > from_ns) else { continue };
+            let rule = self.config.rules.iter().filter(|rule| rule.name == outcome.rule);
+            if rule.flat_map(|rule| &rule.silences).any(|&(_, threshold_ns)| to_ns - from_ns >= threshold_ns / 2) {
+                self.in_holes.push(index);
+            }
+        }
+    }
+
+    /// In a damaged recording a hole may be what was lost, so it is no dropout.
+    fn drop_holes(&mut self) -> Option<Finding> {
+        let first = self.incidents[*self.in_holes.first()?].0.outcome.clone()?;
+        let mut indexes = 0..;
+        self.incidents.retain(|_| indexes.next().is_some_and(|index| self.in_holes.binary_search(&index).is_err()));
+        let text = format!(
+            "Left out: {} where every topic is silent, which may be the damage. The first is `{}` at {:.3} s.",
+            words::count(self.in_holes.len(), "firing"),
+            first.rule,
+            words::seconds(first.time_ns),
+        );
+        Some(Finding::new(FindingKind::Gap, Severity::Warning, &first.topic, text))
     }
 
     /// Reports the waiting outcomes that are due. Those from before `start_ns` wait for an earlier clock.
@@ -126,6 +164,7 @@ impl Run {
 
     fn end_stretch(&mut self, take_late: bool, cause: &str) {
         let Some((start_ns, end_ns)) = self.stretch.take() else { return };
+        self.stretch_messages = 0;
         let grace_ns = |outcome: &ReportedOutcome| if take_late { outcome.window_ns.max(DEFAULT_WINDOW_NS) } else { 0 };
         self.place(start_ns, |outcome| outcome.time_ns - end_ns <= grace_ns(outcome), false);
         self.engine.flush();
@@ -168,8 +207,8 @@ impl Run {
         self.engine.is_blocked()
     }
 
-    /// `whole` is false when reading stopped early, so that a topic not seen may still be there.
-    pub fn finish(mut self, whole: bool) -> Results {
+    /// `met` is what the reader found. `whole` is false when it stopped early, so that a topic not seen may be there.
+    pub fn finish(mut self, met: Vec<Finding>, whole: bool) -> Results {
         self.end_stretch(self.take_late, "the recording ends");
         let mut findings = self.engine.problems();
         if self.is_flooded() {
@@ -183,6 +222,8 @@ impl Run {
             );
             findings.push(Finding::new(FindingKind::Rule, Severity::Error, "", text));
         }
+        let is_damaged = met.iter().any(|finding| finding.severity() == Severity::Loss);
+        let left_out = if is_damaged { self.drop_holes() } else { None };
         let mut recording = self.survey.finish(&self.config);
         recording.robot_id.clone_from(&self.config.identity.robot_id);
         let said =
@@ -191,7 +232,7 @@ impl Run {
         if whole {
             findings.extend(missing_topics(&self.config, &recording));
         }
-        recording.findings.splice(..0, findings);
+        recording.findings.splice(..0, met.into_iter().chain(left_out).chain(findings));
         Results { recording, incidents: self.incidents, successes: self.successes, placed: self.placed }
     }
 }

@@ -39,13 +39,15 @@ pub fn cut(
     let (outcome, origin) = (incident.outcome.clone().unwrap_or_default(), incident.origin.clone().unwrap_or_default());
     let span = incident.clip.clone().unwrap_or_default();
     let config = &config.0;
+    let rule = config.rules.iter().filter(|rule| rule.name == outcome.rule);
+    let carry = config.decisions().map(|stream| stream.topic).chain(rule.flat_map(|rule| rule.remembered_topics()));
     let window = Window {
         start_ns: span.start_ns,
         end_ns: span.end_ns,
         episode: origin.episode,
         clock_jumps: origin.clock_jumps,
         topics: config.clip.topics.clone(),
-        carry: config.decisions().map(|stream| config.wanted.topics[stream.topic].name.clone()).collect(),
+        carry: carry.map(|topic| config.wanted.topics[topic].name.clone()).collect(),
         carry_before_ns: outcome.time_ns - incident.window_ns,
     };
     let reported = incident.reported.clone();

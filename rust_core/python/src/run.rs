@@ -140,8 +140,7 @@ pub fn run(py: Python, source: &Bound<PyAny>, config: &Config, request: Option<&
             (Err(Error::Stopped), None) => (Vec::new(), false),
             (played, raised) => return Err(from_io(played.err().unwrap_or(Error::Stopped), raised)),
         };
-        let Results { mut recording, incidents, successes, placed } = listener.run.finish(whole);
-        recording.findings.splice(..0, findings);
+        let Results { recording, incidents, successes, placed } = listener.run.finish(findings, whole);
         let incidents = incidents.into_iter().map(|(incident, excerpt)| (incident.encode_to_vec(), excerpt));
         let successes = successes.iter().map(|success| success.encode_to_vec());
         Ok((recording.encode_to_vec(), incidents.collect(), successes.collect(), placed, listener.is_clip))

@@ -20,7 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # JSON and TOML are UTF-8, whatever the locale. Only a terminal has a say.
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
     options = parser().parse_args(arguments)
     from backtrail.cli import commands, terminal
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import struct
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +15,9 @@ from backtrail.recordings.pieces import McapFile, ReadOptions, Source
 _RECORD = struct.Struct("<BQ")
 _FOOTER = struct.Struct("<9xQ12x8s")
 _STATISTICS = struct.Struct("<Q18xQQ")
-_OP_STATISTICS = 0x0B
+_OP_ATTACHMENT, _OP_STATISTICS = 0x09, 0x0B
+_CONFIG_LABEL = b"".join(struct.pack("<I", len(text)) + text for text in (b"robot.toml", b"application/toml"))
+_MAX_ATTACHMENT_BYTES = 2 << 20
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,26 @@ def outline(path: Path) -> Outline | None:
             at += 4 + size
         return Outline(texts[0], texts[1], _span_ns(path))
     except (OSError, InputError, struct.error):
+        return None
+
+
+def attached_config(path: Path) -> str | None:
+    """The robot.toml of a clip, whose first records are its header, its origin and that attachment."""
+    found = outline(path)
+    if not found or not found.library.startswith("backtrail "):
+        return None
+    try:
+        with path.open("rb") as file:
+            file.seek(len(magic.MCAP))
+            for _ in range(3):
+                op, size = _RECORD.unpack(file.read(_RECORD.size))
+                body = file.read(min(size, _MAX_ATTACHMENT_BYTES))
+        # Two times, a name, a media type, the data's length, the data, and a CRC of all that.
+        if op != _OP_ATTACHMENT or not body.startswith(_CONFIG_LABEL, 16):
+            return None
+        is_whole = zlib.crc32(body[:-4]) == int.from_bytes(body[-4:], "little")
+        return body[16 + len(_CONFIG_LABEL) + 8 : -4].decode() if is_whole else None
+    except (OSError, struct.error, UnicodeDecodeError):
         return None
 
 

@@ -12,6 +12,7 @@ from backtrail.model.v1 import recording_pb2
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident, Success
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.recordings import find
+from backtrail.recordings.mcap import attached_config
 from backtrail.workbench import configs, paths
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.paths import StrPath
@@ -78,6 +79,8 @@ def attribute(
     found = [path for path in find(given) if path in given or path not in (out_file, outcomes_file)] or given
     for output in filter(None, (out_file, report_file)):
         paths.check_output(output, filter(None, (*found, config_file, outcomes_file)))
+    if report_file and report_file == out_file:
+        raise UsageError(f"--out and --report both name {out_file}. Give each its own file.")
     if report_file:
         from backtrail.reports import check_report_path
 
@@ -155,19 +158,25 @@ class _Batch:
     def _read(self, path: Path, reported: Reported | None, progress: Progress) -> Reading:
         robot, source = self._robot, self._robot.open(path)
         self._saver.prepare()
-        if self._is_inferred:
+        if self._is_inferred and source.format == "mcap" and (attached := attached_config(path)) is not None:
+            robot = Robot(attached, f"robot.toml in {path}", None)
+            self._note("There is no robot.toml here, so a clip was read with the one inside it.")
+        elif self._is_inferred:
             from backtrail.workbench.inferring import infer
 
             draft = infer(read(source, robot, part(progress, 0, 2), thorough=True).recording, source.embodiment)
             robot, progress = Robot(draft.text(), "the inferred config", Path.cwd()), part(progress, 1, 2)
-            note = draft.note(has_reported=reported is not None)
-            self._result.notes += [] if note in self._result.notes else [note]
+            self._note(draft.note(has_reported=reported is not None))
 
         def tell(share: float) -> None:
             self._saver.check()
             progress(share)
 
         return read(source, robot, tell, reported=reported)
+
+    def _note(self, note: str) -> None:
+        if note not in self._result.notes:
+            self._result.notes.append(note)
 
     def _judge(self, recording: Recording) -> None:
         """Raises where the config does not fit. A missing topic only warns, as another recording may have it."""

@@ -19,6 +19,10 @@ def list_incidents(
 ) -> list[Incident]:
     """The stored incidents, oldest first. `recording` is any part of a path, and `limit` keeps the newest."""
     number = None if status is None else _status(status)
+    if kind is not None:
+        from backtrail.recordings.reported import normal_kind
+
+        kind = normal_kind(kind)
     with Store.open(workspace_folder(workspace), create=False) as store:
         return store.incidents(kind=kind, status=number, robot_id=robot, recording=recording, limit=limit)
 

@@ -33,7 +33,7 @@ def clip(
     with Store.open(paths.workspace_folder(workspace), create=False) as store:
         incident = store.incident(incident_id)
         config = store.config(incident.identity.tenant_id, incident.origin.config_id)
-        robot = Robot(config.text, "the stored config", Path(config.folder))
+        robot = Robot(config.text, "the stored config", Path(config.folder) if config.folder else None)
         path, out_file = paths.absolute(recording or incident.recording), paths.absolute(out)
         paths.check_output(out_file, [path, paths.workspace_folder(workspace) / "backtrail.db"])
         if not path.exists():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from pathlib import Path
 
 from backtrail import _core
@@ -19,9 +18,10 @@ DEFAULT_NAME = "robot.toml"
 class Robot:
     """A config: its text, what the core made of it, and the types that it points to."""
 
-    def __init__(self, text: str, name: str, folder: Path) -> None:
+    def __init__(self, text: str, name: str, folder: Path | None) -> None:
+        """With no `folder`, as inside a clip, its message_definitions are not looked for."""
         self.parsed = _core.Config(text, storable(name))
-        folders = definition_folders(self.parsed, folder)
+        folders = definition_folders(self.parsed, folder) if folder else []
         self.definitions = Definitions(folders)
         # Only a config with relative paths depends on where it lies.
         home = storable(folder) if folders else ""
@@ -32,8 +32,7 @@ class Robot:
 
 
 def definition_folders(config: _core.Config, folder: Path) -> list[Path]:
-    written = (given.replace("\\", "/") for given in config.message_definitions)
-    return [absolute(folder / os.path.expanduser(given)) for given in written]  # noqa: PTH111 (Path's raises on ~nobody)
+    return [absolute(given.replace("\\", "/"), folder) for given in config.message_definitions]
 
 
 def config_path(given: StrPath | None) -> Path | None:

@@ -78,6 +78,13 @@ _KINDS = {
 _DOUBT_WORDS = {
     *("ok", "okay", "no", "not", "clear", "cleared", "reset", "release", "released", "free", "safe", "ready"),
     *("enable", "enabled", "avoidance", "check", "distance", "time", "count", "risk", "probability", "rate"),
+    *("allow", "allowed", "ignore", "disable", "disabled", "use", "max", "min", "num", "total", "predicted"),
+}
+# After the kind, only these leave a name meaning the event itself: /bumper/left does, and /estop/heartbeat does not.
+_PLAIN_WORDS = {
+    *("left", "right", "front", "rear", "back", "side", "center", "centre", "middle", "top", "bottom"),
+    *("pressed", "triggered", "active", "activated", "engaged", "detected", "hit", "contact", "is", "on"),
+    *("data", "state", "states", "status", "value", "flag", "event", "events", "button", "switch", "sensor", "code"),
 }
 _STATE_FIELDS = ("pressed", "is_pressed", "triggered", "active", "engaged", "data", "state", "value")
 _MOST_SWITCHES = 8
@@ -113,6 +120,14 @@ def _kind(name: str) -> str | None:
     return next((kind for kind, pattern in _KINDS.items() if re.search(pattern, " ".join(_words(name)))), None)
 
 
+def _is_doubtful(name: str) -> bool:
+    """Whether a name may stand for a setting, a measurement or good news, and not for the failure in it."""
+    words = " ".join(_words(name))
+    ends = [match.end() for pattern in _KINDS.values() for match in re.finditer(pattern, words)]
+    after = words[max(ends) :].split() if ends else []
+    return bool(_DOUBT_WORDS & set(words.split())) or not _PLAIN_WORDS.issuperset(after)
+
+
 def _about(topic: Topic) -> str:
     return f"{topic.schema or topic.encoding}, {topic.count:,} message{'' if topic.count == 1 else 's'}"
 
@@ -138,7 +153,9 @@ def _outcome(draft: Draft, topic: Topic, kind: str) -> None:
     state = next((field for name in _STATE_FIELDS for field in fields if field.path == name), None)
     is_switches = 0 < len(fields) <= _MOST_SWITCHES and (kind == "collision" or all(f.type == "bool" for f in fields))
     chosen = [state] if state else fields if is_switches else []
-    is_doubtful = any(_DOUBT_WORDS & set(_words(name)) for name in (topic.topic, *(field.path for field in chosen)))
+    is_doubtful = any(_is_doubtful(name) for name in (topic.topic, *(field.path for field in chosen)))
+    # A bumper's switches may be numbers, but a force or a position is a measurement.
+    is_doubtful |= not state and any(f.type != "bool" and not _is_switch(f.path) for f in chosen)
     if not topic.decoded:
         draft.remarks.append(f"{topic.topic} looks like a {kind}, but has no rule, because its type is not known.")
         draft.add(
@@ -167,6 +184,10 @@ def _outcome(draft: Draft, topic: Topic, kind: str) -> None:
         )
 
 
+def _is_switch(name: str) -> bool:
+    return bool(_kind(name)) or _PLAIN_WORDS.issuperset(_words(name))
+
+
 def _any_set(fields: Sequence[Field]) -> str:
     return " or ".join(field.path if field.type == "bool" else f"{field.path} != 0" for field in fields)
 
@@ -177,7 +198,9 @@ def _by_columns(draft: Draft, topic: Topic) -> None:
     for field in topic.fields:
         words, kind = set(_words(field.path)), _kind(field.path)
         if kind and field.type != "text":
-            is_sure = not words & _DOUBT_WORDS and (field.type == "bool" or len(words) <= 2)
+            own_name = next(filter(_kind, re.split(r"[./]", field.path)), field.path)
+            is_plain = field.type == "bool" or len(set(_words(own_name)) - _PLAIN_WORDS) <= 2
+            is_sure = is_plain and not _is_doubtful(field.path)
             comment = "" if is_sure else "Check that this is the failure, and not its absence or a measurement."
             draft.add(
                 "outcomes", comment, is_active=is_sure, topic=topic.topic, outcome_kind=kind, when=_any_set([field])

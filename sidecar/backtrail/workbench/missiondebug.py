@@ -13,12 +13,17 @@ from ruamel.yaml.error import YAMLError
 
 from backtrail.model.errors import ConfigError
 from backtrail.model.v1.recording_pb2 import Recording, Topic
+from backtrail.recordings.reported import normal_kind
 from backtrail.workbench.drafts import Draft, Setting, literal
 from backtrail.workbench.inferring import infer
 from backtrail.workbench.paths import read_settings
 
 _OPERATORS = {"equals": "==", "not_equals": "!=", "lt": "<", "gt": ">", "lte": "<=", "gte": ">="}
 _TESTS = {"diverge_gt": "differs", "a_active_b_idle": "idle"}
+# MissionDebug reads YAML 1.1, where these are booleans unless they are quoted.
+_OLD_BOOLEANS = {
+    spell(word): word in ("yes", "on") for word in ("yes", "on", "no", "off") for spell in (str, str.title, str.upper)
+}
 
 
 class _Section:
@@ -118,7 +123,9 @@ def convert(path: Path) -> Draft:
 
 def _load(path: Path) -> object:
     try:
-        return YAML().load(read_settings(path))
+        yaml = YAML()
+        yaml.preserve_quotes = True
+        return yaml.load(read_settings(path))
     except (YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f" line {mark.line + 1}" if mark else ""
@@ -207,6 +214,11 @@ def _path_deviation(draft: Draft, section: _Section) -> None:
     _add(draft, section, what | section.timing(2, 30), is_active=not is_tf)
 
 
+def _failure_kind(name: str) -> str:
+    """Every MissionDebug rule is an anomaly, even one that has the name of a success."""
+    return f"{name}_anomaly" if normal_kind(name) in ("heartbeat", "task_success") else name
+
+
 def _rule(draft: Draft, rule: _Section) -> None:
     name, topic, field, timing = rule.text("name"), rule.text("topic"), rule.text("field"), rule.timing(0, 30)
     given = {key: value for key in _OPERATORS if (value := rule.get(key)) is not None}
@@ -218,10 +230,12 @@ def _rule(draft: Draft, rule: _Section) -> None:
         value = rule.number(key)
     elif not isinstance(value, str | int | float):
         raise rule.error(key, "must be a number, text, true or false")
+    elif type(value) is str:
+        value = _OLD_BOOLEANS.get(value, value)
     what: dict[str, Setting] = {
         "name": name,
         "topic": topic,
-        "outcome_kind": name,
+        "outcome_kind": _failure_kind(name),
         "when": f"{field} {_OPERATORS[key]} {literal(value)}",
     }
     _add(draft, rule, what | timing)
@@ -239,7 +253,7 @@ def _comparison(draft: Draft, rule: _Section) -> None:
     what: dict[str, Setting] = {
         "preset": "compare",
         "name": name,
-        "outcome_kind": name,
+        "outcome_kind": _failure_kind(name),
         "topic": ours.text("topic"),
         "field": ours.text("field"),
     }

@@ -14,9 +14,10 @@ StrPath = str | os.PathLike[str]
 MAX_CONFIG_BYTES = 1 << 20
 
 
-def absolute(path: StrPath) -> Path:
+def absolute(path: StrPath, start: Path | None = None) -> Path:
     """Links are kept, so that a path stays the one that the user knows."""
-    return Path(os.path.normpath(Path.cwd() / os.path.expanduser(path)))  # noqa: PTH111 (Path's raises on ~nobody)
+    expanded = os.path.expanduser(path)  # noqa: PTH111 (Path's raises on ~nobody)
+    return Path(os.path.normpath((start or Path.cwd()) / expanded))
 
 
 def several(paths: StrPath | Iterable[StrPath]) -> list[Path]:
@@ -66,6 +67,8 @@ def check_output(out: Path, inputs: Iterable[Path]) -> None:
     for given in inputs:
         if out.exists() and given.exists() and (out.samefile(given) or out.resolve().is_relative_to(given.resolve())):
             raise UsageError(f"{out} is an input, and inputs are never changed. Choose another path.")
+        if out.suffix in (".mcap", ".db3") and out.parent.resolve() == given.resolve():
+            raise UsageError(f"{out} could be taken for a part of the recording {given}. Choose another path.")
 
 
 def write_whole(out: Path, lines: Iterable[str]) -> None:

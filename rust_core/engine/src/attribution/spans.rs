@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use crate::{decode::Kind, history::History, message::SECOND_NS};
+use crate::{
+    decode::Kind,
+    history::{EARLIER_ROWS, History},
+    message::SECOND_NS,
+};
 
 /// With fewer steps than this there is no telling noise from change, so every step counts.
 const ENOUGH_STEPS: usize = 8;
@@ -32,7 +36,7 @@ pub struct Span {
     pub after_silence_ns: Option<i64>,
 }
 
-/// The spans of `rows`. It looks at one earlier row, and none later.
+/// The spans of `rows`. It looks at a few earlier rows, and none later.
 pub fn cut(history: &History, rows: Range<usize>) -> Vec<Span> {
     if rows.is_empty() {
         return Vec::new();
@@ -48,7 +52,8 @@ pub fn cut(history: &History, rows: Range<usize>) -> Vec<Span> {
     let mut changes = changes.into_iter().peekable();
 
     let gap = |row: usize| history.time(row) - history.time(row - 1);
-    let mut gaps: Vec<_> = (rows.start + 1..rows.end).map(gap).collect();
+    let paced = if rows.len() > 1 { rows.clone() } else { rows.start.saturating_sub(EARLIER_ROWS)..rows.start };
+    let mut gaps: Vec<_> = paced.skip(1).map(gap).collect();
     let middle = gaps.len() / 2;
     let usual_gap_ns = if gaps.is_empty() { 0 } else { *gaps.select_nth_unstable(middle).1 };
     let long_silence_ns = usual_gap_ns.saturating_mul(10).max(SECOND_NS);

@@ -1,6 +1,6 @@
 //! From a firing to a finished incident: its id, cooldown, leads and clip window.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use sha2::{Digest, Sha256};
 
@@ -33,11 +33,17 @@ pub struct Firing {
     repeats: u32,
 }
 
+/// How many of a rule's outcome times are remembered, to tell when a clock that stepped back repeats one.
+const MOST_TIMES: usize = 200_000;
+
+#[derive(Default)]
 struct Entry {
     id: String,
     time_ns: i64,
-    /// The latest time that has had an id, on any of the episode's clocks.
-    highest_ns: i64,
+    /// The times that have had an id, on any of the episode's clocks.
+    times_ns: HashSet<i64>,
+    /// The latest time that there was no room for. Any time up to it may have had an id.
+    overflow_ns: Option<i64>,
 }
 
 /// Each rule's latest outcome, by the rule's name.
@@ -158,11 +164,15 @@ impl Engine {
             }
             return None;
         }
-        let highest_ns = last.map_or(-1, |last| last.highest_ns);
-        let id = self.id(rule, time_ns, time_ns <= highest_ns);
-        self.ledger
-            .entries
-            .insert(rule.to_owned(), Entry { id: id.clone(), time_ns, highest_ns: highest_ns.max(time_ns) });
+        let relived = last.is_some_and(|last| last.times_ns.contains(&time_ns) || Some(time_ns) <= last.overflow_ns);
+        let id = self.id(rule, time_ns, relived);
+        let entry = self.ledger.entries.entry(rule.to_owned()).or_default();
+        (entry.id, entry.time_ns) = (id.clone(), time_ns);
+        if entry.times_ns.len() < MOST_TIMES {
+            entry.times_ns.insert(time_ns);
+        } else {
+            entry.overflow_ns = entry.overflow_ns.max(Some(time_ns));
+        }
         Some(id)
     }
 

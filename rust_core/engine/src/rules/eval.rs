@@ -38,11 +38,23 @@ fn text(value: Value<'_>) -> Option<&str> {
     }
 }
 
+/// A float32 that was set to 0.1 holds 0.10000000149, and is still not over 0.1.
+fn is_float32_of(stored: f64, decimal: f64) -> bool {
+    let narrow = decimal as f32;
+    stored != decimal
+        && stored == f64::from(narrow)
+        && stored.fract() != 0.0
+        && narrow.to_string().parse() == Ok(decimal)
+}
+
 /// Integers stay exact, since ids and stamps do not fit a float.
 fn order(left: Value, right: Value) -> Option<Ordering> {
     match (left, right) {
         (Value::Integer(left), Value::Integer(right)) => Some(left.cmp(&right)),
         (Value::Text(_), _) | (_, Value::Text(_)) => Some(text(left)?.cmp(text(right)?)),
+        (Value::Float(left), Value::Float(right)) if is_float32_of(left, right) || is_float32_of(right, left) => {
+            Some(Ordering::Equal)
+        }
         _ => number(left)?.partial_cmp(&number(right)?),
     }
 }
@@ -206,8 +218,9 @@ impl<'a> Scope<'a> {
                 (Step::Each, Some(element)) if single => Step::Index(element as i64),
                 _ => step.clone(),
             });
-            let prefix = if id.topic == own { String::new() } else { format!("{}.", topic.name) };
-            Some(format!("{prefix}{} {verb} {}", Path(steps.collect()), shown(*is_bool)))
+            let path = Path(steps.collect()).to_string();
+            let name = if id.topic == own { path } else { format!("{}.{}", topic.name, path.trim_start_matches('.')) };
+            Some(format!("{name} {verb} {}", shown(*is_bool)))
         };
         let part = match expr {
             Expr::Field { id, previous, .. } => field(id, if *previous { "had been" } else { "was" }),

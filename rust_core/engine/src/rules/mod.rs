@@ -44,6 +44,18 @@ impl Rule {
         topics.dedup();
         topics
     }
+
+    /// The topics whose last message counts however old it is: those that it looks up, and those under `prev`.
+    pub fn remembered_topics(&self) -> Vec<usize> {
+        let read = self.condition.fields().into_iter().map(|field| field.topic);
+        let mut topics: Vec<_> = read.filter(|&topic| topic != self.topic).collect();
+        self.condition.walk(&mut |expr| {
+            if let Expr::Field { id, previous: true, .. } = expr {
+                topics.push(id.topic);
+            }
+        });
+        topics
+    }
 }
 
 pub fn is_failure(kind: &str) -> bool {

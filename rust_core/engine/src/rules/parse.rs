@@ -55,7 +55,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn condition(mut self) -> Parsed<Expr> {
-        if self.scanner.rest().len() > MAX_LENGTH {
+        if self.scanner.rest().chars().count() > MAX_LENGTH {
             return Err(format!("a rule may be at most {MAX_LENGTH} characters; split it into several outcomes"));
         }
         let operand = self.or()?;
@@ -129,8 +129,8 @@ impl<'a> Parser<'a> {
             return Ok(operands.remove(0));
         }
         let parts = operands.into_iter().map(|operand| match operand {
-            Operand::Ready(Expr::Integer(2..) | Expr::Float(_)) => {
-                Err(self.scanner.error(&format!("a bare number is always true; write x == 1 {word} x == 2 in full")))
+            operand if constant(&operand).is_some() => {
+                Err(self.scanner.error(&format!("a bare value tests nothing; write x == 1 {word} x == 2 in full")))
             }
             operand => self.settle(operand, Use::Truth),
         });
@@ -195,9 +195,14 @@ impl<'a> Parser<'a> {
 
     fn atom(&mut self) -> Parsed<Operand> {
         if self.scanner.symbol("-") {
-            let inner = self.nested(Self::atom)?;
-            let pair = self.pair(Operand::Ready(Expr::Integer(0)), inner, Use::Number)?;
-            return Ok(Operand::Ready(Expr::Arithmetic(Arithmetic::Subtract, pair)));
+            return Ok(Operand::Ready(match self.nested(Self::atom)? {
+                Operand::Ready(Expr::Integer(number)) => Expr::Integer(-number),
+                Operand::Ready(Expr::Float(number)) => Expr::Float(-number),
+                inner => {
+                    let pair = self.pair(Operand::Ready(Expr::Integer(0)), inner, Use::Number)?;
+                    Expr::Arithmetic(Arithmetic::Subtract, pair)
+                }
+            }));
         }
         if self.scanner.symbol("(") {
             let inner = self.nested(Self::or)?;
@@ -220,7 +225,10 @@ impl<'a> Parser<'a> {
     fn field(&mut self) -> Parsed<(usize, Path)> {
         let Reference { topic, path } = self.scanner.reference()?;
         match topic {
-            Some(name) if path.0.is_empty() => Err(self.scanner.error(&format!("name a field, as in {name}.data"))),
+            Some(name) if path.0.is_empty() => {
+                let cause = format!("name a field, as in {name}.data; a column with this name is written .`{name}`");
+                Err(self.scanner.error(&cause))
+            }
             Some(name) => Ok((self.request.wanted.topic(&name, self.request.line), path)),
             None => Ok((self.topic, path)),
         }

@@ -168,7 +168,9 @@ impl<'a> Scanner<'a> {
 
     pub fn reference(&mut self) -> Result<Reference, String> {
         self.position();
-        let has_topic = self.rest().starts_with(['/', '"', '\'']) || self.rest().starts_with("`/");
+        // A leading dot says "a field of this message", for a column that is named like a topic.
+        let is_own = self.take(".");
+        let has_topic = !is_own && (self.rest().starts_with(['/', '"', '\'']) || self.rest().starts_with("`/"));
         let topic = if has_topic { Some(self.topic()?) } else { None };
         let mut steps = if has_topic { Vec::new() } else { vec![self.name(&['`'])?] };
         while steps.len() < MAX_STEPS {

@@ -263,11 +263,14 @@ impl Sink for Cutter<'_> {
     fn channel(&mut self, channel: &Channel) -> bool {
         let Window { topics, carry, .. } = self.window;
         let topic = &channel.topic;
-        let is_listed = topics.is_empty() || topics.contains(topic) || topic == OUTCOMES_TOPIC;
+        // The leading slash is optional, as everywhere in a config.
+        let is_in =
+            |names: &[String]| names.iter().any(|name| name.trim_start_matches('/') == topic.trim_start_matches('/'));
+        let is_listed = topics.is_empty() || is_in(topics) || topic == OUTCOMES_TOPIC;
         let keeps = match is_latched(channel) {
             true if topic.ends_with("tf_static") => Keeps::Distinct,
             true => Keeps::Last,
-            false if is_listed && carry.contains(topic) => Keeps::LastIfQuiet,
+            false if is_listed && is_in(carry) => Keeps::LastIfQuiet,
             false => Keeps::Nothing,
         };
         let is_chosen = is_listed || keeps != Keeps::Nothing;

@@ -7,7 +7,8 @@ pub fn expand<'a>(table: &Table<'a>) -> Result<Preset<'a>, ConfigError> {
     let topic = table.required("topic", "/cmd_vel")?;
     let field = field_name(table.required("field", "linear.x")?);
     let other_topic = spelled(table.required("other_topic", "/odom")?);
-    let other = format!("{other_topic}.{}", field_name(table.required("other_field", "twist.twist.linear.x")?));
+    let other_field = field_name(table.required("other_field", "twist.twist.linear.x")?).to_string();
+    let other = format!("{other_topic}.{}", other_field.trim_start_matches('.'));
     let threshold =
         table.number("threshold")?.ok_or_else(|| table.error("preset", "compare needs a `threshold`, such as 0.2"))?;
     let disagree = match table.choice("test", &[("differs", false), ("idle", true)])? {

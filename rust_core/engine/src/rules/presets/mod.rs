@@ -9,7 +9,7 @@ mod stall;
 use crate::{
     config::{ConfigError, table::Table},
     message::SECOND_NS,
-    path::is_name_char,
+    path::{backticked, is_name_char},
     words,
 };
 
@@ -34,11 +34,7 @@ pub const PRESETS: &[(&str, Expand)] = &[
 /// A topic as the rule language spells it.
 fn spelled(topic: &str) -> String {
     let name = topic.trim_start_matches('/');
-    if name.chars().all(|c| is_name_char(c) || c == '/') {
-        format!("/{name}")
-    } else {
-        format!("`/{}`", name.replace('\\', "\\\\").replace('`', "\\`"))
-    }
+    if name.chars().all(|c| is_name_char(c) || c == '/') { format!("/{name}") } else { backticked(&format!("/{name}")) }
 }
 
 /// Both topics are still being published: a stale value is a dropout, not a disagreement.
