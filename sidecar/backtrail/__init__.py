@@ -13,16 +13,20 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from backtrail._core import VERSION as __version__  # noqa: F401
+    from backtrail.api.client import Client
     from backtrail.model.errors import (
+        AccessError,
         BacktrailError,
         ConfigError,
         InputError,
         NotFoundError,
+        UnavailableError,
         UsageError,
         WorkspaceError,
     )
-    from backtrail.model.v1.incident_pb2 import Incident, Method, RefusalKind, Status
+    from backtrail.model.v1.incident_pb2 import Incident, Method, RefusalKind, ReportedOutcome, Status
     from backtrail.model.v1.recording_pb2 import FindingKind, Recording, Severity
+    from backtrail.model.v1.service_pb2 import Channel, Message, Step
     from backtrail.workbench.attributing import Attribution, attribute
     from backtrail.workbench.browsing import list_incidents, show
     from backtrail.workbench.checking import doctor
@@ -31,18 +35,25 @@ if TYPE_CHECKING:
     from backtrail.workbench.initializing import init
 
 __all__ = [
+    "AccessError",
     "Attribution",
     "BacktrailError",
+    "Channel",
+    "Client",
     "ConfigError",
     "FindingKind",
     "Incident",
     "InputError",
+    "Message",
     "Method",
     "NotFoundError",
     "Recording",
     "RefusalKind",
+    "ReportedOutcome",
     "Severity",
     "Status",
+    "Step",
+    "UnavailableError",
     "UsageError",
     "WorkspaceError",
     "attribute",
@@ -56,9 +67,20 @@ __all__ = [
 
 # Loaded on first use, so that a command pays only for what it needs.
 _HOMES = {
-    "model.errors": ("BacktrailError", "ConfigError", "InputError", "NotFoundError", "UsageError", "WorkspaceError"),
-    "model.v1.incident_pb2": ("Incident", "Method", "RefusalKind", "Status"),
+    "api.client": ("Client",),
+    "model.errors": (
+        "AccessError",
+        "UnavailableError",
+        "BacktrailError",
+        "ConfigError",
+        "InputError",
+        "NotFoundError",
+        "UsageError",
+        "WorkspaceError",
+    ),
+    "model.v1.incident_pb2": ("Incident", "Method", "RefusalKind", "ReportedOutcome", "Status"),
     "model.v1.recording_pb2": ("FindingKind", "Recording", "Severity"),
+    "model.v1.service_pb2": ("Channel", "Message", "Step"),
     "workbench.attributing": ("Attribution", "attribute"),
     "workbench.browsing": ("list_incidents", "show"),
     "workbench.checking": ("doctor",),

@@ -188,9 +188,11 @@ def test_many_incidents_are_printed_as_a_table(command):
     assert (lines[0].split()[:3], len(lines)) == (["ID", "TIME", "KIND"], 33)
 
 
-@pytest.mark.parametrize("name", ["", "demo", "init", "doctor", "attribute", "list", "show", "clip"])
+@pytest.mark.parametrize(
+    "name", ["", "demo", "init", "doctor", "attribute", "list", "show", "clip", "serve", "save", "status"]
+)
 def test_help_has_examples_that_parse(command, name):
     code, out, _ = command(f"{name} --help")
     examples = re.findall(r"^  backtrail (.+?)(?:  .*)?$", out.partition("examples:")[2], re.MULTILINE)
     commands = {parser().parse_args(shlex.split(example)).command for example in examples}
-    assert (code, commands) == (0, {name} if name else {"demo", "attribute", "init"})
+    assert (code, commands) == (0, {name} if name else {"demo", "attribute", "init", "serve"})

@@ -22,6 +22,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             # JSON and TOML are UTF-8, whatever the locale. Only a terminal has a say.
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+    # gRPC's own log lines would come between ours, and say less.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     options = parser().parse_args(arguments)
     from backtrail.cli import commands, terminal
 

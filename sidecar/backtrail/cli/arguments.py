@@ -11,16 +11,22 @@ _OVERVIEW = """
       backtrail demo                        see the whole loop on bundled data
       backtrail attribute run.mcap          find the failures, with an inferred config
       backtrail init run.mcap               write that config to robot.toml, to edit
+      backtrail serve                       run beside a live robot, and clip each failure
 
     exit codes:
       0 done, incidents or not              2 wrong usage or unusable input
       1 doctor found a problem              3 done, but part of the input was lost
 """
 _RECORDINGS = "an MCAP, ROS 1 bag, ULog, CSV or JSON Lines file, a rosbag2 or LeRobot folder, or a folder of these"
+_REMOTE = "--server --token-file --tls-ca"
+_GRPC = "127.0.0.1:50051"
 _FLAGS: dict[str, dict[str, Any]] = {
     "recordings": {"nargs": "+", "metavar": "RECORDING", "help": _RECORDINGS},
     "id": {"metavar": "ID", "help": "an incident's id, or a unique start of it"},
     "--config": {"metavar": "F", "help": "what the topics mean (default: robot.toml here, if there is one)"},
+    "--server": {"metavar": "URL", "help": f"a sidecar's gRPC port, as in {_GRPC}; grpcs://HOST:PORT for TLS"},
+    "--token-file": {"metavar": "F", "help": "a file that holds the sidecar's token (default: $BACKTRAIL_TOKEN)"},
+    "--tls-ca": {"metavar": "F", "help": "the certificate that the sidecar's is, or is signed by"},
     "--json": {"action": "store_true", "help": "print one JSON object a line"},
 }
 
@@ -48,7 +54,7 @@ def parser() -> argparse.ArgumentParser:
         for flag in shared.split():
             added.add_argument(flag, **_FLAGS[flag])
         # Accepted everywhere, before or after the command, so that a script can always pass it.
-        shown = argparse.SUPPRESS if name in ("init", "doctor") else workspace
+        shown = argparse.SUPPRESS if name in ("init", "doctor", "save", "status") else workspace
         added.add_argument("--workspace", metavar="DIR", default=argparse.SUPPRESS, help=shown)
         return added
 
@@ -93,7 +99,12 @@ def parser() -> argparse.ArgumentParser:
     outside.add_argument("--episode", metavar="N", help="which episode of a LeRobot data set")
 
     listing = command(
-        "list", "list the stored incidents", "--json", "", "--kind collision --status needs_review", "--limit 1 --json"
+        "list",
+        "list the stored incidents",
+        f"--json {_REMOTE}",
+        "",
+        "--kind collision --status needs_review",
+        "--limit 1 --json",
     )
     listing.add_argument("--kind", help="only this outcome kind")
     listing.add_argument("--status", help="only trusted, needs_review, unattributed, confirmed or excluded")
@@ -101,9 +112,41 @@ def parser() -> argparse.ArgumentParser:
     listing.add_argument("--recording", metavar="TEXT", help="only recordings whose path has this text")
     listing.add_argument("--limit", metavar="N", type=int, help="only the newest N")
 
-    command("show", "show one incident with all its leads", "id --json", "3fa9", "3fa9 --json")
+    command(
+        "show",
+        "show one incident with all its leads",
+        f"id --json {_REMOTE}",
+        "3fa9",
+        "3fa9 --json --server amr-07:50051",
+    )
 
-    clip = command("clip", "cut the window around an incident into an MCAP file", "id", "3fa9 --out bump.mcap")
+    clip = command(
+        "clip", "cut the window around an incident into an MCAP file", f"id {_REMOTE}", "3fa9 --out bump.mcap"
+    )
     clip.add_argument("--out", metavar="F.mcap", required=True, help="where to write")
     clip.add_argument("--recording", metavar="PATH", help="where the recording is now, if it has moved")
+
+    serve = command(
+        "serve",
+        "run the sidecar beside a live robot",
+        "--config",
+        "--bridge ws://127.0.0.1:8765",
+        "--grpc 0.0.0.0:50051 --token-file token --tls-cert cert.pem --tls-key key.pem",
+    )
+    serve.add_argument("--bridge", metavar="URL", help="the robot's Foxglove bridge (default: the config's)")
+    for flag, default in (("--grpc", _GRPC), ("--http", "127.0.0.1:8767")):
+        serve.add_argument(flag, metavar="H:P", default=default, help=f"port 0 takes any (default: {default})")
+    access = serve.add_argument_group("access (any address but loopback needs a token)")
+    access.add_argument("--token-file", **_FLAGS["--token-file"])
+    access.add_argument("--tls-cert", metavar="F", help="a PEM certificate, for both ports")
+    access.add_argument("--tls-key", metavar="F", help="its private key")
+    several: dict[str, Any] = {"action": "append", "default": []}
+    access.add_argument("--allow-origin", metavar="URL", help="also let this site's pages call", **several)
+    access.add_argument("--allow-folder", metavar="DIR", help="also let callers read recordings here", **several)
+
+    save = command("save", "ask the running sidecar for a clip now", f"--json {_REMOTE}", "", "--label 'odd wobble'")
+    save.add_argument("--label", metavar="TEXT", default="", help="what happened")
+    status = command("status", "show the running sidecar's topics and problems", f"--json {_REMOTE}", "", "--json")
+    for asking in (save, status):
+        asking.set_defaults(server=_GRPC)
     return root

@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING
 from backtrail.cli import text
 from backtrail.cli.terminal import progress_bar, tell
 from backtrail.memory.account import duration, printable
+from backtrail.model.errors import UsageError
 from backtrail.model.v1.recording_pb2 import SEVERITY_WARNING
 from backtrail.workbench.printing import json_line
 
 if TYPE_CHECKING:
+    from backtrail.api.client import Client
     from backtrail.workbench.attributing import Attribution
 
 _DONE, _CHECK_SAID_NO, _PART_LOST = 0, 1, 3
@@ -120,12 +122,30 @@ def run_init(options: Namespace) -> int:
     return _DONE
 
 
-def run_list(options: Namespace) -> int:
-    from backtrail.workbench.browsing import list_incidents
+def _client(options: Namespace) -> Client:
+    from backtrail.api.access import read_token
+    from backtrail.api.client import Client
+    from backtrail.workbench.paths import absolute
 
-    incidents = list_incidents(
-        **{name: value for name, value in vars(options).items() if name not in ("command", "json")}
-    )
+    token = read_token(options.token_file and absolute(options.token_file))
+    return Client(options.server, token=token, tls_ca=options.tls_ca)
+
+
+def _is_remote(options: Namespace) -> bool:
+    if options.server is None and (options.token_file or options.tls_ca):
+        raise UsageError("--token-file and --tls-ca go with --server. Add it, or drop them.")
+    return options.server is not None
+
+
+def run_list(options: Namespace) -> int:
+    filters = {name: getattr(options, name) for name in ("kind", "status", "robot", "recording", "limit")}
+    if _is_remote(options):
+        with _client(options) as client:
+            incidents = client.list_incidents(**filters)
+    else:
+        from backtrail.workbench.browsing import list_incidents
+
+        incidents = list_incidents(workspace=options.workspace, **filters)
     if not incidents:
         tell("note", "no incident to list.")
     elif options.json:
@@ -136,9 +156,13 @@ def run_list(options: Namespace) -> int:
 
 
 def run_show(options: Namespace) -> int:
-    from backtrail.workbench.browsing import show
+    if _is_remote(options):
+        with _client(options) as client:
+            incident = client.get(options.id)
+    else:
+        from backtrail.workbench.browsing import show
 
-    incident = show(options.id, workspace=options.workspace)
+        incident = show(options.id, workspace=options.workspace)
     _print([json_line(incident)] if options.json else text.full(incident))
     return _DONE
 
@@ -146,10 +170,16 @@ def run_show(options: Namespace) -> int:
 def run_clip(options: Namespace) -> int:
     from backtrail.workbench.clipping import DAMAGED, clip
 
-    with progress_bar("Cutting") as progress:
-        cut = clip(
-            options.id, options.out, workspace=options.workspace, recording=options.recording, progress=progress
-        ).clip
+    if _is_remote(options):
+        if options.recording:
+            raise UsageError("A sidecar cuts from the recording that it knows. Drop --recording, or --server.")
+        with _client(options) as client:
+            cut = client.download_clip(options.id, options.out).clip
+    else:
+        with progress_bar("Cutting") as progress:
+            cut = clip(
+                options.id, options.out, workspace=options.workspace, recording=options.recording, progress=progress
+            ).clip
     for missing in cut.missing:
         tell("note", missing)
     print(
@@ -158,6 +188,32 @@ def run_clip(options: Namespace) -> int:
         )
     )
     return _PART_LOST if any(missing.startswith(DAMAGED) for missing in cut.missing) else _DONE
+
+
+def run_serve(options: Namespace) -> int:
+    from backtrail.cli.serving import serve
+
+    serve(options)
+    return _DONE
+
+
+def run_save(options: Namespace) -> int:
+    with _client(options) as client:
+        incident = client.save(options.label)
+    short_id = incident.id[: text.SHORT_ID]
+    after = duration(incident.clip.end_ns - incident.outcome.time_ns)
+    saved = f"Saved {short_id}. Its clip will be whole in {after}: backtrail clip {short_id} --out clip.mcap"
+    print(json_line(incident) if options.json else printable(f"{saved} --server {shlex.quote(options.server)}"))
+    return _DONE
+
+
+def run_status(options: Namespace) -> int:
+    from backtrail.cli import status_text
+
+    with _client(options) as client:
+        status = client.status()
+    _print([json_line(status)] if options.json else status_text.lines(status))
+    return _DONE
 
 
 def run_demo(options: Namespace) -> int:

@@ -44,7 +44,7 @@ def _wrapped(text: str, indent: int) -> list[str]:
     )
 
 
-def _columns(rows: Sequence[Sequence[str]], indent: str = "") -> Iterator[str]:
+def columns(rows: Sequence[Sequence[str]], indent: str = "") -> Iterator[str]:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
@@ -92,7 +92,13 @@ def table(incidents: Sequence[Incident]) -> Iterator[str]:
                 Path(incident.recording).name,
             )
         )
-    return _columns(rows)
+    return columns(rows)
+
+
+def _clip_place(incident: Incident) -> str:
+    if incident.clip.pending:
+        return "being written"
+    return incident.clip.path or f"backtrail clip {incident.id[:SHORT_ID]} --out clip.mcap"
 
 
 def full(incident: Incident) -> Iterator[str]:
@@ -113,10 +119,10 @@ def full(incident: Incident) -> Iterator[str]:
             for field, value in incident.identity.ListFields()
             if (field.name, value) != ("tenant_id", "default")
         ),
-        ("clip", f"{reach}: {clip.path or f'backtrail clip {incident.id[:SHORT_ID]} --out clip.mcap'}"),
+        ("clip", f"{reach}: {_clip_place(incident)}"),
         *(("", missing) for missing in clip.missing),
     ]
-    yield from _columns([fact for fact in facts if fact[1]])
+    yield from columns([fact for fact in facts if fact[1]])
 
 
 def checkup(recording: Recording) -> Iterator[str]:
@@ -139,7 +145,7 @@ def checkup(recording: Recording) -> Iterator[str]:
                 (topic.schema or topic.encoding) + ("" if topic.decoded else " (not decoded)"),
             )
         )
-    yield from _columns(rows, "  ") if len(rows) > 1 else ()
+    yield from columns(rows, "  ") if len(rows) > 1 else ()
     for finding in sorted(recording.findings, key=lambda finding: -finding.severity):
         first, *rest = _wrapped(f"{severity_word(finding.severity)}: {finding.text}", 4)
         yield from (first[2:], *rest)

@@ -16,7 +16,7 @@ class Changes:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         # The row's lock makes writers take turns, so numbers become visible in order and a cursor misses none.
-        self._last: int = connection.execute(select(counter.c.change).with_for_update()).scalar_one()
+        self.last: int = connection.execute(select(counter.c.change).with_for_update()).scalar_one()
 
     def insert(self, table: Table, rows: Sequence[Values]) -> None:
         if rows:
@@ -35,7 +35,7 @@ class Changes:
         self.connection.execute(table.update().where(*matches), numbered)
 
     def _numbered(self, rows: Sequence[Values]) -> list[dict[str, Any]]:
-        numbered = [{**row, "change": number} for number, row in enumerate(rows, self._last + 1)]
-        self._last += len(rows)
-        self.connection.execute(counter.update(), {"change": self._last})
+        numbered = [{**row, "change": number} for number, row in enumerate(rows, self.last + 1)]
+        self.last += len(rows)
+        self.connection.execute(counter.update(), {"change": self.last})
         return numbered

@@ -20,7 +20,7 @@ _CURSOR = re.compile(r"([0-9a-f]{16})-([0-9]{1,18})")
 _PAGE_TOKEN = re.compile(r"([0-9a-f]{16}-[0-9]{1,18})\.(-?[0-9]{1,19})\.([0-9a-f]+)\.((?:[0-9a-f]{2})*)")
 # Built once, as every watcher runs it every second.
 _CHANGES = (
-    select(tables.incidents.c["change", "withdrawn", "body"])
+    select(tables.incidents.c.change, tables.incidents.c.withdrawn, tables.incidents.c.body)
     .where(tables.incidents.c.change > bindparam("after"))
     .order_by(tables.incidents.c.change)
     .limit(CHANGES_AT_ONCE)
@@ -93,6 +93,12 @@ def changes(connection: Connection, cursor: str) -> list[WatchIncidentsResponse]
         )
         for row in connection.execute(_CHANGES, {"after": change})
     ]
+
+
+def is_added_since(connection: Connection, key: tuple[str, str], cursor: str) -> bool:
+    columns = tables.incidents.c
+    is_new = select(columns.added_after >= _parts(cursor)[1]).where(columns.tenant == key[0], columns.id == key[1])
+    return bool(connection.scalar(is_new))
 
 
 def _parts(cursor: str) -> tuple[str, int]:

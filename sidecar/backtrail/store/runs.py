@@ -71,7 +71,7 @@ def save_incidents(
                 status=new.status, recording=storable(new.recording), clip_pending=new.clip.pending, excerpt=excerpt
             )
             if old is None:
-                inserts.append(row)
+                inserts.append({**row, "added_after": changes.last})
                 added += 1
             elif not is_clip and _differs(row, old):
                 updates.append(row)

@@ -119,6 +119,10 @@ class Store:
         with self._database.reading() as connection:
             return feed.changes(connection, cursor)
 
+    def is_added_since(self, incident: Incident, cursor: str) -> bool:
+        with self._database.reading() as connection:
+            return feed.is_added_since(connection, runs.key_of(incident), cursor)
+
     def incident(self, id_or_prefix: str) -> Incident:
         """The one incident whose id starts so. A withdrawn one is not found, and the error says why."""
         prefix = id_or_prefix.strip().lower()

@@ -71,6 +71,8 @@ incidents = Table(
     Column("time_ns", BigInteger, nullable=False),
     Column("status", Integer, nullable=False),
     Column("recording", Text, nullable=False),
+    # The last change number before the row was added.
+    Column("added_after", BigInteger, nullable=False),
     Column("clip_pending", Boolean, nullable=False),
     # The incident as it is served, with a copy of its reviews.
     Column("body", LargeBinary, nullable=False),

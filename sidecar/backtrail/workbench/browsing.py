@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from backtrail.model.errors import UsageError
-from backtrail.model.v1.incident_pb2 import Incident, Status
-from backtrail.store import Store
+from backtrail.model.statuses import status_number
+from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.workbench.paths import StrPath, workspace_folder
+from backtrail.workbench.recovering import open_store
 
 
 def list_incidents(
@@ -18,24 +18,16 @@ def list_incidents(
     limit: int | None = None,
 ) -> list[Incident]:
     """The stored incidents, oldest first. `recording` is any part of a path, and `limit` keeps the newest."""
-    number = None if status is None else _status(status)
+    number = None if status is None else status_number(status)
     if kind is not None:
         from backtrail.recordings.reported import normal_kind
 
         kind = normal_kind(kind)
-    with Store.open(workspace_folder(workspace), create=False) as store:
+    with open_store(workspace_folder(workspace)) as store:
         return store.incidents(kind=kind, status=number, robot_id=robot, recording=recording, limit=limit)
 
 
 def show(incident_id: str, *, workspace: StrPath | None = None) -> Incident:
     """The incident with this id, or whose id starts so."""
-    with Store.open(workspace_folder(workspace), create=False) as store:
+    with open_store(workspace_folder(workspace)) as store:
         return store.incident(incident_id)
-
-
-def _status(word: str) -> int:
-    known = {name.removeprefix("STATUS_").lower(): number for name, number in Status.items() if number}
-    wanted = word.strip().lower().replace("-", "_").replace(" ", "_").removeprefix("status_")
-    if wanted not in known:
-        raise UsageError(f"{word!r} is no status. Give one of {', '.join(known)}.")
-    return known[wanted]

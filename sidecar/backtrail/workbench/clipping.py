@@ -9,11 +9,12 @@ from backtrail.memory.account import summary
 from backtrail.model.errors import InputError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.recording_pb2 import SEVERITY_LOSS, Finding
-from backtrail.store import Store
-from backtrail.workbench import paths
+from backtrail.store import FILE_NAME
+from backtrail.workbench import keeping, paths
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.progress import Progress, part
+from backtrail.workbench.recovering import open_store
 
 DAMAGED = "The recording is damaged, so messages may be missing:"
 
@@ -28,14 +29,19 @@ def clip(
 ) -> Incident:
     """Writes an incident's clip as MCAP, and returns the incident with `clip` filled in.
 
-    `recording` says where the recording is now, if it has moved.
+    A clip that the workspace keeps is copied. `recording` says where the recording is now, if it has moved.
     """
-    with Store.open(paths.workspace_folder(workspace), create=False) as store:
+    folder = paths.workspace_folder(workspace)
+    with open_store(folder) as store:
         incident = store.incident(incident_id)
+        if recording is None:
+            if kept := keeping.kept_file(store, folder, incident):
+                return _copy(incident, kept, paths.absolute(out), folder)
+            keeping.check_has_recording(store, incident)
         config = store.config(incident.identity.tenant_id, incident.origin.config_id)
         robot = Robot(config.text, "the stored config", Path(config.folder) if config.folder else None)
         path, out_file = paths.absolute(recording or incident.recording), paths.absolute(out)
-        paths.check_output(out_file, [path, paths.workspace_folder(workspace) / "backtrail.db"])
+        paths.check_output(out_file, [path, folder / FILE_NAME])
         if not path.exists():
             raise InputError(
                 f"{path}, the recording of {incident.id}, is not there. If it moved, give it with --recording."
@@ -60,3 +66,16 @@ def clip(
         losses = [f"{DAMAGED} {f.text}" for f in map(Finding.FromString, encoded) if f.severity == SEVERITY_LOSS]
         incident.clip.missing.extend(loss for loss in losses if loss not in incident.clip.missing)
         return store.set_clip(incident, incident.clip)
+
+
+def _copy(incident: Incident, kept: Path, out: Path, workspace: Path) -> Incident:
+    """The store goes on naming the kept file, which may be all that is left of a live run."""
+    try:
+        if not (out.exists() and out.samefile(kept)):
+            paths.check_output(out, [workspace / FILE_NAME])
+            with kept.open("rb") as file:
+                paths.write_whole_bytes(out, iter(lambda: file.read(1 << 20), b""))
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be read: {error.strerror}. Check its permissions.") from None
+    incident.clip.path = paths.storable(out)
+    return incident

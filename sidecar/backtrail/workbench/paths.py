@@ -72,12 +72,16 @@ def check_output(out: Path, inputs: Iterable[Path]) -> None:
 
 
 def write_whole(out: Path, lines: Iterable[str]) -> None:
+    write_whole_bytes(out, (line.encode() for line in lines))
+
+
+def write_whole_bytes(out: Path, parts: Iterable[bytes]) -> None:
     # A pipe or a device, such as /dev/stdout, cannot be replaced.
     in_place = out.is_symlink() or (out.exists() and not out.is_file())
-    draft = out if in_place else out.with_name(f".{out.name}.{os.getpid()}.part")
+    draft = out if in_place else out.with_name(f".{out.name}.{os.urandom(4).hex()}.part")
     try:
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(lines)
+        with draft.open("wb") as file:
+            file.writelines(parts)
         if not in_place:
             draft.replace(out)
     except OSError as error:

@@ -51,10 +51,11 @@ class Sidecar:
             opened.enter_context(recovering.lock_workspace(self.workspace))
             recovering.recover(self._store, self.workspace)
             self._file_problems = self._problems_of_files()
+            self.first_cursor = self._store.cursor()
             self._opened = opened.pop_all()
         self._watchers = Watchers(self._store)
         self._dashcam: Any = None
-        self._stopping = threading.Event()
+        self.stopping = threading.Event()
         self._picker = threading.Thread(target=self._keep_picking_up, name="pick-up", daemon=True)
         # Reading a recording can take every core, and the robot needs them more.
         self._turn = threading.Lock()
@@ -83,9 +84,9 @@ class Sidecar:
 
     def stop(self) -> None:
         """Finishes pending clips, and ends each watch after its last update. The store can still be read."""
-        if self._stopping.is_set():
+        if self.stopping.is_set():
             return
-        self._stopping.set()
+        self.stopping.set()
         try:
             if self._dashcam:
                 self._dashcam.stop()
@@ -141,6 +142,10 @@ class Sidecar:
     def watch(self, request: api.WatchIncidentsRequest) -> Watch:
         return Watch(self._watchers, request)
 
+    def is_new(self, incident: Incident) -> bool:
+        """Whether it was first stored after this sidecar began."""
+        return self._store.is_added_since(incident, self.first_cursor)
+
     def clip_file(self, incident_id: str) -> Path:
         """The incident's clip in the workspace. One from a recording is cut the first time that it is asked for."""
         incident = self._store.incident(incident_id)
@@ -183,7 +188,7 @@ class Sidecar:
         return self._dashcam
 
     def _go_on(self, _share: float = 0.0) -> None:
-        if self._stopping.is_set():
+        if self.stopping.is_set():
             raise UnavailableError("The sidecar is stopping. Try again once it is back.")
 
     @contextmanager
@@ -202,7 +207,7 @@ class Sidecar:
 
     def _keep_picking_up(self) -> None:
         before, pause_s = None, PICK_UP_EVERY_S
-        while not self._stopping.wait(pause_s):
+        while not self.stopping.wait(pause_s):
             started = time.thread_time()
             files = recovering.listing(self.workspace)
             stamps = {path: recovering.stamp(facts) for path, facts in files.items()}
@@ -213,7 +218,7 @@ class Sidecar:
                 recovering.pick_up(self._store, files, self._go_on)
                 self._file_problems, before = self._problems_of_files(), stamps
             except BacktrailError as error:
-                self._file_problems = [] if self._stopping.is_set() else [paths.storable(error)]
+                self._file_problems = [] if self.stopping.is_set() else [paths.storable(error)]
                 before = None
             self._watchers.wake()
 

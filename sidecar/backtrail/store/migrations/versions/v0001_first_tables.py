@@ -45,6 +45,7 @@ def upgrade() -> None:
         Column("time_ns", BigInteger, nullable=False),
         Column("status", Integer, nullable=False),
         Column("recording", Text, nullable=False),
+        Column("added_after", BigInteger, nullable=False),
         Column("clip_pending", Boolean, nullable=False),
         Column("body", LargeBinary, nullable=False),
         Column("excerpt", LargeBinary, nullable=False),

@@ -1,0 +1,112 @@
+"""The methods: the sidecar's own, health and reflection."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, cast
+
+import grpc
+from google.protobuf import descriptor_pb2, descriptor_pool
+from google.protobuf.message import Message
+from grpc_health.v1 import health, health_pb2
+from grpc_reflection.v1alpha import reflection, reflection_pb2
+
+from backtrail.api.grpc.calls import Method
+from backtrail.model.errors import UsageError, WorkspaceError
+from backtrail.model.v1 import incident_pb2, recording_pb2
+from backtrail.model.v1 import service_pb2 as api
+from backtrail.workbench.sidecar import Sidecar
+
+SERVICE = "backtrail.v1.BacktrailService"
+CHUNK_BYTES = 256 << 10
+
+
+def sidecar_methods(sidecar: Sidecar) -> dict[str, Method]:
+    def single(request: type[Message], call: Callable[[Any], Message], kind: str = "short calls") -> Method:
+        return Method(kind, request, lambda given, _: [call(given)])
+
+    methods = {
+        "Push": Method("push streams", api.PushRequest, lambda batches, _: map(sidecar.push, batches), True),
+        "ReportOutcome": single(api.ReportOutcomeRequest, sidecar.report_outcome),
+        "Save": single(api.SaveRequest, sidecar.save),
+        "AttributeRecording": single(api.AttributeRecordingRequest, sidecar.attribute_recording, "attributions"),
+        "ListIncidents": single(api.ListIncidentsRequest, sidecar.list_incidents),
+        "GetIncident": single(api.GetIncidentRequest, sidecar.get_incident),
+        "WatchIncidents": Method("watches", api.WatchIncidentsRequest, partial(_watch, sidecar)),
+        "DownloadClip": Method("downloads", api.DownloadClipRequest, partial(_download, sidecar)),
+        "GetStatus": single(api.GetStatusRequest, lambda _: sidecar.status()),
+    }
+    return {f"/{SERVICE}/{name}": method for name, method in methods.items()}
+
+
+def _watch(sidecar: Sidecar, request: api.WatchIncidentsRequest, context: grpc.ServicerContext) -> Iterable[Message]:
+    watch = sidecar.watch(request)
+    if not context.add_callback(watch.close):
+        watch.close()
+    return watch
+
+
+def _download(sidecar: Sidecar, request: api.DownloadClipRequest, _context: object) -> Iterator[Message]:
+    path = sidecar.clip_file(request.id)
+    try:
+        with path.open("rb") as file:
+            total = os.fstat(file.fileno()).st_size
+            if request.offset > total:
+                raise UsageError(f"The offset {request.offset:,} is past the clip's {total:,} bytes. Start from 0.")
+            file.seek(request.offset)
+            # Even with nothing left, one response gives the size.
+            yield api.DownloadClipResponse(data=file.read(CHUNK_BYTES), total_bytes=total)
+            while data := file.read(CHUNK_BYTES):
+                yield api.DownloadClipResponse(data=data, total_bytes=total)
+    except OSError as error:
+        raise WorkspaceError(f"{path} cannot be read: {error.strerror}. Check its permissions and its disk.") from None
+
+
+def health_methods(servicer: health.HealthServicer) -> dict[str, Method]:
+    request = health_pb2.HealthCheckRequest
+    return {
+        f"/{health.SERVICE_NAME}/Check": Method("short calls", request, lambda *call: [servicer.Check(*call)]),
+        f"/{health.SERVICE_NAME}/Watch": Method("probes", request, servicer.Watch),
+    }
+
+
+def reflection_methods() -> dict[str, Method]:
+    """The library has only v1alpha. v1 is the same messages under another package."""
+    pool = descriptor_pool.DescriptorPool()
+    for module in (incident_pb2, recording_pb2, api, health_pb2, reflection_pb2):
+        pool.AddSerializedFile(module.DESCRIPTOR.serialized_pb)
+    v1 = descriptor_pb2.FileDescriptorProto.FromString(reflection_pb2.DESCRIPTOR.serialized_pb)
+    _drop_alpha(v1)
+    pool.Add(v1)
+    names = [reflection.SERVICE_NAME, reflection.SERVICE_NAME.replace("v1alpha", "v1")]
+    servicer = reflection.ReflectionServicer([SERVICE, health.SERVICE_NAME, *names], cast(Any, _WithMethods(pool)))
+    method = Method("probes", reflection_pb2.ServerReflectionRequest, servicer.ServerReflectionInfo, takes_stream=True)
+    return {f"/{name}/ServerReflectionInfo": method for name in names}
+
+
+class _WithMethods:
+    """A pool that also finds a method's file, which `grpcurl describe` asks for and protobuf's own cannot do."""
+
+    def __init__(self, pool: descriptor_pool.DescriptorPool) -> None:
+        self._pool = pool
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._pool, name)
+
+    def FindFileContainingSymbol(self, symbol: str) -> object:
+        try:
+            return self._pool.FindFileContainingSymbol(symbol)
+        except KeyError:
+            return self._pool.FindMethodByName(symbol).containing_service.file
+
+
+def _drop_alpha(file: descriptor_pb2.FileDescriptorProto) -> None:
+    file.name, file.package = "grpc/reflection/v1/reflection.proto", "grpc.reflection.v1"
+    file.ClearField("options")
+    for field in (field for message in file.message_type for field in message.field if field.type_name):
+        field.type_name = field.type_name.replace("v1alpha", "v1")
+    for method in file.service[0].method:
+        method.input_type = method.input_type.replace("v1alpha", "v1")
+        method.output_type = method.output_type.replace("v1alpha", "v1")

@@ -1,0 +1,56 @@
+"""A whole sidecar: the use cases behind both doors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+
+from backtrail.api.access import Access, Address
+from backtrail.api.grpc.server import GrpcServer
+from backtrail.api.http import start_http
+from backtrail.workbench.paths import StrPath
+from backtrail.workbench.sidecar import Sidecar
+
+ANY_PORT = Address("127.0.0.1", 0)
+
+
+class Server:
+    """Runs from when it is made until `stop`, or the end of its `with`. The addresses have the real ports."""
+
+    def __init__(
+        self,
+        workspace: StrPath | None = None,
+        *,
+        config: Path | None = None,
+        bridge: str | None = None,
+        grpc: Address = ANY_PORT,
+        http: Address = ANY_PORT,
+        access: Access | None = None,
+        allowed_folders: Iterable[Path] = (),
+    ) -> None:
+        access = access or Access()
+        for address in (grpc, http):
+            access.check_listener(address)
+        with ExitStack() as started:
+            sidecar = Sidecar(workspace, config=config, bridge=bridge, allowed_folders=allowed_folders)
+            self.sidecar = started.enter_context(sidecar)
+            grpc_door = GrpcServer(sidecar, grpc, access)
+            started.callback(grpc_door.stop)
+            http_door = start_http(sidecar, http, access)
+            started.callback(http_door.stop)
+            # These run last to first: the doors stay open until watchers have been given the last clips.
+            started.callback(sidecar.stop)
+            started.callback(grpc_door.announce_stop)
+            self._started = started.pop_all()
+        self.grpc_address: Address = grpc_door.address
+        self.http_address: Address = http_door.address
+
+    def stop(self) -> None:
+        self._started.close()
+
+    def __enter__(self) -> Server:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.stop()

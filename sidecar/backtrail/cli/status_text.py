@@ -1,0 +1,63 @@
+"""A sidecar's status as lines for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from backtrail.cli import text
+from backtrail.memory.account import duration, printable
+from backtrail.model.v1.incident_pb2 import Role
+from backtrail.model.v1.service_pb2 import BridgeStatus, GetStatusResponse, TopicStatus
+
+# The other counters are shown only when they are not zero.
+_ALWAYS = ("messages", "incidents", "clips_written")
+
+
+def lines(status: GetStatusResponse) -> Iterator[str]:
+    ring = status.ring
+    counts = dict.fromkeys(_ALWAYS, 0) | {field.name: value for field, value in status.counters.ListFields()}
+    counts.pop("bytes", None)
+    if status.clips_pending:
+        counts["clips_pending"] = status.clips_pending
+    yield from text.columns(
+        [
+            ("sidecar", f"{status.version}, up {_seconds(status.uptime_s)}"),
+            *([("robot", status.robot_id)] if status.robot_id else []),
+            ("bridge", _bridge(status.bridge) if status.HasField("bridge") else "none"),
+            ("ring", f"{_size(ring.used_bytes)} of {_size(ring.capacity_bytes)}, whole for {_seconds(ring.whole_s)}"),
+            ("counts", ", ".join(f"{name.replace('_', ' ')} {value:,}" for name, value in counts.items())),
+        ]
+    )
+    yield ""
+    if status.topics:
+        yield from text.columns(
+            [("TOPIC", "MESSAGES", "RATE", "DATA", "AGE", "ROLE", "TYPE"), *map(_row, status.topics)]
+        )
+    else:
+        yield "No topic has been heard yet."
+    yield ""
+    problems = [*status.problems, *(f"{t.topic}: {problem}" for t in status.topics for problem in t.problems)]
+    yield from [printable(f"problem: {problem}") for problem in problems] or ["No problem found."]
+
+
+def _bridge(bridge: BridgeStatus) -> str:
+    state = "connected" if bridge.connected else "not connected"
+    return f"{bridge.url}, {state}" + (f", {text.count(len(bridge.gaps), 'recent gap')}" if bridge.gaps else "")
+
+
+def _row(topic: TopicStatus) -> tuple[str, ...]:
+    role = Role.Name(topic.role).removeprefix("ROLE_").lower() if topic.role in Role.values()[1:] else "-"
+    if not topic.subscribed and not topic.messages:
+        return (topic.topic, "left out", "-", "-", "-", role, topic.schema or "-")
+    age = _seconds(topic.age_s) if topic.HasField("age_s") else "-"
+    rate, data = f"{topic.rate_hz:.4g} Hz", f"{_size(topic.bytes_per_s)}/s"
+    return (topic.topic, f"{topic.messages:,}", rate, data, age, role, topic.schema or "-")
+
+
+def _seconds(seconds: float) -> str:
+    return duration(round(seconds * 1e9))
+
+
+def _size(size: float) -> str:
+    unit, scale = next((pair for pair in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)) if size >= pair[1]), ("B", 1))
+    return f"{size / scale:.4g} {unit}"
