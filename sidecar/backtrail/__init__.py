@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from backtrail._core import VERSION as __version__  # noqa: F401
+    from backtrail._core import DecisionLog
     from backtrail.api.client import Client
     from backtrail.model.errors import (
         AccessError,
@@ -41,6 +42,7 @@ __all__ = [
     "Channel",
     "Client",
     "ConfigError",
+    "DecisionLog",
     "FindingKind",
     "Incident",
     "InputError",
@@ -67,6 +69,7 @@ __all__ = [
 
 # Loaded on first use, so that a command pays only for what it needs.
 _HOMES = {
+    "_core": ("DecisionLog",),
     "api.client": ("Client",),
     "model.errors": (
         "AccessError",

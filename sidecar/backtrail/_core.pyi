@@ -1,8 +1,11 @@
 """Private. The Rust core. Messages of the contract cross as serialized bytes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from os import PathLike
 from pathlib import Path
+from typing import Protocol, SupportsFloat, TypeAlias, final
 
+from backtrail.model.v1.service_pb2 import Step
 from backtrail.recordings.pieces import Channel, Source
 
 VERSION: str
@@ -23,6 +26,68 @@ class Config:
     def rule_names(self) -> list[str]: ...
     @property
     def rule_topics(self) -> list[str]: ...
+
+class _Array(Protocol):
+    def tolist(self) -> object: ...
+
+_Action: TypeAlias = SupportsFloat | _Array | Sequence[_Action]
+
+@final
+class DecisionLog:
+    """Logs a control loop's steps without blocking it, and takes them to the sidecar in the background.
+
+    With `server=None` nothing is sent, and steps wait for `drain`. Any thread may call any method.
+    """
+
+    def __init__(
+        self,
+        server: str | None = "http://127.0.0.1:8767",
+        *,
+        capacity: int = 8192,
+        max_action: int = 64,
+        max_pointer_bytes: int = 512,
+        token: str | None = None,
+        ca_file: str | PathLike[str] | None = None,
+    ) -> None: ...
+    def register_context(
+        self, policy_version: str = "", model_hash: str = "", embodiment: str = "", task_id: str = ""
+    ) -> int:
+        """Keeps the names that rarely change, and returns the context to log steps with. Call it outside the loop."""
+
+    def log_step(
+        self,
+        episode: str,
+        index: int,
+        context: int,
+        inference_us: int,
+        *,
+        action: _Action | None = None,
+        confidence: float | None = None,
+        pointers: Sequence[str | PathLike[str]] | None = None,
+        time_ns: int | None = None,
+    ) -> str:
+        """Logs a step and returns its id. It never blocks: a full queue drops the step and counts it."""
+
+    def drain(self) -> list[Step]:
+        """Takes the waiting steps, oldest first. Only for a log with `server=None`."""
+
+    def report(self, kind: str, *, decision_id: str | None = None, note: str = "", time_ns: int | None = None) -> None:
+        """Sends an outcome after the steps logged so far. With a step's id, it binds to that step."""
+
+    def dropped(self) -> int:
+        """How many steps and outcomes are lost: to a full queue, to the sidecar's refusal, or by closing too soon."""
+
+    def last_error(self) -> str | None:
+        """Why the sender is not getting through now, or else the last thing that the sidecar refused."""
+
+    def flush(self, timeout: float = 5.0) -> bool:
+        """Waits up to `timeout` seconds, and says whether the sidecar took everything sent."""
+
+    def close(self, timeout: float = 2.0) -> bool:
+        """Flushes and stops the sender. If anything was not delivered, it warns and returns False."""
+
+    def __enter__(self) -> DecisionLog: ...
+    def __exit__(self, *raised: object) -> None: ...
 
 def run(
     source: Source,

@@ -3,6 +3,7 @@
 mod attribution;
 pub mod config;
 pub mod contract;
+pub mod decision_log;
 pub mod decode;
 pub mod engine;
 mod history;

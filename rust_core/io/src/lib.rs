@@ -3,10 +3,12 @@
 mod block;
 pub mod clip;
 mod damage;
+pub mod decision_log;
 mod error;
 mod order;
 mod player;
 mod reader;
+mod sender;
 mod sink;
 mod source;
 mod spool;

@@ -2,6 +2,7 @@
 
 mod clip;
 mod config;
+mod decision_log;
 mod errors;
 mod fields;
 mod run;
@@ -18,6 +19,7 @@ fn json_line(type_name: &str, encoded: &[u8]) -> PyResult<String> {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<config::Config>()?;
+    module.add_class::<decision_log::DecisionLog>()?;
     module.add_function(wrap_pyfunction!(clip::cut, module)?)?;
     module.add_function(wrap_pyfunction!(fields::read_fields, module)?)?;
     module.add_function(wrap_pyfunction!(json_line, module)?)?;
