@@ -26,3 +26,4 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("BACKTRAIL_WORKSPACE", raising=False)
     monkeypatch.delenv("AMENT_PREFIX_PATH", raising=False)
+    monkeypatch.delenv("BACKTRAIL_TOKEN", raising=False)

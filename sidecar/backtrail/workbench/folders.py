@@ -56,6 +56,10 @@ class AllowedFolders:
         for given in configs.definition_folders(_core.Config(config_text, paths.storable(name)), folder):
             try:
                 self.admit(given)
+                # A package's name is read from beside its msg/ folder.
+                for above in (given, given.parent):
+                    if above.name in ("msg", "srv", "action"):
+                        self.admit(above.parent / "package.xml")
             except AccessError:
                 raise _refusal(f"The message_definitions of {name} lead") from None
 
