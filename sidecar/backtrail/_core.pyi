@@ -23,6 +23,8 @@ class Config:
     @property
     def clock_column(self) -> str | None: ...
     @property
+    def bridge_url(self) -> str | None: ...
+    @property
     def rule_names(self) -> list[str]: ...
     @property
     def rule_topics(self) -> list[str]: ...
@@ -108,6 +110,7 @@ def cut(
     config: Config,
     *,
     incident: bytes,
+    excerpt: bytes,
     config_text: str,
     summary: str,
     out: Path,
@@ -115,6 +118,43 @@ def cut(
     progress: Callable[[float], None],
 ) -> list[bytes]:
     """Writes a clip, and returns the findings met on the way."""
+
+def read_clip(path: Path) -> tuple[bytes, bytes, str]:
+    """The incident, excerpt and config's text of a whole clip."""
+
+class Live:
+    """The live core. It listens from the moment that it is made."""
+
+    def __init__(
+        self,
+        config: Config,
+        config_text: str,
+        origin: bytes,
+        recording: str,
+        clips: Path,
+        bridge: str | None,
+        complete: Callable[[Channel], Channel],
+    ) -> None: ...
+    def push(self, request: bytes) -> bytes: ...
+    def place(self, outcome: bytes) -> tuple[str, bytes]:
+        """The id that an outcome would get, and the outcome with its time on the robot's clock."""
+
+    def report(self, placed: bytes) -> None: ...
+    def updates(self, timeout_ms: int) -> tuple[list[tuple[bytes, bytes]], list[bytes]]:
+        """The incidents that have changed, with their excerpts, and the new successes."""
+
+    def status(self) -> bytes: ...
+    def recording(self) -> bytes: ...
+    def stop(self) -> None: ...
+
+def sample_bridge(
+    url: str,
+    milliseconds: int,
+    config: Config,
+    complete: Callable[[Channel], Channel],
+    progress: Callable[[float], None],
+) -> bytes:
+    """A `Recording` of what a bridge sent in that time."""
 
 def json_line(type_name: str, encoded: bytes) -> str: ...
 def read_fields(channel: Channel, paths: list[str], data: bytes) -> list[list[int | float | str | None]]: ...

@@ -5,7 +5,8 @@ import pytest
 
 from backtrail.model.errors import InputError
 from backtrail.model.v1.incident_pb2 import ReportedOutcome
-from backtrail.recordings.reported import normal_kind, read_outcomes
+from backtrail.model.kinds import normal_kind
+from backtrail.recordings.reported import read_outcomes
 
 S = 10**9
 START = 1_710_288_000 * S  # 2024-03-13T00:00:00Z

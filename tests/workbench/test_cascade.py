@@ -120,7 +120,7 @@ def test_the_score_of_a_change_does_not_measure_the_loop_rate(hz):
         (stream("/cmd", lambda time: flag(time >= 38), 0, 40), 0.68, 2),
         (stream("/cmd", lambda time: ros("acme/Step", mode=int(time >= 38)), 0, 40), 0.68, 2),
         (stream("/cmd", lambda time: twist(1 if time >= 38 else 0.5), 0, 40), 0.55, 2),
-        (stream("/cmd", lambda time: twist(min(max(time - 37.9, 0), 1)), 0, 40), 0.65, 2),
+        (stream("/cmd", lambda time: twist(min(max(time - 37.9, 0), 1)), 0, 40), 0.55, 2),
         (stream("/cmd", twist(1), 38, 40), 0.5, 2),
         (stream("/cmd", twist(1), 0, 30) + stream("/cmd", twist(1), 38, 40), 0.42, 2),
         (stream("/cmd", lambda time: twist(math.sin(time)), 0, 40), 0.2, 0.1),
@@ -170,7 +170,7 @@ def test_leads_are_capped_and_ranked_and_share_the_credit_by_score():
     assert (len(scores), scores) == (10, sorted(scores, reverse=True))
     assert [lead.credit for lead in incident.bindings] == approx([score / sum(scores) for score in scores])
     assert [lead.confidence for lead in incident.bindings] == scores
-    assert "15 weaker leads are not listed." in incident.caveats
+    assert "Only the strongest leads are kept, which leaves out 15 weaker ones." in incident.caveats
     assert leads(only(run(scene + fault(10), decision("/d0") + FAULT))) == [("/d0", 9), ("/d0", 8), ("/d0", 7)]
 
 

@@ -76,7 +76,9 @@ def test_a_clip_is_indexed_and_holds_its_config_and_its_incident():
     with Path("clip.mcap").open("rb") as file:
         reader = make_reader(file, validate_crcs=True)
         assert reader.get_summary().chunk_indexes
-        assert [(item.name, item.data.decode()) for item in reader.iter_attachments()] == [("robot.toml", STOP)]
+        attached = {item.name: item.data for item in reader.iter_attachments()}
+        assert attached["robot.toml"].decode() == STOP
+        assert Incident.FromString(attached["backtrail.v1.Incident"]).id == incident.id
     notes = {channel.topic: (schema.name, message.data) for schema, channel, message in messages_of("clip.mcap")}
     assert Incident.FromString(notes["/backtrail/incidents"][1]).bindings == incident.bindings
     assert notes["/backtrail/bindings"][0] == "backtrail.v1.Binding"

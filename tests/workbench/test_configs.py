@@ -36,7 +36,6 @@ def refusal(text):
         (OUTCOME + 'for = "-1s"', 4, "a duration"),
         (OUTCOME + 'cooldown = "31d"', 4, "at most 30 days"),
         (OUTCOME + 'fire = "always"', 4, '"edge", "each"'),
-        (OUTCOME + 'decision_id = "n"', 4, "needs a decision to match"),
         (OUTCOME + "when = “x”", 4, "curly quotes"),
         (OUTCOME + 'when = "x == "a""', 4, "single quotes"),
         (OUTCOME + OUTCOME, 4, "give each a `name`"),

@@ -16,6 +16,18 @@ pub const OUTCOMES_TOPIC: &str = "/backtrail/outcomes";
 /// Carries [`Step`].
 pub const STEPS_TOPIC: &str = "/backtrail/steps";
 
+/// The channel of a reserved topic.
+pub fn channel(topic: &str, type_name: &str) -> crate::message::Channel {
+    crate::message::Channel {
+        topic: topic.to_owned(),
+        message_encoding: "protobuf".to_owned(),
+        schema_name: format!("backtrail.v1.{type_name}"),
+        schema_encoding: "protobuf".to_owned(),
+        schema: DESCRIPTORS.to_vec(),
+        metadata: Default::default(),
+    }
+}
+
 impl Finding {
     pub fn new(kind: FindingKind, severity: Severity, topic: &str, text: String) -> Self {
         Self { kind: kind.into(), severity: severity.into(), topic: topic.to_owned(), text }

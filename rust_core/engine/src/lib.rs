@@ -11,8 +11,11 @@ pub mod json;
 pub mod message;
 mod pace;
 pub mod path;
+pub mod ring;
 pub mod rules;
 pub mod run;
 mod survey;
 mod topics;
 pub mod words;
+
+pub use topics::undecoded;

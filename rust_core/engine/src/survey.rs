@@ -92,7 +92,7 @@ impl Survey {
             self.tallies.len() - 1
         });
         if let Err(why) = &layout {
-            self.tallies[index].undecoded = Some(topics::undecoded(channel, why));
+            self.tallies[index].undecoded = Some(topics::explain(channel, why));
         }
         let layout = layout.ok().filter(|_| self.thorough);
         let plan = layout.as_ref().and_then(|layout| Some(layout.plan(&layout.stamp()?)));

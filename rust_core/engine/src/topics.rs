@@ -28,14 +28,26 @@ pub struct Latest {
     pub previous: Vec<Values>,
     scratch: Vec<Values>,
     pub decoded: u64,
+    /// What `silent` counts from: none before the first message, and while the source is lost.
     pub seen_ns: Option<i64>,
+    /// The time of its last message on this clock.
+    pub last_ns: Option<i64>,
 }
 
 impl Latest {
     pub fn new(name: &str, fields: usize) -> Self {
         let empty = || vec![Values::default(); fields];
         let (name, paths) = (name.to_owned(), vec![None; fields]);
-        Self { name, paths, values: empty(), previous: empty(), scratch: empty(), decoded: 0, seen_ns: None }
+        Self {
+            name,
+            paths,
+            values: empty(),
+            previous: empty(),
+            scratch: empty(),
+            decoded: 0,
+            seen_ns: None,
+            last_ns: None,
+        }
     }
 }
 
@@ -50,7 +62,7 @@ pub struct Reader {
     scalars: Vec<(usize, Option<Scalars>)>,
     learning: bool,
     messages: u64,
-    malformed: u64,
+    pub malformed: u64,
 }
 
 impl Reader {
@@ -75,7 +87,15 @@ impl Reader {
 
     /// Returns whether a field was found that had not been.
     fn resolve(&mut self, config: &Config, latest: &mut Latest) -> bool {
-        let Ok(layout) = &self.layout else { return false };
+        let layout = match &self.layout {
+            Ok(layout) => layout,
+            Err(why) => {
+                // Its type may be a boolean that is false, so a rule without `when` must stay undecided.
+                let unknown = may_be_a_flag(&self.channel, why).then(|| (Path::default(), true));
+                latest.paths.iter_mut().for_each(|path| *path = path.take().or(unknown.clone()));
+                return false;
+            }
+        };
         let mut found = false;
         for (slot, field) in config.wanted.topics[self.topic].fields.iter().enumerate() {
             if self.paths[slot].is_err() {
@@ -118,7 +138,7 @@ impl Reader {
         tracks: &mut [Track],
     ) -> Result<(), Malformed> {
         self.messages += 1;
-        latest.seen_ns = Some(message.time_ns);
+        (latest.seen_ns, latest.last_ns) = (latest.seen_ns.max(Some(message.time_ns)), Some(message.time_ns));
         if self.learning {
             self.learn(message.data, config, latest, tracks);
         }
@@ -189,17 +209,16 @@ impl Reader {
         let all_malformed = self.malformed == self.messages;
         match &self.layout {
             Err(_) if self.messages == 0 || ruled.is_empty() => {}
-            // With no type to look up there is no boolean to find, so each message is the event.
+
             Err(why)
-                if ruled.iter().all(|field| field.usage == Use::OnlyBool)
-                    && (!named_type || matches!(why, Undecodable::UnknownEncoding(_))) =>
+                if ruled.iter().all(|field| field.usage == Use::OnlyBool) && !may_be_a_flag(&self.channel, why) =>
             {
                 let text = format!("{topic} cannot be decoded, so its rule fires on every message.");
                 add(FindingKind::Rule, Severity::Warning, text);
             }
             Err(why) => {
                 let text =
-                    format!("{} line {}: a rule reads {}", config.name, ruled[0].line, undecoded(&self.channel, why));
+                    format!("{} line {}: a rule reads {}", config.name, ruled[0].line, explain(&self.channel, why));
                 add(FindingKind::Undecoded, Severity::Error, text);
             }
             Ok(layout) if layout.is_open() && all_malformed => {}
@@ -227,8 +246,17 @@ impl Reader {
     }
 }
 
+/// It names a type that could be looked up. One that does not is only an event.
+fn may_be_a_flag(channel: &Channel, why: &Undecodable) -> bool {
+    !channel.schema_name.is_empty() && !matches!(why, Undecodable::UnknownEncoding(_))
+}
+
 /// Names a channel that cannot be decoded, with the way to fix it.
-pub fn undecoded(channel: &Channel, why: &Undecodable) -> String {
+pub fn undecoded(channel: &Channel) -> Option<String> {
+    Layout::new(channel).err().map(|why| explain(channel, &why))
+}
+
+pub fn explain(channel: &Channel, why: &Undecodable) -> String {
     let (topic, name) = (&channel.topic, &channel.schema_name);
     let is_ros = matches!(channel.message_encoding.as_str(), "cdr" | "ros1") && name.contains('/');
     let fix = if is_ros {

@@ -1,10 +1,12 @@
 //! Reads and writes MCAP, and plays any source to a sink in time order.
 
 mod block;
+pub mod bridge;
 pub mod clip;
 mod damage;
 pub mod decision_log;
 mod error;
+pub mod live;
 mod order;
 mod player;
 mod reader;

@@ -18,6 +18,7 @@ use crate::{
 #[pyo3(from_item_all)]
 struct Request {
     incident: PyBackedBytes,
+    excerpt: PyBackedBytes,
     config_text: String,
     summary: String,
     out: PathBuf,
@@ -47,11 +48,18 @@ pub fn cut(
         episode: origin.episode,
         clock_jumps: origin.clock_jumps,
         topics: config.clip.topics.clone(),
+        exclude: config.clip.exclude.clone(),
         carry: carry.map(|topic| config.wanted.topics[topic].name.clone()).collect(),
         carry_before_ns: outcome.time_ns - incident.window_ns,
     };
     let reported = incident.reported.clone();
-    let annotations = Annotations { incident, config: request.config_text, reported, summary: request.summary };
+    let annotations = Annotations {
+        incident,
+        excerpt: decode(&request.excerpt)?,
+        config: request.config_text,
+        reported,
+        summary: request.summary,
+    };
     let (mut source, options) = PySource::new(source, request.complete, config)?;
     let mut progress = Progress::new(request.progress);
     let cut = py.detach(|| {
@@ -59,4 +67,11 @@ pub fn cut(
     });
     let cut = cut.map_err(|error| from_io(error, source.raised.or(progress.raised)))?;
     Ok(cut.findings.iter().map(|finding| finding.encode_to_vec()).collect())
+}
+
+/// The encoded incident and excerpt of a whole clip, and its config's text.
+#[pyfunction]
+pub fn read_clip(py: Python, path: PathBuf) -> PyResult<(Vec<u8>, Vec<u8>, String)> {
+    let contents = py.detach(|| clip::contents(&path)).map_err(|error| from_io(error, None))?;
+    Ok((contents.incident, contents.excerpt, contents.config))
 }

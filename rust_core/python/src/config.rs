@@ -44,6 +44,11 @@ impl Config {
     }
 
     #[getter]
+    fn bridge_url(&self) -> Option<&str> {
+        self.0.bridge_url.as_deref()
+    }
+
+    #[getter]
     fn rule_names(&self) -> Vec<&str> {
         self.0.rules.iter().map(|rule| rule.name.as_str()).collect()
     }

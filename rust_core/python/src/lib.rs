@@ -5,6 +5,7 @@ mod config;
 mod decision_log;
 mod errors;
 mod fields;
+mod live;
 mod run;
 mod source;
 
@@ -20,7 +21,10 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<config::Config>()?;
     module.add_class::<decision_log::DecisionLog>()?;
+    module.add_class::<live::Live>()?;
     module.add_function(wrap_pyfunction!(clip::cut, module)?)?;
+    module.add_function(wrap_pyfunction!(clip::read_clip, module)?)?;
+    module.add_function(wrap_pyfunction!(live::sample_bridge, module)?)?;
     module.add_function(wrap_pyfunction!(fields::read_fields, module)?)?;
     module.add_function(wrap_pyfunction!(json_line, module)?)?;
     module.add_function(wrap_pyfunction!(run::run, module)?)

@@ -118,6 +118,7 @@ pub fn run(py: Python, source: &Bound<PyAny>, config: &Config, request: Option<&
         origin: Origin { fingerprint: source.getattr("fingerprint")?.extract()?, config_id, ..Origin::default() },
         embodiment: source.getattr("embodiment")?.extract()?,
         reported_window_ns,
+        ..Context::default()
     };
     let (mut source, options) = PySource::new(source, complete, &config.0)?;
     py.detach(|| {

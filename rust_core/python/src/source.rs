@@ -84,10 +84,12 @@ impl PySource {
     }
 
     fn call<T>(&mut self, call: impl FnOnce(&mut Self, Python) -> PyResult<T>) -> Result<T, Error> {
-        Python::attach(|py| call(self, py)).map_err(|raised| {
-            self.raised = Some(raised);
-            Error::Stopped
-        })
+        Python::attach(|py| call(self, py)).map_err(|raised| self.stop(raised))
+    }
+
+    fn stop(&mut self, raised: PyErr) -> Error {
+        self.raised = Some(raised);
+        Error::Stopped
     }
 }
 
@@ -107,18 +109,22 @@ impl Source for PySource {
     }
 
     fn complete(&mut self, given: Channel) -> Result<Channel, Error> {
-        let is_ros = matches!(given.message_encoding.as_str(), "cdr" | "ros1");
-        if !is_ros || !matches!(Layout::new(&given), Err(Undecodable::NoDefinition | Undecodable::BadDefinition(_))) {
-            return Ok(given);
-        }
-        self.call(|this, py| {
-            let Channel { topic, message_encoding, schema_name, schema_encoding, schema, metadata } = given;
-            let fields =
-                (0, topic, message_encoding, schema_name, schema_encoding, PyBytes::new(py, &schema), metadata);
-            let given = py.import("backtrail.recordings.pieces")?.call_method1("Channel", fields)?;
-            channel(&this.complete.bind(py).call1((given,))?)
-        })
+        completed(&self.complete, given).map_err(|raised| self.stop(raised))
     }
+}
+
+/// Asks Python for the definition of a ROS channel whose own cannot be used.
+pub fn completed(complete: &Py<PyAny>, given: Channel) -> PyResult<Channel> {
+    let is_ros = matches!(given.message_encoding.as_str(), "cdr" | "ros1");
+    if !is_ros || !matches!(Layout::new(&given), Err(Undecodable::NoDefinition | Undecodable::BadDefinition(_))) {
+        return Ok(given);
+    }
+    Python::attach(|py| {
+        let Channel { topic, message_encoding, schema_name, schema_encoding, schema, metadata } = given;
+        let fields = (0, topic, message_encoding, schema_name, schema_encoding, PyBytes::new(py, &schema), metadata);
+        let given = py.import("backtrail.recordings.pieces")?.call_method1("Channel", fields)?;
+        channel(&complete.bind(py).call1((given,))?)
+    })
 }
 
 /// Tells Python how far the work is, and lets Ctrl-C through.

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from backtrail.model.errors import InputError
+from backtrail.model.kinds import BUILT_IN, normal_kind
 from backtrail.model.v1.incident_pb2 import ReportedOutcome
 from backtrail.recordings import dates, numerals, times
 from backtrail.recordings.tables import cells, clock, names, objects
@@ -21,10 +22,6 @@ from backtrail.recordings.tables.text import Remarks, Text, quote
 from backtrail.recordings.times import Moment
 
 MAX_ROWS = 100_000
-
-_BUILT_IN = ("e_stop", "collision", "teleop_takeover", "downstream_failure", "failsafe", "task_success", "heartbeat")
-_KINDS = {kind.replace("_", ""): kind for kind in _BUILT_IN}
-_KINDS |= {"emergencystop": "e_stop", "takeover": "teleop_takeover", "success": "task_success"}
 
 _IDS = ("decision_id", "tenant_id", "robot_id", "boot_id", "episode")
 _FIELDS = ("kind", "note", "window", "x", "y", "z", "recording", "zone", *_IDS)
@@ -44,12 +41,6 @@ class Row:
     """Its `time_ns` is unset: that takes `moment` and a recording."""
     recording: str
     """The name of the file or folder that the row belongs to; empty for any."""
-
-
-def normal_kind(text: str) -> str:
-    """A built-in kind in its own spelling. Any other name is kept."""
-    plain = re.sub(r"\x1b\[[\d;]*m|[\W_]", "", unicodedata.normalize("NFKC", text))  # less a terminal's colours
-    return _KINDS.get(plain.lower(), text.strip())
 
 
 def read_outcomes(path: Path, zone: str | None) -> list[Row]:
@@ -162,7 +153,7 @@ class _Reader:
             if _field_of(name) in ("x", "y", "z") and names.key(unit) in ("mm", "cm", "km", "in", "ft"):
                 raise InputError(f"{self.path}: column {quote(name)} is in {unit}. Give it in metres.")
         for line, row in file.titles if any(map(_is_time, file.names)) else ():
-            if any(normal_kind(cell) in _BUILT_IN for cell in row) and any(cell[:1].isdigit() for cell in row):
+            if any(normal_kind(cell) in BUILT_IN for cell in row) and any(cell[:1].isdigit() for cell in row):
                 raise InputError(f"{self.path}, line {line}: an outcome stands above the header. Move it below.")
 
     def row(self, line: int, record: Mapping[str, str]) -> Row:

@@ -20,7 +20,7 @@ def list_incidents(
     """The stored incidents, oldest first. `recording` is any part of a path, and `limit` keeps the newest."""
     number = None if status is None else status_number(status)
     if kind is not None:
-        from backtrail.recordings.reported import normal_kind
+        from backtrail.model.kinds import normal_kind
 
         kind = normal_kind(kind)
     with open_store(workspace_folder(workspace)) as store:

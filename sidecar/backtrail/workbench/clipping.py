@@ -57,6 +57,7 @@ def clip(
             source,
             robot.parsed,
             incident=incident.SerializeToString(),
+            excerpt=store.excerpt(incident).SerializeToString(),
             config_text=config.text,
             summary=summary(incident),
             out=out_file,

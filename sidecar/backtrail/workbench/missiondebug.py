@@ -12,8 +12,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from backtrail.model.errors import ConfigError
+from backtrail.model.kinds import normal_kind
 from backtrail.model.v1.recording_pb2 import Recording, Topic
-from backtrail.recordings.reported import normal_kind
 from backtrail.workbench.drafts import Draft, Setting, literal
 from backtrail.workbench.inferring import infer
 from backtrail.workbench.paths import read_settings

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from backtrail.memory.account import clock
 from backtrail.model.errors import UsageError
+from backtrail.model.kinds import normal_kind
 from backtrail.model.v1.incident_pb2 import ReportedOutcome
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.recordings.findings import some
 from backtrail.recordings.pieces import Source
-from backtrail.recordings.reported import Row, normal_kind, read_outcomes
+from backtrail.recordings.reported import Row, read_outcomes
 from backtrail.recordings.times import parse_duration, parse_moment
 from backtrail.workbench.paths import storable
 

@@ -2,7 +2,12 @@
 //!
 //! All of these rest on the span and its timing alone, so none can make a lead trusted.
 
-use super::{Past, Question, Track, before, spans::Span};
+use std::collections::HashSet;
+
+use super::{
+    Past, Question, Track, before,
+    spans::{Change, Span},
+};
 use crate::{history::History, topics::PAYLOAD_COLUMN, words};
 
 const MOST_FIELDS: usize = 3;
@@ -38,7 +43,16 @@ pub(super) fn weigh(subject: &Subject) -> Evidence {
 
 fn change(Subject { track, span, question, .. }: &Subject) -> Option<Evidence> {
     let (history, first) = (&track.history, span.changes.first()?);
-    let changes = &span.changes[..span.changes.len().min(MOST_FIELDS)];
+    // Of a list of messages, one element says what its neighbours would.
+    let mut said = HashSet::new();
+    let is_news = |change: &&Change| match history.names[change.column]
+        .split_once('[')
+        .zip(history.names[change.column].rsplit_once("]."))
+    {
+        Some(((list, index), (_, field))) => said.insert((list, index.starts_with('-'), field)),
+        None => true,
+    };
+    let changes: Vec<_> = span.changes.iter().filter(is_news).take(MOST_FIELDS).collect();
     let reasons = changes.iter().map(|change| {
         let (column, start, last) = (change.column, change.rows.start, change.rows.end - 1);
         let (name, when) = (&history.names[column], before(question, history.time(start)));
@@ -68,6 +82,7 @@ fn fresh_start(Subject { past, track, span, question }: &Subject) -> Option<Evid
     let (history, row) = (&track.history, span.rows.start);
     let time_ns = history.time(row);
     let event = match span.after_silence_ns {
+        _ if !span.changes.is_empty() => return None,
         Some(silence_ns) => format!("It was the topic's first message for {}", words::duration(silence_ns)),
         None if row > 0 || history.dropped_ns.is_some() => return None,
         None => {
@@ -79,7 +94,7 @@ fn fresh_start(Subject { past, track, span, question }: &Subject) -> Option<Evid
             "It was the topic's first message".into()
         }
     };
-    let columns = if span.changes.is_empty() { telling_columns(history, &span.rows) } else { Vec::new() };
+    let columns = telling_columns(history, &span.rows);
     let reason = format!("{event}, {}{}.", before(question, time_ns), values_at(history, row, &columns));
     // Saying the same thing again is less of an event than saying it for the first time.
     let weight = if span.after_silence_ns.is_some() { 0.42 } else { 0.5 };

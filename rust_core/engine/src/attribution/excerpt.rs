@@ -49,20 +49,24 @@ pub fn take(
     of_rule.sort_by_key(|&(_, history, column)| abruptness(history, column, rows(history)) == 0.0);
     choose(MOST_OF_RULE, Role::Outcome, of_rule);
 
-    let of_leads = bindings.iter().flat_map(|binding| {
-        let tracks = past.decisions().filter(|track| past.names[track.topic] == binding.topic);
-        tracks.flat_map(|track| {
-            let columns = binding.fields.iter().filter_map(|field| track.history.column(field));
-            columns.enumerate().map(|(rank, column)| (rank, (track.topic, &track.history, column)))
-        })
-    });
-    choose(MOST_OF_LEADS, Role::Decision, by_turns(of_leads.collect()));
+    let mut of_leads: Vec<(usize, (usize, &History, usize))> = Vec::new();
+    for binding in bindings {
+        for track in past.decisions().filter(|track| past.names[track.topic] == binding.topic) {
+            for column in binding.fields.iter().filter_map(|field| track.history.column(field)) {
+                let rank = of_leads.iter().filter(|(_, (topic, ..))| *topic == track.topic).count();
+                of_leads.push((rank, (track.topic, &track.history, column)));
+            }
+        }
+    }
+    choose(MOST_OF_LEADS, Role::Decision, by_turns(of_leads));
 
     let of_signals = past.tracks.iter().filter(|track| track.role == Role::Signal).flat_map(|track| {
         let history = &track.history;
         let rated = (0..history.names.len()).map(|column| (abruptness(history, column, rows(history)), column));
-        let mut rated: Vec<_> = rated.filter(|(abruptness, _)| *abruptness > 0.0).collect();
+        let mut rated: Vec<_> = rated.collect();
         rated.sort_by(|a, b| b.0.total_cmp(&a.0));
+        // That a signal stood still is worth one lane.
+        rated.truncate(rated.iter().filter(|(abruptness, _)| *abruptness > 0.0).count().max(1));
         rated
             .into_iter()
             .take(MOST_PER_SIGNAL)

@@ -7,7 +7,7 @@ use std::{
 
 use sha2::{Digest, Sha256};
 
-use super::{Past, Question, before, evidence, refusal};
+use super::{Past, Question, Track, before, evidence, refusal};
 use crate::{
     contract::{Binding, Method, Refusal, RefusalKind},
     decode::{Value, Values},
@@ -25,6 +25,10 @@ struct Made {
     messages: usize,
     /// Counts the runs of messages with one id, to tell a reused id from its earlier use.
     run: u64,
+    /// The number of a logged step's context.
+    context: u64,
+    /// An earlier decision of the topic had the same id.
+    is_reused: bool,
 }
 
 /// When each recent id was made.
@@ -32,7 +36,8 @@ struct Made {
 pub struct Ids {
     made: HashMap<Key, Made>,
     order: VecDeque<(Key, u64)>,
-    text: String,
+    /// The latest id.
+    pub text: String,
 }
 
 /// Spells an id: a number in decimal, a list of bytes in hex.
@@ -71,7 +76,7 @@ fn key(id: &str) -> Key {
 }
 
 impl Ids {
-    pub fn add(&mut self, time_ns: i64, values: &Values) {
+    pub fn add(&mut self, time_ns: i64, values: &Values, context: u64) {
         self.text.clear();
         spell(values, &mut self.text);
         if self.text.is_empty() {
@@ -79,7 +84,7 @@ impl Ids {
         }
         let (key, last) = (key(&self.text), self.order.back().copied());
         if let Some(made) = last.filter(|last| last.0 == key).and_then(|_| self.made.get_mut(&key)) {
-            made.times_ns[1] = time_ns;
+            made.times_ns[1] = made.times_ns[1].max(time_ns);
             made.messages += 1;
             return;
         }
@@ -91,7 +96,14 @@ impl Ids {
         }
         let run = last.map_or(0, |(_, run)| run + 1);
         self.order.push_back((key, run));
-        self.made.insert(key, Made { times_ns: [time_ns; 2], messages: 1, run });
+        let is_reused = self.made.contains_key(&key);
+        self.made.insert(key, Made { times_ns: [time_ns; 2], messages: 1, run, context, is_reused });
+    }
+
+    /// The context of the decision with this id, or else of the last one that was made by a time.
+    pub fn context(&self, id: &str, time_ns: i64) -> Option<u64> {
+        let mut latest = self.order.iter().rev().filter_map(|(key, _)| self.made.get(key));
+        self.made.get(&key(id)).or_else(|| latest.find(|made| made.times_ns[0] <= time_ns)).map(|made| made.context)
     }
 
     pub fn clear(&mut self) {
@@ -114,15 +126,21 @@ pub fn leads(past: &Past, question: &Question) -> (Vec<Binding>, Option<Refusal>
         named.retain(|(track, _)| question.inputs.contains(&track.topic));
     }
     named.dedup_by_key(|(track, _)| track.topic);
-    let bind = |&(track, made): &(_, Made)| {
+    let bind = |&(track, made): &(&Track, Made)| {
         let times_ns = made.times_ns.map(|time_ns| time_ns.min(question.time_ns));
-        let binding = past.binding(track, Method::Explicit, times_ns, made.messages);
+
         let (history, rows) = (&track.history, track.history.between(times_ns[0]..times_ns[1] + 1));
         let columns = evidence::telling_columns(history, &rows);
         let known = !rows.is_empty() && history.time(rows.start) == times_ns[0];
+        let binding = past.binding(
+            track,
+            Method::Explicit,
+            times_ns,
+            if known { rows.len().min(made.messages) } else { made.messages },
+        );
         let values = evidence::values_at(history, rows.start, if known { &columns } else { &[] });
         Binding {
-            score: 1.0 / named.len() as f64,
+            score: 1.0 / (named.len() + usize::from(made.is_reused)) as f64,
             reasons: vec![format!(
                 "The outcome names its id, {id}. It was made {}{values}.",
                 before(question, times_ns[0])
@@ -134,12 +152,18 @@ pub fn leads(past: &Past, question: &Question) -> (Vec<Binding>, Option<Refusal>
     let refusal = match named.len() {
         0 if past.decisions().all(|track| track.ids.is_none()) => Some(refusal(
             RefusalKind::FutureOrUnknownDecision,
-            format!("The outcome names decision {id}, but no [[decisions]] table of the config has an `id`."),
+            format!("The outcome names decision {id}, but no step was logged, and no [[decisions]] table has an `id`."),
         )),
         0 => Some(refusal(
             RefusalKind::FutureOrUnknownDecision,
             format!(
                 "The outcome names decision {id}, but none had that id by then. An id from the future never binds."
+            ),
+        )),
+        1 if named[0].1.is_reused => Some(refusal(
+            RefusalKind::AmbiguousDecision,
+            format!(
+                "More than one decision had the id {id}, and the lead is only the latest. Give each decision its own id."
             ),
         )),
         1 => None,

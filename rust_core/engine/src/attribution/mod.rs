@@ -94,8 +94,12 @@ fn before(question: &Question, time_ns: i64) -> String {
 }
 
 impl<'a> Past<'a> {
+    /// Logged steps count only where there are any.
     pub fn decisions(&self) -> impl Iterator<Item = &'a Track> + use<'a> {
-        self.tracks.iter().filter(|track| track.role == Role::Decision)
+        let config = self.config;
+        self.tracks.iter().filter(move |track| {
+            track.role == Role::Decision && (track.writer.is_some() || !config.is_steps(track.topic))
+        })
     }
 
     /// A binding for a span, with nothing said about it yet.
@@ -145,12 +149,14 @@ impl<'a> Past<'a> {
         for track in self.decisions() {
             if let Some(dropped_ns) = track.history.dropped_ns.filter(|&dropped_ns| dropped_ns >= start_ns) {
                 let (name, when) = (self.names[track.topic], before(question, dropped_ns.min(question.time_ns)));
-                caveats.push(format!("The history of {name} reaches back only to {when}; narrow it with `fields`."));
+                caveats.push(format!("The history of {name} reaches back only to {when}."));
             }
         }
         if unlisted > 0 {
-            let verb = if unlisted == 1 { "is" } else { "are" };
-            caveats.push(format!("{} {verb} not listed.", words::count(unlisted, "weaker lead")));
+            caveats.push(format!(
+                "Only the strongest leads are kept, which leaves out {}.",
+                words::count(unlisted, "weaker one")
+            ));
         }
         caveats
     }
@@ -165,6 +171,10 @@ impl<'a> Past<'a> {
             let reason =
                 "No decision came between the clock's jump and the outcome, and earlier times cannot be compared.";
             return refusal(RefusalKind::DifferentClocks, reason.into());
+        }
+        if self.decisions().any(|track| track.history.dropped_ns >= Some(question.time_ns)) {
+            let reason = "The decisions before the outcome are no longer in memory. Attribute a recording of that time, with --at.";
+            return refusal(RefusalKind::NoCandidateInWindow, reason.into());
         }
         let last = self.decisions().filter_map(|track| {
             let row = track.history.first_at(question.time_ns).checked_sub(1)?;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::evidence::extent;
 use crate::{
     decode::Kind,
     history::{EARLIER_ROWS, History},
@@ -15,13 +16,16 @@ const JUMP_FACTOR: f64 = 5.0;
 /// A value that has repeated this often is at rest, and any step from it is a change.
 const REST_ROWS: usize = 4;
 
+/// A lone step smaller than this, both outright and as a share of the value, is rounding.
+const ROUNDING: f64 = 1e-3;
+
 /// One column moving from one value to another, at once or in a ramp.
 #[derive(Clone, Debug)]
 pub struct Change {
     pub column: usize,
     /// From the first changed row to the last. The old value is in the row before.
     pub rows: Range<usize>,
-    /// The step as a share of the largest value in the window.
+    /// From 0 to 1: how large and how sudden it is, beside the rest of the window.
     pub size: f64,
     /// It is a switch between named or numbered states.
     pub is_mode: bool,
@@ -81,8 +85,11 @@ fn changes(history: &History, column: usize, rows: &Range<usize>) -> Vec<Change>
     let (moves, kind) = (sizes.len(), history.kinds[column]);
     let named = history.is_text(column) || matches!(kind, Kind::Bool);
     let restless = 2 * moves > rows.len();
-    let is_counter =
-        !named && moves >= 3 && moves == rows.len() && rows.clone().all(|row| step(row) == step(rows.start));
+    let is_counter = !named
+        && !names_a_choice(&history.names[column])
+        && moves >= 3
+        && moves == rows.len()
+        && rows.clone().all(|row| step(row) == step(rows.start));
     if moves == 0 || is_counter || (named && restless && moves > 2 * ENOUGH_STEPS) {
         return Vec::new();
     }
@@ -93,8 +100,9 @@ fn changes(history: &History, column: usize, rows: &Range<usize>) -> Vec<Change>
     };
     let is_mode =
         named || (matches!(kind, Kind::Integer) && moves < ENOUGH_STEPS && !history.names[column].ends_with(".length"));
-    let magnitudes = (rows.start - 1..rows.end).map(|row| history.value(row, column).abs());
-    let largest = magnitudes.filter(|value| value.is_finite()).fold(f64::MIN_POSITIVE, f64::max);
+    let (low, high) = extent(history, column, &(rows.start - 1..rows.end));
+    // Where the usual step is known, a position far from its origin does not make its jumps look small.
+    let scale = if jump > 0.0 { high - low } else { low.abs().max(high.abs()) }.max(f64::MIN_POSITIVE);
     // Messages far apart are separate choices, even when they go the same way.
     let can_ramp = |row: usize| !is_mode && history.time(row) - history.time(row - 1) <= SECOND_NS / 4;
 
@@ -111,8 +119,10 @@ fn changes(history: &History, column: usize, rows: &Range<usize>) -> Vec<Change>
                 end += 1;
             }
             let distance = (history.value(end - 1, column) - history.value(row - 1, column)).abs();
-            let size = if named || distance.is_nan() { 1.0 } else { (distance / largest).min(1.0) };
-            changes.push(Change { column, rows: row..end, size, is_mode });
+            let suddenness = (first.abs() / distance).clamp(0.5, 1.0);
+            let size = if named || !distance.is_finite() { 1.0 } else { (distance / scale).min(1.0) * suddenness };
+            let is_rounding = !named && distance < ROUNDING * history.value(row, column).abs().clamp(ROUNDING, 1.0);
+            changes.extend((!is_rounding).then_some(Change { column, rows: row..end, size, is_mode }));
         }
         rested = if first == 0.0 { rested + 1 } else { 0 };
         row = end;

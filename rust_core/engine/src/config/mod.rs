@@ -1,17 +1,20 @@
 //! `robot.toml`: what a robot's topics mean.
 
+mod clip;
 mod outcomes;
 pub(crate) mod table;
 
+pub use clip::{ClipSettings, Limit};
 use table::{Table, line_of};
 
 use crate::{
-    contract::{Identity, Role},
-    message::{Clock, SECOND_NS},
+    contract::{Identity, Role, STEPS_TOPIC},
+    engine::steps::IDENTITY_FIELDS,
+    message::Clock,
     path::Path,
     rules::{
         Rule,
-        fields::{FieldId, Place, Wanted},
+        fields::{Field, FieldId, Place, Use, Wanted},
         parse::{self, Parser},
     },
 };
@@ -35,18 +38,13 @@ pub struct Config {
     pub clock: Clock,
     pub clock_column: Option<String>,
     pub clip: ClipSettings,
+    pub bridge_url: Option<String>,
+    /// The fields of a logged step that say which policy made it.
+    pub(crate) step_identity: Option<[FieldId; 5]>,
     /// Decisions, then signals.
     pub streams: Vec<Stream>,
     pub rules: Vec<Rule>,
     pub wanted: Wanted,
-}
-
-#[derive(Debug)]
-pub struct ClipSettings {
-    pub before_ns: i64,
-    pub after_ns: i64,
-    pub max_memory_bytes: u64,
-    pub topics: Vec<String>,
 }
 
 /// A decision or a signal.
@@ -75,17 +73,14 @@ impl Config {
             message_definitions: owned(root.texts("message_definitions")?),
             clock: Clock::default(),
             clock_column: None,
-            clip: ClipSettings {
-                before_ns: 60 * SECOND_NS,
-                after_ns: 5 * SECOND_NS,
-                max_memory_bytes: 256_000_000,
-                topics: Vec::new(),
-            },
+            clip: ClipSettings::default(),
+            bridge_url: None,
+            step_identity: None,
             streams: Vec::new(),
             rules: Vec::new(),
             wanted: Wanted::default(),
         };
-        let (clock, clip) = (root.table("clock")?, root.table("clip")?);
+        let (clock, clip, bridge) = (root.table("clock")?, root.table("clip")?, root.table("bridge")?);
         let (decisions, signals, rules) =
             (root.tables("decisions")?, root.tables("signals")?, root.tables("outcomes")?);
         root.finish()?;
@@ -96,18 +91,40 @@ impl Config {
             table.finish()?;
         }
         if let Some(table) = clip {
-            let clip = &mut config.clip;
-            clip.before_ns = table.duration("before")?.unwrap_or(clip.before_ns);
-            clip.after_ns = table.duration("after")?.unwrap_or(clip.after_ns);
-            clip.max_memory_bytes = table.bytes("max_memory")?.unwrap_or(clip.max_memory_bytes);
-            clip.topics = owned(table.texts("topics")?);
+            config.clip = ClipSettings::read(&table)?;
+        }
+        if let Some(table) = bridge {
+            config.bridge_url = table.text("url")?.map(str::to_owned);
             table.finish()?;
         }
         for (tables, role) in [(decisions, Role::Decision), (signals, Role::Signal)] {
             tables.iter().try_for_each(|table| config.add_stream(table, role))?;
         }
         rules.iter().try_for_each(|table| outcomes::add_rule(&mut config, table))?;
+        config.add_steps();
         Ok(config)
+    }
+
+    /// Logged steps are a decision topic of every robot, listed or not.
+    fn add_steps(&mut self) {
+        let topic = self.wanted.topic(STEPS_TOPIC, 1);
+        let mut want = |name, usage| {
+            self.wanted.add(topic, Field { spellings: vec![Path::of(name)], usage, optional: true, line: 1 })
+        };
+        let id = Some(want("id", Use::Id));
+        self.step_identity = Some(IDENTITY_FIELDS.map(|name| want(name, Use::Text)));
+        let fields = vec![Path::of("action"), Path::of("confidence")];
+        match self.streams.iter_mut().find(|stream| stream.topic == topic) {
+            Some(listed) if listed.fields.is_empty() => (listed.id, listed.fields) = (listed.id.or(id), fields),
+            Some(listed) => listed.id = listed.id.or(id),
+            None => {
+                self.streams.push(Stream { topic, role: Role::Decision, fields, inputs: Vec::new(), id, place: None })
+            }
+        }
+    }
+
+    pub fn is_steps(&self, topic: usize) -> bool {
+        self.step_identity.is_some_and(|fields| fields[0].topic == topic)
     }
 
     pub fn decisions(&self) -> impl Iterator<Item = &Stream> {
@@ -118,6 +135,7 @@ impl Config {
     pub fn role(&self, topic: usize) -> Role {
         let stream = self.streams.iter().find(|stream| stream.topic == topic);
         match stream {
+            Some(stream) if stream.role == Role::Decision => Role::Decision,
             _ if self.rules.iter().any(|rule| rule.topic == topic) => Role::Outcome,
             Some(stream) => stream.role,
             None => Role::Unspecified,

@@ -71,10 +71,6 @@ pub fn add_rule(config: &mut Config, table: &Table) -> Result<(), ConfigError> {
         kind,
     };
     table.finish()?;
-    if rule.decision_id.is_some() && config.decisions().all(|stream| stream.id.is_none()) {
-        let text = "`decision_id` needs a decision to match; add id = \"<field>\" to a [[decisions]] table";
-        return Err(table.error("decision_id", text));
-    }
     config.rules.push(rule);
     Ok(())
 }

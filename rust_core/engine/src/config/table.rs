@@ -129,7 +129,8 @@ impl<'a> Table<'a> {
     }
 
     pub fn tables(&self, key: &'static str) -> Result<Vec<Table<'a>>, ConfigError> {
-        let title = format!("[[{key}]]");
+        let parent = self.title.strip_prefix('[').and_then(|title| title.strip_suffix(']'));
+        let title = parent.map_or_else(|| format!("[[{key}]]"), |parent| format!("[[{parent}.{key}]]"));
         let open = |items: &'a dyn TableLike, span| Table::new(self.source, items, title.clone(), span);
         let read = |item: &'a Item| match item.as_array_of_tables() {
             Some(tables) => Some(tables.iter().map(|table| open(table, table.span())).collect()),

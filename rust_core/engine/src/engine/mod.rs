@@ -1,10 +1,12 @@
 //! The engine: one for files and live data alike. Messages and ticks go in, [`Event`]s come out.
 
+mod live;
 mod outcomes;
 mod setup;
+pub(crate) mod steps;
 mod successes;
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use outcomes::{Firing, Ledger};
 use prost::Message as _;
@@ -41,6 +43,9 @@ pub struct Context {
     pub embodiment: String,
     /// The longest window that a reported outcome will ask for.
     pub reported_window_ns: i64,
+    /// For live data: how long a firing waits for earlier messages, and how late an outcome may be reported.
+    pub grace_ns: i64,
+    pub late_ns: i64,
 }
 
 enum Route {
@@ -76,6 +81,9 @@ pub struct Engine {
     due_ns: i64,
     /// Waiting for the rest of the messages with their own stamp.
     firings: Vec<Firing>,
+    /// Attributed, but naming a decision that may yet arrive late.
+    unmatched: VecDeque<Firing>,
+    contexts: steps::Contexts,
     ledger: Ledger,
     successes: Successes,
     row: Vec<f64>,
@@ -102,32 +110,41 @@ impl Engine {
         wanted
     }
 
-    /// Times never decrease, except after [`Self::jump_back`] or [`Self::episode`].
+    /// Times ascend, except after [`Self::jump_back`] or [`Self::episode`]. A late message is taken at its own time,
+    /// but never before the last one of its topic.
     #[inline]
     pub fn message(&mut self, message: &Message) {
         let time_ns = message.time_ns;
         if self.pace.messages == 0 {
             self.begin(time_ns);
         }
-        if let Some(ended) = self.pace.step(time_ns) {
+        let is_late = time_ns < self.pace.last_ns;
+        if !is_late && let Some(ended) = self.pace.step(time_ns) {
             self.jump_forward(ended, time_ns);
         }
         self.tick(time_ns);
-        let topic = match self.routes.get_mut(message.channel) {
-            Some(Route::Read(reader)) => {
-                let topic = reader.topic;
-                if reader.read(message, &self.config, &mut self.topics[topic], &mut self.tracks).is_err() {
-                    return self.reschedule(time_ns);
-                }
-                topic
-            }
+        let reader = match self.routes.get_mut(message.channel) {
+            Some(Route::Read(reader)) => reader,
             Some(Route::Reported) => return self.report_message(message),
             _ => return,
         };
+        let (topic, latest) = (reader.topic, &mut self.topics[reader.topic]);
+        let time_ns = time_ns.max(latest.last_ns.unwrap_or(0));
+        if reader.read(&Message { time_ns, ..*message }, &self.config, latest, &mut self.tracks).is_err() {
+            return self.reschedule(time_ns);
+        }
         for &track in &self.listeners[topic].1 {
             let (track, scope) = (&mut self.tracks[track], Scope { topics: &self.topics, now_ns: time_ns });
             if let Some((field, ids)) = &mut track.ids {
-                ids.add(time_ns, scope.values(*field));
+                let of_step = self.config.step_identity.as_ref().filter(|_| self.config.is_steps(topic));
+                ids.add(
+                    message.time_ns,
+                    scope.values(*field),
+                    of_step.map_or(0, |fields| self.contexts.note(fields, &scope)),
+                );
+                while let Some(index) = self.unmatched.iter().position(|firing| is_late && firing.names(&ids.text)) {
+                    self.firings.extend(self.unmatched.remove(index));
+                }
             }
             if let Some((place, places)) = &mut track.places
                 && let Some(position) = scope.position(place).filter(|axes| axes.iter().all(|axis| axis.is_finite()))
@@ -155,9 +172,9 @@ impl Engine {
         while let Some((due_ns, rule)) = next(self).filter(|(due_ns, _)| *due_ns < now_ns) {
             self.look(rule, due_ns, due_ns + 1, false);
         }
-        self.attribute_firings(now_ns);
+        self.attribute_firings(now_ns - self.context.grace_ns);
         self.release_successes(now_ns);
-        let waiting = self.firings.iter().map(|firing| firing.fired_ns);
+        let waiting = self.firings.iter().map(|firing| firing.fired_ns + self.context.grace_ns);
         self.due_ns = waiting.chain(next(self).map(|(due_ns, _)| due_ns)).fold(self.successes.due_ns(), i64::min);
     }
 
@@ -263,6 +280,8 @@ impl Engine {
 
     fn forget(&mut self) {
         self.flush();
+        self.unmatched.clear();
+        self.topics.iter_mut().for_each(|topic| topic.last_ns = None);
         self.tracks.iter_mut().for_each(Track::clear);
         self.watches.iter_mut().for_each(|watch| watch.features.clear());
     }

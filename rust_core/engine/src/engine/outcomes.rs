@@ -8,7 +8,8 @@ use super::{Engine, Event};
 use crate::{
     attribution::{Answer, Past, Question, excerpt, refusal},
     contract::{
-        Clip, Identity, Incident, OUTCOMES_TOPIC, Outcome, Refusal, RefusalKind, ReportedOutcome, Role, Success,
+        Binding, Clip, Identity, Incident, Method, OUTCOMES_TOPIC, Outcome, Refusal, RefusalKind, ReportedOutcome,
+        Role, STEPS_TOPIC, Success,
     },
     history::History,
     message::{MAX_TIME_NS, SECOND_NS},
@@ -20,7 +21,11 @@ use crate::{
 /// Earlier times count from a boot or a simulation's start, so they repeat between recordings.
 pub const YEAR_2000_NS: i64 = 946_684_800 * SECOND_NS;
 
+/// Incidents whose decision may still arrive late, such as from a log that waited out a restart.
+const MOST_UNMATCHED: usize = 64;
+
 /// An outcome on its way to attribution.
+#[derive(Clone)]
 pub struct Firing {
     pub fired_ns: i64,
     id: String,
@@ -31,6 +36,12 @@ pub struct Firing {
     position: Option<[f64; 3]>,
     reported: Option<ReportedOutcome>,
     repeats: u32,
+}
+
+impl Firing {
+    pub fn names(&self, decision_id: &str) -> bool {
+        self.outcome.decision_id == decision_id
+    }
 }
 
 /// How many of a rule's outcome times are remembered, to tell when a clock that stepped back repeats one.
@@ -149,14 +160,14 @@ impl Engine {
     }
 
     fn queue(&mut self, firing: Firing) {
-        self.due_ns = self.due_ns.min(firing.fired_ns);
+        self.due_ns = self.due_ns.min(firing.fired_ns + self.context.grace_ns);
         self.firings.push(firing);
     }
 
     /// The id of a new outcome; or none for a repeat, which is counted.
     fn admit(&mut self, rule: &str, kind: &str, time_ns: i64, cooldown_ns: i64) -> Option<String> {
         let last = self.ledger.entries.get(rule);
-        if let Some(last) = last.filter(|last| time_ns - last.time_ns < cooldown_ns.max(1)) {
+        if let Some(last) = last.filter(|last| (0..cooldown_ns.max(1)).contains(&(time_ns - last.time_ns))) {
             match self.firings.iter_mut().find(|firing| firing.id == last.id) {
                 Some(firing) => firing.repeats += 1,
                 None if is_failure(kind) => self.events.push(Event::Repeat(last.id.clone())),
@@ -164,8 +175,7 @@ impl Engine {
             }
             return None;
         }
-        let relived = last.is_some_and(|last| last.times_ns.contains(&time_ns) || Some(time_ns) <= last.overflow_ns);
-        let id = self.id(rule, time_ns, relived);
+        let id = self.next_id(rule, time_ns);
         let entry = self.ledger.entries.entry(rule.to_owned()).or_default();
         (entry.id, entry.time_ns) = (id.clone(), time_ns);
         if entry.times_ns.len() < MOST_TIMES {
@@ -174,6 +184,22 @@ impl Engine {
             entry.overflow_ns = entry.overflow_ns.max(Some(time_ns));
         }
         Some(id)
+    }
+
+    fn next_id(&self, rule: &str, time_ns: i64) -> String {
+        let last = self.ledger.entries.get(rule).filter(|_| self.context.origin.clock_jumps > 0);
+        self.id(
+            rule,
+            time_ns,
+            last.is_some_and(|last| last.times_ns.contains(&time_ns) || Some(time_ns) <= last.overflow_ns),
+        )
+    }
+
+    /// The id that [`Self::report`] would give an outcome.
+    pub fn reported_id(&self, reported: &ReportedOutcome) -> String {
+        let rule = format!("reported:{}", reported.kind);
+        let same = self.ledger.entries.get(&rule).filter(|last| last.time_ns == reported.time_ns);
+        same.map_or_else(|| self.next_id(&rule, reported.time_ns), |last| last.id.clone())
     }
 
     /// `relived` is for a time that the clock may have passed before.
@@ -204,7 +230,7 @@ impl Engine {
         }
     }
 
-    fn identity(&self) -> Identity {
+    fn identity(&self, decision_id: &str, bindings: &[Binding]) -> Identity {
         let mut identity = self.config.identity.clone();
         let stated = [
             (&mut identity.embodiment, &self.context.embodiment),
@@ -212,21 +238,20 @@ impl Engine {
             (&mut identity.episode_id, &self.context.origin.episode),
         ];
         stated.into_iter().filter(|(field, _)| field.is_empty()).for_each(|(field, value)| field.clone_from(value));
+        let lead = bindings.iter().find(|binding| binding.topic == STEPS_TOPIC);
+        let ids =
+            self.tracks.iter().filter(|track| self.config.is_steps(track.topic)).find_map(|track| track.ids.as_ref());
+        if let Some((lead, (_, ids))) = lead.zip(ids) {
+            let id = if lead.method() == Method::Explicit { decision_id } else { "" };
+            self.contexts.apply(ids.context(id, lead.time_ns).unwrap_or(0), &mut identity);
+        }
         identity
     }
 
-    /// A success with all but its bindings.
-    pub(super) fn success(&self, id: String, outcome: Outcome, start_ns: i64) -> Success {
+    pub(super) fn success(&self, id: String, outcome: Outcome, start_ns: i64, bindings: Vec<Binding>) -> Success {
+        let identity = Some(self.identity(&outcome.decision_id, &bindings));
         let (recording, origin) = (self.context.recording.clone(), Some(self.context.origin.clone()));
-        Success {
-            id,
-            recording,
-            outcome: Some(outcome),
-            start_ns,
-            identity: Some(self.identity()),
-            origin,
-            ..Success::default()
-        }
+        Success { id, recording, outcome: Some(outcome), start_ns, bindings, identity, origin, overlaps_failure: false }
     }
 
     pub(super) fn attribute_firings(&mut self, now_ns: i64) {
@@ -237,6 +262,7 @@ impl Engine {
     }
 
     fn attribute(&mut self, firing: Firing) {
+        let again = (self.context.grace_ns > 0 && !firing.names("")).then(|| firing.clone());
         let Firing { fired_ns, id, outcome, rule, window_ns, position, reported, repeats } = firing;
         let barred = reported.as_ref().and_then(|reported| self.bar(reported));
         let inputs = rule.map_or(&[][..], |rule| &self.config.rules[rule].inputs);
@@ -247,8 +273,10 @@ impl Engine {
             barred.map_or_else(|| past.attribute(&question), Answer::refused);
         if !is_failure(&outcome.kind) {
             let start_ns = bindings.iter().map(|binding| binding.time_ns).fold(outcome.time_ns - window_ns, i64::min);
-            let success = Success { bindings, ..self.success(id, outcome, start_ns) };
-            return self.successes.hold(success);
+            let success = self.success(id, outcome, start_ns, bindings);
+            self.successes.hold(success);
+            self.due_ns = self.due_ns.min(self.successes.due_ns());
+            return;
         }
         bindings.iter_mut().for_each(|binding| binding.incident_id.clone_from(&id));
         let watched = rule.map(|rule| self.watched(rule)).unwrap_or_default();
@@ -257,12 +285,13 @@ impl Engine {
             id,
             recording: self.context.recording.clone(),
             clip: Some(self.clip(outcome.time_ns, fired_ns, bindings.iter().map(|binding| binding.time_ns).min())),
+            identity: Some(self.identity(&outcome.decision_id, &bindings)),
             outcome: Some(outcome),
             bindings,
             status: status.into(),
             engine_status: status.into(),
             refusal,
-            identity: Some(self.identity()),
+
             origin: Some(self.context.origin.clone()),
             repeats,
             window_ns,
@@ -270,6 +299,10 @@ impl Engine {
             reviews: Vec::new(),
             reported,
         };
+        if incident.refusal.as_ref().is_some_and(|refusal| refusal.kind() == RefusalKind::FutureOrUnknownDecision) {
+            self.unmatched.drain(..self.unmatched.len().saturating_sub(MOST_UNMATCHED));
+            self.unmatched.extend(again);
+        }
         self.events.push(Event::Incident(Box::new(incident), excerpt));
     }
 

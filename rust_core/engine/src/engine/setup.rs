@@ -22,7 +22,7 @@ impl Engine {
     pub fn new(config: Arc<Config>, context: Context) -> Self {
         let reported_ns = context.reported_window_ns.max(DEFAULT_WINDOW_NS);
         let look_back_ns = config.rules.iter().map(|rule| rule.window_ns + rule.for_ns).fold(reported_ns, i64::max);
-        let tracks = tracks(&config, look_back_ns, context.reported_window_ns > 0);
+        let tracks = tracks(&config, look_back_ns + context.late_ns, context.reported_window_ns > 0);
         let watches = config.rules.iter().map(|rule| {
             let mut names = Vec::new();
             rule.condition.walk(&mut |expr| {
@@ -30,7 +30,11 @@ impl Engine {
                     names.push(feature.text.clone());
                 }
             });
-            Watch { trigger: Trigger::default(), features: History::of(names, look_back_ns), ever_decided: false }
+            Watch {
+                trigger: Trigger::default(),
+                features: History::of(names, look_back_ns + context.grace_ns),
+                ever_decided: false,
+            }
         });
         let listeners = (0..config.wanted.topics.len()).map(|topic| {
             let rules = config.rules.iter().enumerate();
@@ -53,6 +57,8 @@ impl Engine {
             jumped_from_ns: None,
             due_ns: NEVER,
             firings: Vec::new(),
+            unmatched: Default::default(),
+            contexts: Default::default(),
             ledger: Ledger::default(),
             successes: Successes::new(look_back_ns),
             row: Vec::new(),

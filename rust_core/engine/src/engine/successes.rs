@@ -99,8 +99,7 @@ impl Engine {
                 let id = self.id(&rule, time_ns, self.context.origin.clock_jumps > 0);
                 let outcome = Outcome { kind: "heartbeat".into(), topic, time_ns, rule, ..Outcome::default() };
                 let bindings = coverage::bindings(&self.past(), &part);
-                self.events
-                    .push(Event::Success(Box::new(Success { bindings, ..self.success(id, outcome, *part.start()) })));
+                self.events.push(Event::Success(Box::new(self.success(id, outcome, *part.start(), bindings))));
             }
         }
         self.successes.hearts = hearts;

@@ -1,7 +1,7 @@
 //! What Backtrail adds to a clip, as messages on the reserved topics.
 
 use backtrail_engine::contract::{
-    BINDINGS_TOPIC, Binding, DESCRIPTORS, INCIDENTS_TOPIC, Incident, LOG_TOPIC, OUTCOMES_TOPIC, ReportedOutcome,
+    self, BINDINGS_TOPIC, Binding, Excerpt, INCIDENTS_TOPIC, Incident, LOG_TOPIC, OUTCOMES_TOPIC, ReportedOutcome,
 };
 use backtrail_engine::message::{Channel, SECOND_NS};
 use prost::Message as _;
@@ -16,6 +16,7 @@ const ERROR: u8 = 4;
 #[derive(Clone, Debug, Default)]
 pub struct Annotations {
     pub incident: Incident,
+    pub excerpt: Excerpt,
     /// Attached as robot.toml.
     pub config: String,
     /// The outcome from outside the recording that raised the incident.
@@ -44,15 +45,15 @@ impl Annotations {
         for binding in &incident.bindings {
             let time_ns = inside(binding.time_ns);
             let data = Binding { incident_id: incident.id.clone(), ..binding.clone() }.encode_to_vec();
-            notes.push(Note { time_ns, channel: contract_channel(BINDINGS_TOPIC, "Binding"), data });
+            notes.push(Note { time_ns, channel: contract::channel(BINDINGS_TOPIC, "Binding"), data });
             notes.extend(binding.reasons.first().map(|reason| log(time_ns, WARNING, &binding.topic, reason)));
         }
         if let Some(reported) = &self.reported {
-            let channel = contract_channel(OUTCOMES_TOPIC, "ReportedOutcome");
+            let channel = contract::channel(OUTCOMES_TOPIC, "ReportedOutcome");
             notes.push(Note { time_ns: reported.time_ns.max(0), channel, data: reported.encode_to_vec() });
         }
         let time_ns = inside(incident.outcome.as_ref().map_or(end_ns, |outcome| outcome.time_ns));
-        let channel = contract_channel(INCIDENTS_TOPIC, "Incident");
+        let channel = contract::channel(INCIDENTS_TOPIC, "Incident");
         notes.push(Note { time_ns, channel, data: incident.encode_to_vec() });
         notes.push(log(time_ns, ERROR, "backtrail", &self.summary));
         notes.sort_by_key(|note| note.time_ns);
@@ -63,17 +64,6 @@ impl Annotations {
 /// Whether a clip's messages on `topic` describe its incident, and so are stale in a clip cut from it.
 pub(super) fn is_annotation(topic: &str) -> bool {
     [INCIDENTS_TOPIC, BINDINGS_TOPIC, LOG_TOPIC].contains(&topic)
-}
-
-fn contract_channel(topic: &str, type_name: &str) -> Channel {
-    Channel {
-        topic: topic.to_owned(),
-        message_encoding: "protobuf".to_owned(),
-        schema_name: format!("backtrail.v1.{type_name}"),
-        schema_encoding: "protobuf".to_owned(),
-        schema: DESCRIPTORS.to_vec(),
-        ..Channel::default()
-    }
 }
 
 fn log(time_ns: i64, level: u8, name: &str, text: &str) -> Note {

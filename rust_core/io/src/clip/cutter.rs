@@ -32,6 +32,8 @@ pub struct Window {
     pub clock_jumps: u32,
     /// Empty for all. Latched topics and reported outcomes always stay.
     pub topics: Vec<String>,
+    /// Left out, latched or not.
+    pub exclude: Vec<String>,
     /// These keep their last earlier message when they have none from `start_ns` to just before `carry_before_ns`.
     pub carry: Vec<String>,
     pub carry_before_ns: i64,
@@ -261,13 +263,13 @@ impl Sink for Cutter<'_> {
     }
 
     fn channel(&mut self, channel: &Channel) -> bool {
-        let Window { topics, carry, .. } = self.window;
+        let Window { topics, exclude, carry, .. } = self.window;
         let topic = &channel.topic;
         // The leading slash is optional, as everywhere in a config.
         let is_in =
             |names: &[String]| names.iter().any(|name| name.trim_start_matches('/') == topic.trim_start_matches('/'));
-        let is_listed = topics.is_empty() || is_in(topics) || topic == OUTCOMES_TOPIC;
-        let keeps = match is_latched(channel) {
+        let is_listed = !is_in(exclude) && (topics.is_empty() || is_in(topics) || topic.starts_with("/backtrail/"));
+        let keeps = match is_latched(channel) && !is_in(exclude) {
             true if topic.ends_with("tf_static") => Keeps::Distinct,
             true => Keeps::Last,
             false if is_listed && is_in(carry) => Keeps::LastIfQuiet,

@@ -18,7 +18,7 @@ pub fn is_latched(channel: &Channel) -> bool {
         || durabilities.any(|policy| policy == "1" || policy.eq_ignore_ascii_case("transient_local"))
 }
 
-pub(super) struct Kept {
+pub(crate) struct Kept {
     /// Counts through the source, so that kept messages of several channels stay in order.
     pub number: u64,
     pub log_time_ns: i64,
@@ -29,7 +29,7 @@ pub(super) struct Kept {
 
 /// What one channel sent before the window.
 #[derive(Default)]
-pub(super) struct Earlier {
+pub(crate) struct Earlier {
     pub kept: Vec<Kept>,
     /// Distinct messages that were past the limits.
     pub dropped: usize,

@@ -5,14 +5,18 @@ use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
-use backtrail_engine::contract::OUTCOMES_TOPIC;
+use backtrail_engine::contract::{Clip, Incident};
 use backtrail_engine::message::{Channel, Message};
 use mcap::records::{MessageHeader, Metadata};
 use mcap::{McapError, McapResult};
+use prost::Message as _;
 use tempfile::TempPath;
 
-use super::annotations::{Annotations, Note, is_annotation};
+use super::annotations::{Annotations, Note};
+use super::contents::{CONFIG, EXCERPT, INCIDENT};
 use crate::{ClipOrigin, Error};
+
+const PROTOBUF: &str = "application/x-protobuf";
 
 /// Dropped before [`Writer::finish`], it leaves no file behind.
 pub struct Writer {
@@ -23,6 +27,9 @@ pub struct Writer {
     ids: Vec<u16>,
     /// Annotations that wait for their time.
     notes: VecDeque<Note>,
+    /// Attached at the end, when it is known what the clip lacks.
+    incident: Incident,
+    start_ns: u64,
 }
 
 impl Writer {
@@ -47,23 +54,42 @@ impl Writer {
         let mcap = options.create(BufWriter::new(file)).map_err(|cause| failed(out, cause))?;
         let start_ns = start_ns.max(0);
         let notes = annotations.notes(start_ns, end_ns).into();
-        let mut writer = Self { mcap, temporary, out: out.into(), ids: Vec::new(), notes };
-        writer.begin(channels, annotations, start_ns as u64).map_err(|cause| failed(out, cause))?;
+        let mut writer = Self {
+            mcap,
+            temporary,
+            out: out.into(),
+            ids: Vec::new(),
+            notes,
+            incident: annotations.incident.clone(),
+            start_ns: start_ns as u64,
+        };
+        writer.begin(channels, annotations).map_err(|cause| failed(out, cause))?;
         Ok(writer)
     }
 
-    fn begin(&mut self, channels: &[Channel], annotations: &Annotations, start_ns: u64) -> McapResult<()> {
+    fn begin(&mut self, channels: &[Channel], annotations: &Annotations) -> McapResult<()> {
         let metadata = annotations.origin().to_metadata();
         self.mcap.write_metadata(&Metadata { name: ClipOrigin::RECORD.to_owned(), metadata })?;
-        self.mcap.attach(&mcap::Attachment {
-            log_time: start_ns,
-            create_time: 0,
-            name: "robot.toml".to_owned(),
-            media_type: "application/toml".to_owned(),
-            data: annotations.config.as_bytes().into(),
-        })?;
+        self.attach(CONFIG, "application/toml", annotations.config.as_bytes())?;
+        self.attach(EXCERPT, PROTOBUF, &annotations.excerpt.encode_to_vec())?;
         self.ids = channels.iter().map(|channel| self.declare(channel)).collect::<McapResult<_>>()?;
         Ok(())
+    }
+
+    fn attach(&mut self, name: &str, media_type: &str, data: &[u8]) -> McapResult<()> {
+        let (name, media_type) = (name.to_owned(), media_type.to_owned());
+        self.mcap.attach(&mcap::Attachment {
+            log_time: self.start_ns,
+            create_time: 0,
+            name,
+            media_type,
+            data: data.into(),
+        })
+    }
+
+    /// Corrects what the incident says about its clip.
+    pub fn amend(&mut self, clip: Clip) {
+        self.incident.clip = Some(clip);
     }
 
     /// Messages come in time order. Annotations go after those of their own time.
@@ -78,7 +104,11 @@ impl Writer {
 
     pub fn finish(mut self) -> Result<(), Error> {
         let out = self.out.clone();
-        self.annotate_before(i64::MAX).and_then(|()| self.mcap.finish()).map_err(|cause| failed(&out, cause))?;
+        let incident = self.incident.encode_to_vec();
+        self.annotate_before(i64::MAX)
+            .and_then(|()| self.attach(INCIDENT, PROTOBUF, &incident))
+            .and_then(|()| self.mcap.finish())
+            .map_err(|cause| failed(&out, cause))?;
         let file = self.mcap.into_inner().into_inner().map_err(|cause| failed(&out, cause.into_error()))?;
         file.sync_all().map_err(|cause| failed(&out, cause))?;
         drop(file);
@@ -114,7 +144,7 @@ impl Writer {
 
 /// Viewers turn on their ROS features by the profile. It describes the robot's channels, not Backtrail's own.
 fn profile(channels: &[Channel]) -> &'static str {
-    let recorded = channels.iter().filter(|channel| !is_annotation(&channel.topic) && channel.topic != OUTCOMES_TOPIC);
+    let recorded = channels.iter().filter(|channel| !channel.topic.starts_with("/backtrail/"));
     let mut profiles = recorded.map(|channel| match (&*channel.message_encoding, &*channel.schema_encoding) {
         ("cdr", "ros2msg" | "ros2idl") => "ros2",
         ("ros1", "ros1msg") => "ros1",

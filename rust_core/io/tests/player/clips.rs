@@ -28,7 +28,13 @@ fn annotations() -> Annotations {
         origin: Some(Origin { fingerprint: "f00".into(), episode: "7".into(), start_ns: UNIX_NS, ..Origin::default() }),
         ..Incident::default()
     };
-    Annotations { incident, config: "robot_id = \"r\"".into(), reported: None, summary: "A bump.".into() }
+    Annotations {
+        incident,
+        config: "robot_id = \"r\"".into(),
+        reported: None,
+        summary: "A bump.".into(),
+        excerpt: Default::default(),
+    }
 }
 
 fn cut_to(out: &Path, source: &mut Pieces, window: &Window, annotations: &Annotations) -> Result<u64, Error> {
