@@ -13,7 +13,8 @@ from datetime import datetime
 from typing import Any
 
 from backtrail.model.errors import UsageError
-from backtrail.model.v1.incident_pb2 import ReportedOutcome
+from backtrail.model.kinds import normal_kind
+from backtrail.model.v1.incident_pb2 import Incident, ReportedOutcome
 from backtrail.model.v1.service_pb2 import ListIncidentsRequest, ReportOutcomeRequest
 from backtrail.workbench.sidecar import Sidecar
 
@@ -57,12 +58,13 @@ def _alert(given: dict[str, Any], place: str) -> Alert:
     labels, annotations = _texts(given, "labels", place), _texts(given, "annotations", place)
     starts_ns = _unix_ns(given.get("startsAt"), place)
     digest = hashlib.sha256(json.dumps([labels, starts_ns], sort_keys=True).encode()).hexdigest()[:16]
-    kind = labels.pop("alertname", "").strip() or "alert"
+    name = _shorten(labels.pop("alertname", ""), _MAX_KIND_CHARACTERS)
+    kind = normal_kind("".join(each if each.isprintable() else " " for each in name)) or "alert"
     summary = annotations.get("summary") or annotations.get("description") or annotations.get("message") or kind
     listed = ", ".join(f"{name}={value}" for name, value in sorted(labels.items()))
     text = _shorten(summary) + (f" ({_shorten(listed)})" if listed else "")
     since = f", firing since {given['startsAt']}" if starts_ns else ""
-    return Alert(_shorten(kind, _MAX_KIND_CHARACTERS), f"{text}{since}", starts_ns, f"[alert {digest}]")
+    return Alert(kind, f"{text}{since}", starts_ns, f"[alert {digest}]")
 
 
 def _texts(given: dict[str, Any], name: str, place: str) -> dict[str, str]:
@@ -122,12 +124,25 @@ class Alerts:
             if incident.reported.note.endswith(alert.mark):
                 self._known[alert.mark] = incident.id
                 return False
-        now_ns = time.time_ns()
-        time_ns = alert.starts_ns if 0 <= now_ns - alert.starts_ns <= RECENT_S * 10**9 else 0
-        # One kind at one time is one incident, and alerts of one rule start together.
+        # The sidecar moves a wall time onto the robot's clock, where that is another.
+        time_ns = alert.starts_ns if 0 <= time.time_ns() - alert.starts_ns <= RECENT_S * 10**9 else 0
         taken = {incident.outcome.time_ns for incident in stored}
-        while time_ns and time_ns in taken:
-            time_ns += 1
-        outcome = ReportedOutcome(time_ns=time_ns, kind=alert.kind, note=f"{alert.text} {alert.mark}")
-        self._known[alert.mark] = self._sidecar.report_outcome(ReportOutcomeRequest(outcome=outcome)).incident.id
+        for _ in range(MAX_ALERTS):
+            # One kind at one time is one incident, and the alerts of one rule start together.
+            while time_ns and time_ns in taken:
+                time_ns += 1
+            incident = self._incident_at(alert, time_ns)
+            if not incident.id or incident.reported.note.endswith(alert.mark):
+                break
+            time_ns = incident.outcome.time_ns + 1
+        self._known[alert.mark] = incident.id
         return True
+
+    def _incident_at(self, alert: Alert, time_ns: int) -> Incident:
+        outcome = ReportedOutcome(time_ns=time_ns, kind=alert.kind, note=f"{alert.text} {alert.mark}")
+        try:
+            return self._sidecar.report_outcome(ReportOutcomeRequest(outcome=outcome)).incident
+        except UsageError:
+            if not time_ns:
+                raise
+        return self._incident_at(alert, 0)  # that time is still to come on the robot's clock

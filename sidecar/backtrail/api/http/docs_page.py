@@ -33,6 +33,7 @@ POLICY = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-
 def render(document: Json, origin: str) -> str:
     """`origin` is the sidecar's address as the reader typed it."""
     info, needs_token = document["info"], bool(document["security"])
+    schemas = document["components"]["schemas"]
     operations = [
         (method.upper(), path, operation)
         for path, item in document["paths"].items()
@@ -45,10 +46,10 @@ def render(document: Json, origin: str) -> str:
         sections.append(f"<h2>{escape(group)}</h2>")
         for method, path, operation in members:
             links.append(f'<a href="#{operation["operationId"]}">{_badge(method)}<code>{escape(path)}</code></a>')
-            sections.append(_section(method, path, operation, _curl(origin + path, operation, needs_token)))
+            curl = _curl(origin + path, operation, needs_token)
+            sections.append(_section(method, path, operation, curl, schemas))
     types = "".join(
-        f'<section id="{name}"><h3>{name}</h3>{_fields(schema)}</section>'
-        for name, schema in document["components"]["schemas"].items()
+        f'<section id="{name}"><h3>{name}</h3>{_fields(schema)}</section>' for name, schema in schemas.items()
     )
     access = (
         "Every route needs the token. The lines below take it from `BACKTRAIL_TOKEN`."
@@ -61,7 +62,7 @@ def render(document: Json, origin: str) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">'
         f"<title>{escape(info['title'])}</title><style>{style}</style></head><body>"
         f'<nav><p class="brand">Backtrail <span>{escape(info["version"])}</span></p>{"".join(links)}'
-        '<a href="#types">Types</a></nav>'
+        '<a href="#types"><b>{ }</b><code>Types</code></a></nav>'
         f"<main><h1>The sidecar's HTTP API</h1><p>{_prose(info['description'])}</p>"
         f'<p class="access">{_prose(access)} A refusal is an <a href="#Error">Error</a> that says what to do. '
         'For tools, there is <a href="openapi.json">openapi.json</a>.</p>'
@@ -82,12 +83,12 @@ def _curl(url: str, operation: Json, needs_token: bool) -> str:
     return " ".join(words)
 
 
-def _section(method: str, path: str, operation: Json, curl: str) -> str:
+def _section(method: str, path: str, operation: Json, curl: str, schemas: Json) -> str:
     takes = {each["name"]: each["schema"] | each for each in operation["parameters"]}
     parts = [("Parameters", _fields({"properties": takes}))]
-    parts.append(("Body", _content(operation.get("requestBody", {}))))
+    parts.append(("Body", _content(operation.get("requestBody", {}), schemas)))
     responses = {code: each for code, each in operation["responses"].items() if code != "default"}
-    parts.append(("Answer", _content(next(iter(responses.values())))))
+    parts.append(("Answer", _content(next(iter(responses.values())), schemas)))
     if list(responses) != ["200"]:
         parts.append(("Codes", _table([(code, _prose(each["description"])) for code, each in responses.items()])))
     facts = "".join(f"<dt>{name}</dt><dd>{html}</dd>" for name, html in parts if html)
@@ -99,11 +100,11 @@ def _section(method: str, path: str, operation: Json, curl: str) -> str:
     )
 
 
-def _content(body: Json) -> str:
+def _content(body: Json, schemas: Json) -> str:
     content = body.get("content", {})
     schema = content.get(JSON, {}).get("schema", {})
     if "$ref" in schema:
-        return _type(schema)
+        schema = schemas[schema["$ref"].rpartition("/")[2]]
     return _fields(schema) or ", ".join(f"<code>{escape(media_type)}</code>" for media_type in content)
 
 

@@ -156,7 +156,7 @@ ROUTES = (
         "Capture",
         "Receive Alertmanager's webhook",
         "Each firing alert becomes one reported outcome, however often it is sent. It is timed at `startsAt` if that "
-        f"is within the last {alertmanager.RECENT_S} s on the robot's clock, else now. Resolved alerts are ignored.",
+        f"is within the last {alertmanager.RECENT_S} s, else now. Resolved alerts are ignored.",
         takes_also={
             "version": {"type": "string", "enum": ["4"]},
             "alerts": {"type": "array", "items": {"type": "object", "properties": _ALERT}},
