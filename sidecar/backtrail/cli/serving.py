@@ -14,7 +14,7 @@ from contextlib import suppress
 
 from backtrail.api.access import DEFAULT_ORIGINS, Access, Address, read_token
 from backtrail.api.serving import Server
-from backtrail.cli import text
+from backtrail.cli import status_text, text
 from backtrail.memory import account
 from backtrail.model.errors import BacktrailError, UnavailableError
 from backtrail.model.v1.incident_pb2 import Incident
@@ -64,7 +64,7 @@ class Lines:
                     data = data[os.write(1, data) :]
 
 
-class Announcer:
+class Commentary:
     """One line for each new incident, finished clip and new problem."""
 
     def __init__(self, sidecar: Sidecar, say: Callable[[str], None]) -> None:
@@ -72,7 +72,7 @@ class Announcer:
         self._clips: dict[str, str | None] = {}
         """The latest incidents, each with the path of its clip, or None while that is pending."""
         self._problems: set[str] = set()
-        self._thread = threading.Thread(target=self._follow, name="announcer", daemon=True)
+        self._thread = threading.Thread(target=self._follow, name="commentary", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
@@ -82,9 +82,8 @@ class Announcer:
         self._thread.join()
 
     def tell_problems(self, status: GetStatusResponse) -> None:
-        problems = [*status.problems, *(f"{t.topic}: {problem}" for t in status.topics for problem in t.problems)]
         # A problem whose count has grown is not a new one.
-        now = {_FIGURE.sub("", problem): problem for problem in problems}
+        now = {_FIGURE.sub("", problem): problem for problem in status_text.problems(status)}
         for key, problem in now.items():
             if key not in self._problems:
                 self._say(f"problem: {problem}")
@@ -138,19 +137,19 @@ def serve(options: Namespace) -> None:
         allowed_folders=options.allow_folder,
     )
     lines = Lines()
-    announcer = Announcer(server.sidecar, lines.say)
+    commentary = Commentary(server.sidecar, lines.say)
     with server:
         _introduce(server, access, lines.say)
-        announcer.start()
+        commentary.start()
         # `main` all but turns collection off, which suits only a short run.
         gc.freeze()
         gc.set_threshold(2000)
         while True:
-            announcer.tell_problems(server.sidecar.status())
+            commentary.tell_problems(server.sidecar.status())
             with suppress(queue.Empty):
                 signals.get(timeout=STATUS_EVERY_S)
                 break
-    announcer.finish()
+    commentary.finish()
     lines.say("stopped")
     lines.finish()
 

@@ -36,8 +36,14 @@ def lines(status: GetStatusResponse) -> Iterator[str]:
     else:
         yield "No topic has been heard yet."
     yield ""
-    problems = [*status.problems, *(f"{t.topic}: {problem}" for t in status.topics for problem in t.problems)]
-    yield from [printable(f"problem: {problem}") for problem in problems] or ["No problem found."]
+    yield from [printable(f"problem: {problem}") for problem in problems(status)] or ["No problem found."]
+
+
+def problems(status: GetStatusResponse) -> Iterator[str]:
+    """The sidecar's own, then each topic's under its name."""
+    yield from status.problems
+    for topic in status.topics:
+        yield from (each if topic.topic in each else f"{topic.topic}: {each}" for each in topic.problems)
 
 
 def _bridge(bridge: BridgeStatus) -> str:

@@ -108,7 +108,7 @@ def pick_up(store: Store, files: Listing, go_on: Callable[[], None] = lambda: No
     known = {file.path for file in seen} - stale
     # Of two clips of one incident, the first to be read is used.
     fresh = sorted((path for path in files if storable(path) not in known), key=lambda p: -files[p].st_mtime_ns)
-    for path in fresh if hasattr(_core, "read_clip") else ():
+    for path in fresh:
         go_on()
         take(store, path, files[path])
 

@@ -7,14 +7,13 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
-from backtrail import _core
 from backtrail.model.errors import BacktrailError, UnavailableError, UsageError
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.store import ClipFile, Store
 from backtrail.workbench import configs, keeping, paths, recovering
+from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.folders import AllowedFolders
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.watching import Watch, Watchers
@@ -44,7 +43,6 @@ class Sidecar:
         self._folders = AllowedFolders(given, allowed_folders)
         self._config = config and paths.absolute(config)
         self.robot = configs.load(self._config)
-        self._bridge = bridge
         with ExitStack() as opened:
             self._store = opened.enter_context(Store.open(given, create=True))
             self.workspace = given.resolve()
@@ -52,9 +50,9 @@ class Sidecar:
             recovering.recover(self._store, self.workspace)
             self._file_problems = self._problems_of_files()
             self.first_cursor = self._store.cursor()
+            self._watchers = Watchers(self._store)
+            self._dashcam = Dashcam(self.robot, self._store, self.workspace, bridge, self._watchers.wake)
             self._opened = opened.pop_all()
-        self._watchers = Watchers(self._store)
-        self._dashcam: Any = None
         self.stopping = threading.Event()
         self._picker = threading.Thread(target=self._keep_picking_up, name="pick-up", daemon=True)
         # Reading a recording can take every core, and the robot needs them more.
@@ -74,12 +72,7 @@ class Sidecar:
         self.close()
 
     def start(self) -> None:
-        from importlib import import_module, util
-
-        if util.find_spec("backtrail.workbench.dashcam"):
-            dashcam = import_module("backtrail.workbench.dashcam").Dashcam
-            self._dashcam = dashcam(self.robot, self._store, self.workspace, self._bridge, self._watchers.wake)
-            self._dashcam.start()
+        self._dashcam.start()
         self._picker.start()
 
     def stop(self) -> None:
@@ -88,8 +81,7 @@ class Sidecar:
             return
         self.stopping.set()
         try:
-            if self._dashcam:
-                self._dashcam.stop()
+            self._dashcam.stop()
         finally:
             self._watchers.finish()
 
@@ -101,8 +93,7 @@ class Sidecar:
                 self._picker.join()
 
     def push(self, request: api.PushRequest) -> api.PushResponse:
-        response: api.PushResponse = self._live().push(request)
-        return response
+        return self._live().push(request)
 
     def report_outcome(self, request: api.ReportOutcomeRequest) -> api.ReportOutcomeResponse:
         return api.ReportOutcomeResponse(incident=self._live().report(request.outcome))
@@ -158,9 +149,7 @@ class Sidecar:
             return keeping.kept_file(self._store, self.workspace, incident) or self._cut(incident)
 
     def status(self) -> api.GetStatusResponse:
-        status: api.GetStatusResponse = (
-            self._dashcam.status() if self._dashcam else api.GetStatusResponse(version=_core.VERSION)
-        )
+        status = self._dashcam.status()
         status.counters.stalled_clients += self._stalled_clients
         status.problems.extend(self._file_problems)
         return status
@@ -181,10 +170,8 @@ class Sidecar:
         self._store.note_clip_file(ClipFile(paths.storable(out), recovering.stamp(out.lstat()), incident.id))
         return out
 
-    def _live(self) -> Any:
+    def _live(self) -> Dashcam:
         self._go_on()
-        if self._dashcam is None:
-            raise UnavailableError("The sidecar is starting. Try again in a moment.")
         return self._dashcam
 
     def _go_on(self, _share: float = 0.0) -> None:
