@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import operator
 import os
 import platform
 import statistics
@@ -58,12 +59,13 @@ def compare(rounds: int) -> None:
         for name, run in cases.items():
             times[name].append(run())
 
-    peer_ns = statistics.median(times[PEER])
+    # Compared round by round, since a busy machine slows neighbouring rounds alike.
+    shares = {name: statistics.median(map(operator.truediv, found, times[PEER])) for name, found in times.items()}
     print(f"Python {platform.python_version()} on {platform.machine()}, {rounds} rounds of {STEPS:,} steps")
     print(f"{'ns a step':42}{'median':>8}{'best':>8}{'of peer':>9}")
     for name, found in times.items():
-        print(f"{name:42}{statistics.median(found):8.0f}{min(found):8.0f}{statistics.median(found) / peer_ns:9.2f}")
-    if statistics.median(times[OURS]) > TARGET * peer_ns:
+        print(f"{name:42}{statistics.median(found):8.0f}{min(found):8.0f}{shares[name]:9.2f}")
+    if shares[OURS] > TARGET:
         raise SystemExit(f"The target is at most {TARGET} of the peer.")
 
 

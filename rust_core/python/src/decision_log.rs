@@ -160,6 +160,8 @@ impl DecisionLog {
 }
 
 impl DecisionLog {
+    /// Out of line, which keeps the stack frame of a bare step small.
+    #[inline(never)]
     fn log_with_payload(
         &self,
         decision: Decision<'_>,

@@ -82,11 +82,8 @@ impl Link {
                 if self.authorization.is_some() { "refused the token" } else { "needs a token" }
             )),
             // The batch itself is at fault, and would hold up every later one for ever.
-            (400 | 413, _) => refused(size, &format!("HTTP {status}, {}", String::from_utf8_lossy(&body))),
-            _ => Answer::Failed(format!(
-                "The sidecar at {server} answered HTTP {status}: {}",
-                quoted(&String::from_utf8_lossy(&body))
-            )),
+            (400 | 413, _) => refused(size, &format!("HTTP {status}, {}", message(&body))),
+            _ => Answer::Failed(format!("The sidecar at {server} answered HTTP {status}: {}", quoted(&message(&body)))),
         }
     }
 
@@ -150,6 +147,12 @@ fn advised(error: &ureq::Error) -> String {
         "Check that `backtrail serve` is running, and that this is its --http address, with https:// if it has TLS."
     };
     format!("{}. {advice}", text.trim_start_matches("io: "))
+}
+
+/// The sidecar's errors are JSON. Whatever stands in front of it may answer otherwise.
+fn message(body: &[u8]) -> String {
+    let json = serde_json::from_slice::<serde_json::Value>(body).unwrap_or_default();
+    json["message"].as_str().map_or_else(|| String::from_utf8_lossy(body).into_owned(), str::to_owned)
 }
 
 fn quoted(text: &str) -> String {

@@ -119,11 +119,11 @@ fn waiting_outcomes_are_bounded_too() {
 
 #[test]
 fn what_the_sidecar_will_never_take_is_counted_and_holds_nothing_up() {
-    for refusal in [Reply::Status(400, "from the future"), Reply::DropOne("from the future")] {
+    for refusal in [Reply::Status(400, r#"{"message": "from the future"}"#), Reply::DropOne("from the future")] {
         let mock = Mock::replying(refusal);
         let log = DecisionLog::new(mock.options()).unwrap();
         log_steps(&log, 0..1);
-        assert!(matches!(log.flush(PATIENCE), Err(Error::Refused(why)) if why.contains("from the future")));
+        assert!(matches!(log.flush(PATIENCE), Err(Error::Refused(why)) if why.ends_with("from the future")));
         mock.reply(Reply::Take);
         let ids = log_steps(&log, 1..3);
         log.flush(PATIENCE).unwrap();
