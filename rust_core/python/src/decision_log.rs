@@ -81,6 +81,7 @@ impl DecisionLog {
         episode, index, context, inference_us, *, action = None, confidence = None, pointers = None, time_ns = None
     ))]
     #[allow(clippy::too_many_arguments)]
+    #[inline(always)]
     fn log_step<'py>(
         &self,
         py: Python<'py>,
@@ -106,7 +107,7 @@ impl DecisionLog {
             (None, None) => self.log.log_step(decision).map_err(refusal)?,
             _ => self.log_with_payload(decision, action, pointers)?,
         };
-        Ok(PyString::new(py, id.as_str()))
+        PyString::from_bytes(py, id.as_bytes())
     }
 
     /// Takes the waiting steps, oldest first. Only for a log with `server=None`.
@@ -273,10 +274,12 @@ fn pointer_text(pointer: Bound<'_, PyAny>) -> PyResult<Bound<'_, PyString>> {
 }
 
 /// Python converts to a signed number fastest, and its own error for a negative one does not name the argument.
+#[inline(always)]
 fn natural<T: TryFrom<i64>>(name: &str, value: i64) -> PyResult<T> {
     T::try_from(value).map_err(|_| UsageError::new_err(format!("{name} is {value}. Give a number from 0 up.")))
 }
 
+#[cold]
 fn refusal(error: Error) -> PyErr {
     UsageError::new_err(error.to_string())
 }

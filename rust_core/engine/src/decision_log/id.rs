@@ -11,9 +11,11 @@ impl StepId {
     #[inline]
     pub fn new(prefix: u64, count: u64) -> Self {
         // A letter comes first, so the id is never all zeros and no spreadsheet takes it for a number.
-        let mut text = [0; 32];
-        text[..16].copy_from_slice(&hex(prefix | 0xc << 60));
-        text[16..].copy_from_slice(&hex(count));
+        let (prefix, mut text) = (prefix | 0xc << 60, [0; 32]);
+        text[..8].copy_from_slice(&hex((prefix >> 32) as u32));
+        text[8..16].copy_from_slice(&hex(prefix as u32));
+        text[16..24].copy_from_slice(&hex((count >> 32) as u32));
+        text[24..].copy_from_slice(&hex(count as u32));
         Self(text)
     }
 
@@ -22,20 +24,25 @@ impl StepId {
     pub fn as_str(&self) -> &str {
         str::from_utf8(&self.0).unwrap_or_default()
     }
+
+    /// The same text as ASCII bytes.
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
 }
 
-/// All 16 digits at once. A loop over them was the dearest part of logging a step.
+/// Eight digits at once. A loop over them was the dearest part of logging a step.
 #[inline]
-fn hex(number: u64) -> [u8; 16] {
-    const EACH_BYTE: u128 = u128::MAX / 0xff;
+fn hex(number: u32) -> [u8; 8] {
+    const EACH_BYTE: u64 = u64::MAX / 0xff;
     // Spreads the nibbles out, one to a byte.
-    let mut nibbles = u128::from(number);
-    nibbles = (nibbles | nibbles << 32) & 0x0000_0000_ffff_ffff_0000_0000_ffff_ffff;
-    nibbles = (nibbles | nibbles << 16) & 0x0000_ffff_0000_ffff_0000_ffff_0000_ffff;
-    nibbles = (nibbles | nibbles << 8) & 0x00ff_00ff_00ff_00ff_00ff_00ff_00ff_00ff;
+    let mut nibbles = u64::from(number);
+    nibbles = (nibbles | nibbles << 16) & 0x0000_ffff_0000_ffff;
+    nibbles = (nibbles | nibbles << 8) & 0x00ff_00ff_00ff_00ff;
     nibbles = (nibbles | nibbles << 4) & (EACH_BYTE * 0x0f);
     let is_letter = ((nibbles + EACH_BYTE * 6) >> 4) & EACH_BYTE;
-    (nibbles + EACH_BYTE * b'0' as u128 + is_letter * (b'a' - b'0' - 10) as u128).to_be_bytes()
+    (nibbles + EACH_BYTE * b'0' as u64 + is_letter * (b'a' - b'0' - 10) as u64).to_be_bytes()
 }
 
 impl fmt::Display for StepId {

@@ -12,7 +12,7 @@ pub use queue::{Queue, Sizes};
 
 pub const MAX_EPISODE_BYTES: usize = 128;
 pub const MAX_POINTERS: usize = 16;
-/// For each name of a context, and an outcome's kind and decision id.
+/// For each name of a context, and an outcome's decision id.
 pub const MAX_NAME_BYTES: usize = 1024;
 
 /// One step as the control loop gives it. It borrows everything, so making one allocates nothing.

@@ -88,10 +88,13 @@ impl Queue {
     }
 
     /// Never waits or allocates. A full queue drops the step and counts it, which is no error.
-    #[inline]
+    #[inline(always)]
     pub fn push(&self, id: StepId, decision: &Decision<'_>, now_ns: impl FnOnce() -> i64) -> Result<(), Error> {
         self.check(decision)?;
         let &Decision { episode, index, context, inference_us, action, confidence, pointers, time_ns } = decision;
+        // Copied before the clock is read, so that moving it into the slot does not stall on these stores.
+        let (episode_len, mut text) = (episode.len(), [0; MAX_EPISODE_BYTES]);
+        text[..episode_len].copy_from_slice(episode.as_bytes());
         let time_ns = stamp(time_ns, now_ns)?;
         if self.room.fetch_update(Ordering::Acquire, Ordering::Relaxed, |room| room.checked_sub(1)).is_err() {
             self.dropped.fetch_add(1, Ordering::Relaxed);
@@ -108,14 +111,12 @@ impl Queue {
                 payload.pointers.push(POINTER_END);
             }
         }
-        let (episode_len, mut text) = (episode.len(), [0; MAX_EPISODE_BYTES]);
-        text[..episode_len].copy_from_slice(episode.as_bytes());
         let slot = Slot { id, time_ns, index, inference_us, confidence, context, payload, episode_len, episode: text };
         let _ = self.slots.push(slot);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn check(&self, decision: &Decision<'_>) -> Result<(), Error> {
         let Sizes { max_action, max_pointer_bytes, .. } = self.sizes;
         self.contexts.check(decision.context)?;

@@ -65,7 +65,7 @@ impl DecisionLog {
     /// Logs a step and returns its id. It never blocks or allocates, even to refuse.
     ///
     /// A full queue is no error: the step is dropped and counted, and still has an id.
-    #[inline]
+    #[inline(always)]
     pub fn log_step(&self, decision: Decision<'_>) -> Result<StepId, Error> {
         self.sender()?;
         let id = process::next_id();

@@ -5,6 +5,8 @@ use backtrail_engine::decision_log::{MAX_NAME_BYTES, stamp, within};
 
 use super::{Error, process};
 
+/// The sidecar takes no longer one.
+const MAX_KIND_CHARS: usize = 100;
 const MAX_NOTE_BYTES: usize = 4096;
 
 /// Something that happened, for [`DecisionLog::report`](super::DecisionLog::report).
@@ -42,7 +44,7 @@ impl<'a> Outcome<'a> {
         if self.kind.trim().is_empty() {
             return Err(Error::Usage("The outcome has no kind. Give one such as e_stop or collision.".into()));
         }
-        within("bytes in the kind", self.kind.len(), MAX_NAME_BYTES, "Put the details in the note")?;
+        within("characters in the kind", self.kind.chars().count(), MAX_KIND_CHARS, "Put the details in the note")?;
         within("bytes in the decision id", self.decision_id.len(), MAX_NAME_BYTES, "Give what log_step returned")?;
         within("bytes in the note", self.note.len(), MAX_NOTE_BYTES, "Shorten it")?;
         Ok(ReportedOutcome {
