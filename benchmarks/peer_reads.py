@@ -1,5 +1,6 @@
-"""What the peers that are libraries are timed on: `peer_reads.py baglab|zstd FILE`."""
+"""What the peers that are libraries are timed on: `peer_reads.py baglab|zstd FILE`, or `receive URL`."""
 
+import json
 import struct
 import sys
 from importlib import import_module
@@ -29,5 +30,15 @@ def zstd(path: str) -> None:
             decompressor.decompress(record[40 + name_length :], max_output_size=size)
 
 
+def receive(url: str) -> None:
+    """Subscribes to all of a bridge's topics, and throws every message away."""
+    connect = import_module("websockets.sync.client").connect
+    with connect(url, subprotocols=["foxglove.sdk.v1"], compression=None, max_size=None, proxy=None) as socket:
+        for frame in socket:
+            if isinstance(frame, str) and (channels := json.loads(frame).get("channels")):
+                wanted = [{"id": channel["id"], "channelId": channel["id"]} for channel in channels]
+                socket.send(json.dumps({"op": "subscribe", "subscriptions": wanted}))
+
+
 if __name__ == "__main__":
-    {"baglab": baglab, "zstd": zstd}[sys.argv[1]](sys.argv[2])
+    {"baglab": baglab, "zstd": zstd, "receive": receive}[sys.argv[1]](sys.argv[2])

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from backtrail.model.errors import InputError
-from backtrail.model.v1.incident_pb2 import ReportedOutcome
 from backtrail.model.kinds import normal_kind
+from backtrail.model.v1.incident_pb2 import ReportedOutcome
 from backtrail.recordings.reported import read_outcomes
 
 S = 10**9

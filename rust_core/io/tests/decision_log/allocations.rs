@@ -1,38 +1,14 @@
-//! Counts allocations for each thread apart, so the sender's and other tests' do not show.
-#![allow(unsafe_code)]
+//! Logging allocates nothing.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::{cell::Cell, hint::black_box, thread};
+use std::{hint::black_box, thread};
 
 use backtrail_io::decision_log::{Context, Decision, DecisionLog, Options};
 
+use self::counting::allocator_calls;
 use crate::mock::{Mock, PATIENCE};
 
-thread_local!(static CALLS: Cell<usize> = const { Cell::new(0) });
-
-struct Counting;
-
-// SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        CALLS.set(CALLS.get() + 1);
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        CALLS.set(CALLS.get() + 1);
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-fn allocator_calls(work: impl FnOnce()) -> usize {
-    let before = CALLS.get();
-    work();
-    CALLS.get() - before
-}
+#[path = "../../../engine/tests/counting/mod.rs"]
+mod counting;
 
 /// Each round logs a bare step and one at every limit, and has two refused.
 fn log_rounds(log: &DecisionLog, context: Context, rounds: u64) -> usize {
