@@ -58,13 +58,22 @@ def parser() -> argparse.ArgumentParser:
         added.add_argument("--workspace", metavar="DIR", default=argparse.SUPPRESS, help=shown)
         return added
 
-    command("demo", "run the whole loop on a bundled recording", "", "", "--workspace try-it")
+    demo = command("demo", "run the whole loop on a bundled recording", "", "", "--live", "--workspace try-it")
+    demo.add_argument("--live", action="store_true", help="play it as a live robot, with the sidecar beside it")
+    demo.add_argument("--speed", metavar="N", type=float, help="with --live: 1 to 100 times real time (default: 4)")
 
-    init = command("init", "write a robot.toml", "", "run.mcap", "--from missiondebug.yaml", "run.mcap --out -")
+    examples = ("run.mcap", "--bridge ws://127.0.0.1:8765", "--from missiondebug.yaml", "run.mcap --out -")
+    init = command("init", "write a robot.toml", "", *examples)
     init.add_argument("recording", nargs="?", metavar="RECORDING", help="guess from its topics and types")
     init.add_argument("--from", dest="from_file", metavar="FILE", help="convert a MissionDebug YAML config")
     init.add_argument("--out", metavar="F", default="robot.toml", help="where to write; - prints (default: robot.toml)")
     init.add_argument("--force", action="store_true", help="replace the file if it exists")
+    live = init.add_argument_group("from a live robot")
+    live.add_argument(
+        "--bridge", metavar="URL", help="measure the topics of this Foxglove bridge, and ask what to keep"
+    )
+    live.add_argument("--listen", metavar="DURATION", help="how long to measure (default: 5s)")
+    live.add_argument("--yes", "-y", action="store_true", help="ask nothing, and leave heavy topics out")
 
     job = "check recordings, and that a config fits them"
     command("doctor", job, "recordings --config --json", "run.mcap", "logs/ --config amr.toml --json")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from backtrail.api.client import Client
     from backtrail.workbench.attributing import Attribution
 
-_DONE, _CHECK_SAID_NO, _PART_LOST = 0, 1, 3
+_DONE, _CHECK_SAID_NO, _PART_LOST, _INTERRUPTED = 0, 1, 3, 130
 # More incidents than this are printed as a table.
 _MOST_IN_BRIEF = 20
 _MOST_WARNINGS = 30
@@ -100,7 +100,23 @@ def run_doctor(options: Namespace) -> int:
     return _DONE if is_sound else _CHECK_SAID_NO
 
 
+def _run_wizard(options: Namespace) -> int:
+    from backtrail.cli.wizard import set_up
+
+    try:
+        set_up(options)
+    except KeyboardInterrupt:
+        print(file=sys.stderr)
+        tell("stopped", "nothing was written.")
+        return _INTERRUPTED
+    return _DONE
+
+
 def run_init(options: Namespace) -> int:
+    if options.bridge is not None:
+        return _run_wizard(options)
+    if options.listen is not None:
+        raise UsageError("--listen goes with --bridge. Add that, or drop it.")
     from backtrail.workbench.initializing import written
 
     out = None if options.out == "-" else options.out
@@ -217,6 +233,13 @@ def run_status(options: Namespace) -> int:
 
 
 def run_demo(options: Namespace) -> int:
+    if options.live:
+        from backtrail.cli import live_demo
+
+        live_demo.demo(options)
+        return _DONE
+    if options.speed is not None:
+        raise UsageError("--speed goes with --live. Add that, or drop it.")
     from backtrail.workbench import demonstrating
 
     result = demonstrating.demo(workspace=options.workspace)
@@ -234,6 +257,7 @@ def run_demo(options: Namespace) -> int:
             f"Config:   {folder / demonstrating.CONFIG}",
             f"Then try: backtrail show {result.incidents[0].id[: text.SHORT_ID]}{workspace}",
             "          backtrail attribute YOUR-RECORDING",
+            f"          backtrail demo --live{workspace}",
         ]
     )
     return _DONE

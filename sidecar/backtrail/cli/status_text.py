@@ -24,7 +24,7 @@ def lines(status: GetStatusResponse) -> Iterator[str]:
             ("sidecar", f"{status.version}, up {_seconds(status.uptime_s)}"),
             *([("robot", status.robot_id)] if status.robot_id else []),
             ("bridge", _bridge(status.bridge) if status.HasField("bridge") else "none"),
-            ("ring", f"{_size(ring.used_bytes)} of {_size(ring.capacity_bytes)}, whole for {_seconds(ring.whole_s)}"),
+            ("ring", f"{size(ring.used_bytes)} of {size(ring.capacity_bytes)}, whole for {_seconds(ring.whole_s)}"),
             ("counts", ", ".join(f"{name.replace('_', ' ')} {value:,}" for name, value in counts.items())),
         ]
     )
@@ -56,7 +56,7 @@ def _row(topic: TopicStatus) -> tuple[str, ...]:
     if not topic.subscribed and not topic.messages:
         return (topic.topic, "left out", "-", "-", "-", role, topic.schema or "-")
     age = _seconds(topic.age_s) if topic.HasField("age_s") else "-"
-    rate, data = f"{topic.rate_hz:.4g} Hz", f"{_size(topic.bytes_per_s)}/s"
+    rate, data = f"{topic.rate_hz:.4g} Hz", f"{size(topic.bytes_per_s)}/s"
     return (topic.topic, f"{topic.messages:,}", rate, data, age, role, topic.schema or "-")
 
 
@@ -64,6 +64,6 @@ def _seconds(seconds: float) -> str:
     return duration(round(seconds * 1e9))
 
 
-def _size(size: float) -> str:
-    unit, scale = next((pair for pair in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)) if size >= pair[1]), ("B", 1))
-    return f"{size / scale:.4g} {unit}"
+def size(amount: float) -> str:
+    unit, scale = next((pair for pair in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)) if amount >= pair[1]), ("B", 1))
+    return f"{amount / scale:.4g} {unit}"

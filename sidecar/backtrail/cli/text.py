@@ -32,7 +32,7 @@ def near(path: str | Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def _wrapped(text: str, indent: int) -> list[str]:
+def wrapped(text: str, indent: int) -> list[str]:
     width, margin = min(max(shutil.get_terminal_size((120, 24)).columns, 60), 120), " " * indent
     return textwrap.wrap(
         printable(text),
@@ -57,7 +57,7 @@ def _leads(incident: Incident, most: int) -> Iterator[str]:
         method = account.method_word(lead.method)
         yield printable(f"{rank:>3}. {lead.topic}, {span} ({method}, score {lead.score:.2f}, credit {lead.credit:.2f})")
         for reason in lead.reasons:
-            yield from _wrapped(reason, 5)
+            yield from wrapped(reason, 5)
     if len(incident.bindings) > most:
         yield f"     and {count(len(incident.bindings) - most, 'more lead')}: backtrail show {incident.id[:SHORT_ID]}"
 
@@ -70,10 +70,10 @@ def brief(incident: Incident) -> Iterator[str]:
     if incident.outcome.detail:
         held = "; it held from the start" if incident.outcome.held_from_start else ""
         repeats = f"; {count(incident.repeats, 'repeat')}" if incident.repeats else ""
-        yield from _wrapped(f"{incident.outcome.detail}{held}{repeats}", 2)
+        yield from wrapped(f"{incident.outcome.detail}{held}{repeats}", 2)
     yield from _leads(incident, _LEADS_IN_BRIEF)
     if incident.HasField("refusal") and incident.refusal.kind != REFUSAL_KIND_NEARNESS_ONLY:
-        yield from _wrapped(incident.refusal.reason, 2)
+        yield from wrapped(incident.refusal.reason, 2)
 
 
 def table(incidents: Sequence[Incident]) -> Iterator[str]:
@@ -104,7 +104,7 @@ def _clip_place(incident: Incident) -> str:
 def full(incident: Incident) -> Iterator[str]:
     outcome, clip = incident.outcome, incident.clip
     yield f"{incident.id}  {account.title(incident)}: {account.status_word(incident.status)}"
-    yield from ["", *_wrapped(account.account(incident), 0), ""]
+    yield from ["", *wrapped(account.account(incident), 0), ""]
     if incident.bindings:
         yield from ["Leads", *_leads(incident, len(incident.bindings)), ""]
     before, after = account.duration(outcome.time_ns - clip.start_ns), account.duration(clip.end_ns - outcome.time_ns)
@@ -147,7 +147,7 @@ def checkup(recording: Recording) -> Iterator[str]:
         )
     yield from columns(rows, "  ") if len(rows) > 1 else ()
     for finding in sorted(recording.findings, key=lambda finding: -finding.severity):
-        first, *rest = _wrapped(f"{severity_word(finding.severity)}: {finding.text}", 4)
+        first, *rest = wrapped(f"{severity_word(finding.severity)}: {finding.text}", 4)
         yield from (first[2:], *rest)
     if not recording.findings:
         yield "  No problem found."

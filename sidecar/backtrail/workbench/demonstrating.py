@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 from importlib import resources
+from pathlib import Path
 
 from backtrail.model.errors import WorkspaceError
 from backtrail.store import Store
@@ -15,8 +16,8 @@ FOLDER = "demo"
 RECORDING, CONFIG, REPORT, CLIP = "warehouse.mcap", "robot.toml", "report.html", "clip.mcap"
 
 
-def demo(*, workspace: StrPath | None = None) -> Attribution:
-    """Attributes the bundled recording, and leaves it in the workspace's `demo` folder with a report and a clip."""
+def unpack(workspace: StrPath | None) -> Path:
+    """Copies the bundled recording and its config into the workspace, and returns their folder."""
     home = workspace_folder(workspace)
     Store.open(home, create=True).close()
     folder = home / FOLDER
@@ -27,6 +28,13 @@ def demo(*, workspace: StrPath | None = None) -> Attribution:
                 shutil.copyfile(bundled, folder / name)
     except OSError as error:
         raise WorkspaceError(f"{folder} cannot be written: {error.strerror}. Choose another --workspace.") from None
+    return folder
+
+
+def demo(*, workspace: StrPath | None = None) -> Attribution:
+    """Attributes the bundled recording, and leaves it in the workspace's `demo` folder with a report and a clip."""
+    folder = unpack(workspace)
+    home = folder.parent
     result = attribute(folder / RECORDING, config=folder / CONFIG, workspace=home, report=folder / REPORT)
     result.incidents[0] = clip(result.incidents[0].id, folder / CLIP, workspace=home)
     return result

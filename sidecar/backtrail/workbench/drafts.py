@@ -12,6 +12,8 @@ from backtrail.recordings.findings import some
 
 Setting = str | float | list[str]
 
+BEFORE_S, AFTER_S = 60, 5
+
 _HEADINGS = {
     "decisions": "Decisions: what the robot's software chose. Leads come from these topics.",
     "signals": "Signals: measurements. They are plotted as evidence, and never get the blame.",
@@ -39,6 +41,8 @@ class Draft:
     identity: dict[str, str] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
     clip: dict[str, Setting] = field(default_factory=dict)
+    clip_comment: str = ""
+    bridge_url: str = ""
     remarks: list[str] = field(default_factory=list)
     """What the reader should know, and no setting says."""
 
@@ -61,17 +65,27 @@ class Draft:
             *_comment("Folders of <package>/msg/*.msg, for recordings that carry no definitions."),
             '# message_definitions = ["msgs"]',
         ]
+        if self.bridge_url:
+            lines += [
+                "",
+                *_comment("Where `backtrail serve` finds the robot."),
+                "[bridge]",
+                _line("url", self.bridge_url),
+            ]
         for table, heading in _HEADINGS.items():
             lines += ["", *_comment(heading)]
-            entries = sorted(
-                (entry for entry in self.entries if entry.table == table), key=lambda entry: not entry.is_active
-            )
-            for entry in entries or [Entry(table, _EXAMPLES[table], "An example.", is_active=False)]:
-                body = [f"[[{table}]]", *(_line(key, value) for key, value in entry.settings.items())]
-                lines += ["", *_comment(entry.comment), *(line if entry.is_active else f"# {line}" for line in body)]
-        lines += ["", *_comment("The window that a clip holds."), "[clip]"]
-        lines += [_line(key, value) for key, value in {"before": "60s", "after": "5s", **self.clip}.items()]
+            lines += self._tables(table) or _table(Entry(table, _EXAMPLES[table], "An example.", is_active=False))
+        lines += ["", *_comment(f"The window that a clip holds. {self.clip_comment}"), "[clip]"]
+        window = {"before": f"{BEFORE_S}s", "after": f"{AFTER_S}s"}
+        lines += [_line(key, value) for key, value in {**window, **self.clip}.items()]
+        lines += self._tables("clip.limits")
         return "\n".join(lines) + "\n"
+
+    def _tables(self, table: str) -> list[str]:
+        entries = sorted(
+            (entry for entry in self.entries if entry.table == table), key=lambda entry: not entry.is_active
+        )
+        return [line for entry in entries for line in _table(entry)]
 
     def note(self, *, has_reported: bool) -> str:
         """What a run with this draft looks for, and what it cannot see."""
@@ -94,6 +108,11 @@ def literal(value: object) -> str:
     if isinstance(value, str):
         return '"{}"'.format(value.replace("\\", "\\\\").replace('"', '\\"'))
     return json.dumps(value)
+
+
+def _table(entry: Entry) -> list[str]:
+    body = [f"[[{entry.table}]]", *(_line(key, value) for key, value in entry.settings.items())]
+    return ["", *_comment(entry.comment), *(line if entry.is_active else f"# {line}" for line in body)]
 
 
 def _comment(text: str) -> list[str]:

@@ -12,21 +12,55 @@ from backtrail.workbench.inferring import infer
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.progress import Progress, part
 from backtrail.workbench.reading import read
+from backtrail.workbench.sampling import listen_ns, sample
+from backtrail.workbench.wizard import Setup
 
 
 def init(
     recording: StrPath | None = None,
     *,
     from_file: StrPath | None = None,
+    bridge: str | None = None,
+    listen: str | None = None,
     out: StrPath | None = None,
     force: bool = False,
     progress: Progress | None = None,
 ) -> str:
-    """The text of a commented robot.toml: for a recording, from a MissionDebug config, or else a template.
+    """The text of a commented robot.toml: for a recording or a bridge, from a MissionDebug config, or a template.
 
-    It is also written to `out`, if given. Only `force` replaces a file.
+    A bridge is listened to for `listen` (by default 5s), and its heavy topics are left out.
+    The text is also written to `out`, if given. Only `force` replaces a file.
     """
-    return written(recording, from_file, out, force, progress).text()
+    check_sources(recording, from_file, bridge)
+    if bridge is None:
+        if listen is not None:
+            raise UsageError("`listen` goes with `bridge`. Add that, or drop it.")
+        return written(recording, from_file, out, force, progress).text()
+    out_file = output_file(out, [], force)
+    draft = Setup(sample(bridge, listen_ns(listen), progress)).draft()
+    write_checked(draft, out_file)
+    return draft.text()
+
+
+def check_sources(recording: StrPath | None, from_file: StrPath | None, bridge: str | None) -> None:
+    if bridge is not None and (recording is not None or from_file is not None):
+        raise UsageError("Give only one of a recording, --from and --bridge.")
+
+
+def output_file(out: StrPath | None, inputs: list[StrPath | None], force: bool) -> Path | None:
+    out_file = None if out is None else paths.absolute(out)
+    if out_file:
+        paths.check_output(out_file, [paths.absolute(given) for given in inputs if given is not None])
+        if out_file.is_file() and not force:
+            raise UsageError(f"{out_file} exists. Add --force to replace it, or choose another --out.")
+    return out_file
+
+
+def write_checked(draft: Draft, out_file: Path | None) -> None:
+    """A config that would not load is not written."""
+    configs.Robot(draft.text(), f"The config made for {draft.bridge_url},", None)
+    if out_file:
+        paths.write_whole(out_file, [draft.text()])
 
 
 def written(
@@ -34,11 +68,7 @@ def written(
 ) -> Draft:
     if recording is not None and from_file is not None:
         raise UsageError("Give a recording or --from, not both.")
-    out_file = None if out is None else paths.absolute(out)
-    if out_file:
-        paths.check_output(out_file, [paths.absolute(given) for given in (recording, from_file) if given is not None])
-        if out_file.is_file() and not force:
-            raise UsageError(f"{out_file} exists. Add --force to replace it, or choose another --out.")
+    out_file = output_file(out, [recording, from_file], force)
     if from_file is not None:
         from backtrail.workbench.missiondebug import convert
 
