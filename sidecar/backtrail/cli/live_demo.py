@@ -94,7 +94,7 @@ def demo(options: Namespace) -> None:
     # Closed last to first: the sidecar stops before its bridge does, and so never sees it go.
     with ExitStack() as running:
         signals = running.enter_context(_signals())
-        robot = running.enter_context(DemoRobot(folder / demonstrating.RECORDING))
+        robot = running.enter_context(DemoRobot())
         grpc, web = _usual_if_free(_GRPC_PORT), _usual_if_free(_HTTP_PORT)
         config = folder / demonstrating.CONFIG
         server = running.enter_context(Server(options.workspace, config=config, bridge=robot.url, grpc=grpc, http=web))

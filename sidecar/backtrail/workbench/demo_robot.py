@@ -8,12 +8,13 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import Path
+from importlib import resources
 from typing import Any
 
 from rosbags.highlevel import AnyReader
 
 from backtrail.model.errors import UnavailableError, UsageError
+from backtrail.workbench.demonstrating import RECORDING
 
 try:
     import foxglove
@@ -39,10 +40,12 @@ class _Subscriptions(ServerListener):
 class DemoRobot:
     """Its bridge listens on a free loopback port until the end of its `with`."""
 
-    def __init__(self, recording: Path) -> None:
+    def __init__(self) -> None:
         # The server logs an error for a client that merely hangs up, as the sidecar does at the end.
         logging.getLogger("foxglove").setLevel(logging.CRITICAL)
         with ExitStack() as opened:
+            # Not the workspace's copy, which another demo may rewrite meanwhile.
+            recording = opened.enter_context(resources.as_file(resources.files("backtrail") / "demo_data" / RECORDING))
             self._reader = opened.enter_context(AnyReader([recording]))
             # Its channels close when it is collected.
             self._context = foxglove.Context()
