@@ -165,6 +165,9 @@ impl Reader {
             plan.read(message.data, &mut latest.scratch)?;
             std::mem::swap(&mut latest.previous, &mut latest.scratch);
             std::mem::swap(&mut latest.values, &mut latest.previous);
+        } else {
+            // The topic may have changed its type, and what the old one said no longer holds.
+            latest.values.iter_mut().chain(&mut latest.previous).for_each(|values| values.clear());
         }
         latest.decoded += 1;
         for (index, scalars) in &mut self.scalars {

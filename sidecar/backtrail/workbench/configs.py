@@ -20,7 +20,8 @@ class Robot:
 
     def __init__(self, text: str, name: str, folder: Path | None) -> None:
         """With no `folder`, as inside a clip, its message_definitions are not looked for."""
-        self.parsed = _core.Config(text, storable(name))
+        self.name = storable(name)
+        self.parsed = _core.Config(text, self.name)
         folders = definition_folders(self.parsed, folder) if folder else []
         self.definitions = Definitions(folders)
         # Only a config with relative paths depends on where it lies.

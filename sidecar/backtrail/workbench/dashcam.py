@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from backtrail import _core
-from backtrail.model.errors import NotFoundError, UnavailableError, UsageError
+from backtrail.model.errors import ConfigError, NotFoundError, UnavailableError, UsageError, WorkspaceError
 from backtrail.model.kinds import is_failure, normal_kind
 from backtrail.model.v1.incident_pb2 import Incident, Origin, ReportedOutcome
 from backtrail.model.v1.recording_pb2 import Recording
@@ -35,28 +35,42 @@ class Dashcam:
         self, robot: Robot, store: Store, workspace: Path, bridge: str | None, on_stored: Callable[[], None]
     ) -> None:
         self._store = store
+        is_configured = not bridge
         bridge = bridge or robot.parsed.bridge_url
         # Times since boot repeat from run to run, so ids are then made from this as well.
         self._origin = Origin(fingerprint=secrets.token_hex(16), config_id=robot.stored.id)
         self._source = bridge or "live"
         origin, complete = self._origin.SerializeToString(), robot.definitions.complete
-        self._live = _core.Live(
-            robot.parsed, robot.stored.text, origin, self._source, workspace / CLIPS, bridge, complete
-        )
+        try:
+            self._live = _core.Live(
+                robot.parsed, robot.stored.text, origin, self._source, workspace / CLIPS, bridge, complete
+            )
+        except UsageError as error:
+            if is_configured:
+                raise ConfigError(f"{robot.name}: `url` under [bridge]: {error}") from None
+            raise
         self._announcer = Announcer(self._live, store, robot, self._recording, on_stored)
         self._senders = Senders()
         # One batch at a time, so that a batch sent twice at once is still taken once.
         self._pushing = threading.RLock()
         self._reported: OrderedDict[tuple[str, int], str] = OrderedDict()
         self._dropped = 0
+        self._is_stopping = False
 
     def start(self) -> None:
         self._announcer.start()
 
     def stop(self) -> None:
         """Finishes pending clips with what they have, and stores everything."""
+        with self._pushing:
+            self._is_stopping = True
         self._live.stop()
         self._announcer.stop()
+
+    def _check_running(self) -> None:
+        """Call it under `_pushing`. What is refused is sent again, where what is dropped is lost."""
+        if self._is_stopping:
+            raise UnavailableError("The sidecar is stopping. Try again once it is back.")
 
     def _recording(self) -> Recording:
         recording = Recording.FromString(self._live.recording())
@@ -67,6 +81,7 @@ class Dashcam:
         if len(request.outcomes) > MAX_OUTCOMES_A_BATCH:
             raise UsageError(f"A batch may hold at most {MAX_OUTCOMES_A_BATCH:,} outcomes. Split it.")
         with self._pushing:
+            self._check_running()
             if not self._senders.is_new(request):
                 return PushResponse(sequence=request.sequence, duplicate=True)
             response = PushResponse.FromString(self._live.push(request.SerializeToString()))
@@ -92,6 +107,7 @@ class Dashcam:
         # A wall time lands a little differently on another clock each time, so the time as given is remembered.
         key = (outcome.kind, outcome.time_ns)
         with self._pushing:
+            self._check_running()
             if (incident_id := self._reported.get(key)) is None:
                 incident_id, placed = self._live.place(outcome.SerializeToString())
                 # One from before a restart has its window; the ring no longer does.
@@ -106,7 +122,8 @@ class Dashcam:
     def _stored(self, incident_id: str) -> Incident | None:
         try:
             return self._store.incident(incident_id)
-        except NotFoundError:
+        except (NotFoundError, WorkspaceError):
+            # A store that is failing must not cost the outcome, which can wait in memory.
             return None
 
     def report(self, outcome: ReportedOutcome) -> Incident | None:

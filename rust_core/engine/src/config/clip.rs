@@ -52,7 +52,7 @@ impl ClipSettings {
             max_memory_bytes: table.bytes("max_memory")?.unwrap_or(default.max_memory_bytes),
             topics: owned(table.texts("topics")?),
             exclude: owned(table.texts("exclude")?),
-            limits: table.tables("limits")?.iter().map(limit).collect::<Result<_, _>>()?,
+            limits: limits(&table.tables("limits")?)?,
         };
         if settings.max_memory_bytes < LEAST_MEMORY_BYTES {
             return Err(table.error("max_memory", "`max_memory` must be at least \"100kB\""));
@@ -71,6 +71,18 @@ impl ClipSettings {
     pub fn limit(&self, topic: &str) -> Limit {
         self.limits.iter().find(|(name, _)| same(name, topic)).map_or(NO_LIMIT, |(_, limit)| *limit)
     }
+}
+
+fn limits(tables: &[Table]) -> Result<Vec<(String, Limit)>, ConfigError> {
+    let mut limits: Vec<(String, Limit)> = Vec::new();
+    for table in tables {
+        let (topic, limit) = limit(table)?;
+        if limits.iter().any(|(known, _)| same(known, &topic)) {
+            return Err(table.error("topic", "this topic has a limit already; put `max_rate` and `max_size` in one"));
+        }
+        limits.push((topic, limit));
+    }
+    Ok(limits)
 }
 
 fn limit(table: &Table) -> Result<(String, Limit), ConfigError> {

@@ -118,18 +118,24 @@ impl Engine {
         if self.pace.messages == 0 {
             self.begin(time_ns);
         }
-        let is_late = time_ns < self.pace.last_ns;
-        if !is_late && let Some(ended) = self.pace.step(time_ns) {
+        if time_ns >= self.pace.last_ns
+            && let Some(ended) = self.pace.step(time_ns)
+        {
             self.jump_forward(ended, time_ns);
         }
         self.tick(time_ns);
+        self.read(message);
+    }
+
+    #[inline]
+    fn read(&mut self, message: &Message) {
         let reader = match self.routes.get_mut(message.channel) {
             Some(Route::Read(reader)) => reader,
             Some(Route::Reported) => return self.report_message(message),
             _ => return,
         };
         let (topic, latest) = (reader.topic, &mut self.topics[reader.topic]);
-        let time_ns = time_ns.max(latest.last_ns.unwrap_or(0));
+        let time_ns = message.time_ns.max(latest.last_ns.unwrap_or(0));
         if reader.read(&Message { time_ns, ..*message }, &self.config, latest, &mut self.tracks).is_err() {
             return self.reschedule(time_ns);
         }
@@ -142,7 +148,8 @@ impl Engine {
                     scope.values(*field),
                     of_step.map_or(0, |fields| self.contexts.note(fields, &scope)),
                 );
-                while let Some(index) = self.unmatched.iter().position(|firing| is_late && firing.names(&ids.text)) {
+                let awaits = |firing: &Firing| message.time_ns <= firing.fired_ns && firing.names(&ids.text);
+                while let Some(index) = self.unmatched.iter().position(awaits) {
                     self.firings.extend(self.unmatched.remove(index));
                 }
             }

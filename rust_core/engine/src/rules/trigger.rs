@@ -1,7 +1,7 @@
 //! Turns a condition's truth over time into firings: edges, `for`, and the moments that need no message.
 
 use super::{Rule, eval::Scope, expr::Expr};
-use crate::attribution::explicit::write_id;
+use crate::{attribution::explicit::write_id, message::MAX_TIME_NS};
 
 pub const NEVER: i64 = i64::MAX;
 
@@ -99,6 +99,14 @@ impl Trigger {
     /// Since when a fired condition has held.
     pub fn standing(&self, rule: &Rule, scope: &Scope) -> Option<i64> {
         self.since_ns.filter(|_| self.fired && !fires_on_any_message(rule, scope))
+    }
+
+    /// Nothing falls due, and no `for` runs out, until [`Self::retime`].
+    pub fn pause(&mut self) {
+        self.due_ns = NEVER;
+        if !self.fired {
+            self.retime(MAX_TIME_NS);
+        }
     }
 
     /// The clock jumped. A condition that holds goes on holding, and its `for` starts again.

@@ -99,7 +99,7 @@ pub struct Connection {
     next_subscription: u32,
     heard: Instant,
     pinged: Option<Instant>,
-    /// When the last ping that was answered was sent. Whatever the bridge had sent by then has been read.
+    /// A moment that the bridge has been heard from since, such as that of a ping which it answered.
     pub caught_up: Instant,
 }
 
@@ -147,7 +147,8 @@ impl Connection {
         }
         let now = Instant::now();
         if frames > 0 {
-            self.heard = now;
+            // A bridge that sends only its clock is never quiet enough to be pinged.
+            self.caught_up = self.caught_up.max(std::mem::replace(&mut self.heard, now));
         } else if self.pinged.is_some_and(|pinged| now - pinged.max(self.heard) > PONG_TIMEOUT) {
             return Err("the bridge stopped answering".into());
         } else if self.pinged.is_none() && now - self.heard >= PING_EVERY {
@@ -185,8 +186,11 @@ impl Connection {
                 }
             }
             Some(Notice::Withdrawn(ids)) => {
-                let gone = self.subscriptions.extract_if(|_, (id, _)| ids.contains(id));
-                gone.for_each(|(_, (_, channel))| listener.withdrawn(channel));
+                let gone: Vec<_> = self.subscriptions.extract_if(|_, (id, _)| ids.contains(id)).collect();
+                // The same channel may be on offer under another id as well.
+                gone.into_iter()
+                    .filter(|(_, (_, channel))| self.subscriptions.values().all(|(_, other)| other != channel))
+                    .for_each(|(_, (_, channel))| listener.withdrawn(channel));
             }
             Some(Notice::Complaint(text)) => listener.complaint(text),
             Some(Notice::Other) => {}

@@ -15,7 +15,7 @@ use backtrail_engine::{
 };
 use crossbeam_channel::Receiver;
 
-use super::{book::Book, lock};
+use super::{book::Book, lock, session::LATE_REPORT_NS};
 use crate::{
     Error,
     clip::{Annotations, Writer},
@@ -30,6 +30,8 @@ pub struct Part {
     pub channel: Arc<Channel>,
     /// Its last earlier message is carried in unless it has one before this time on the ring's clock.
     pub carry_until_ns: Option<i64>,
+    /// Nothing from before this is carried in.
+    pub carry_from_ns: i64,
     /// Earlier messages that were kept outside the ring, with their publish times.
     pub carried: Vec<(i64, Vec<u8>)>,
 }
@@ -40,6 +42,8 @@ pub struct Job {
     /// Added to the clip's times, it gives the ring's.
     pub ring_shift_ns: i64,
     pub parts: Vec<Part>,
+    /// Its window begins before what the ring keeps, however much room there is.
+    pub is_overdue: bool,
 }
 
 pub struct ClipWriter {
@@ -119,15 +123,17 @@ impl ClipWriter {
             let is_wanted = part
                 .carry_until_ns
                 .is_some_and(|until_ns| first.record.is_none_or(|next| next.stamps.ring_ns >= until_ns));
+            let earlier = first.earlier.filter(|earlier| earlier.stamps.ring_ns >= part.carry_from_ns);
             if let Some(earlier) =
-                first.earlier.filter(|earlier| is_wanted && lock(&self.ring).copy(part.lane, earlier, &mut data))
+                earlier.filter(|earlier| is_wanted && lock(&self.ring).copy(part.lane, earlier, &mut data))
             {
                 put(channel, job.clip.start_ns, earlier.stamps.publish_ns, &data)?;
             }
         }
+        // A lane is in the order of arrival, so a message of the window can follow one from after it.
         let turn = |channel: usize, record: Option<Record>| {
             record
-                .filter(|record| record.stamps.ring_ns <= end_ns)
+                .filter(|record| record.stamps.ring_ns <= end_ns + LATE_REPORT_NS)
                 .map(|record| Reverse((record.stamps.ring_ns, record.number, channel)))
         };
         let mut turns: BinaryHeap<_> =
@@ -136,13 +142,14 @@ impl ClipWriter {
             let (lane, slot) = (job.parts[channel].lane, &mut firsts[channel].record);
             let Some(record) = *slot else { continue };
             let ring = lock(&self.ring);
-            let is_held = ring.copy(lane, &record, &mut data);
+            let is_wanted = (start_ns..=end_ns).contains(&ring_ns);
+            let is_held = ring_ns <= end_ns && ring.copy(lane, &record, &mut data);
             *slot = ring.after(lane, &record);
-            if !is_held {
+            if !is_held && ring_ns <= end_ns {
                 cuts[channel] = cuts[channel].max(ring.lane(lane).gone_ns);
             }
             drop(ring);
-            if is_held && ring_ns >= start_ns {
+            if is_held && is_wanted {
                 put(channel, record.stamps.log_ns, record.stamps.publish_ns, &data)?;
             }
             turns.extend(turn(channel, *slot));
@@ -179,12 +186,16 @@ fn cut_short(job: &Job, cuts: &[Option<i64>]) -> Option<String> {
         .map(|(part, _)| part.channel.topic.as_str())
         .collect();
     let until_ns = (*cuts.iter().flatten().max()? - job.ring_shift_ns).min(job.clip.end_ns);
-    Some(format!(
-        "The ring's memory cut the window short: messages of {} are missing from the first {}. \
-         Raise `max_memory` under [clip], or limit the bulky topics.",
-        some(&names),
-        words::duration(until_ns - job.clip.start_ns),
-    ))
+    let (names, length) = (some(&names), words::duration(until_ns - job.clip.start_ns));
+    let lost = format!("messages of {names} are missing from the first {length}");
+    Some(if job.is_overdue {
+        format!("The outcome came too late for its whole window: {lost}. Report outcomes within a minute.")
+    } else {
+        format!(
+            "The ring's memory cut the window short: {lost}. \
+             Raise `max_memory` under [clip], or limit the bulky topics."
+        )
+    })
 }
 
 fn summary(incident: &backtrail_engine::contract::Incident) -> String {

@@ -13,6 +13,8 @@ pub struct RobotClock {
     pub newest: Option<(i64, Instant)>,
     /// Added to a stamp, it gives a time that never jumps back.
     pub ring_shift_ns: i64,
+    /// When it last jumped back, on the ring's clock.
+    pub jumped_ns: i64,
 }
 
 pub fn nanos(duration: Duration) -> i64 {
@@ -44,8 +46,15 @@ impl RobotClock {
         }
     }
 
-    pub fn jump_back(&mut self, time_ns: i64) {
-        self.ring_shift_ns += self.newest.take().map_or(0, |(newest_ns, _)| newest_ns - time_ns + 1);
+    /// The ring's clock goes on from where the wall had taken it, since a clip may reach that far.
+    pub fn jump_back(&mut self, time_ns: i64, now: Instant) {
+        self.ring_shift_ns += self.at(now) - time_ns + 1;
+        (self.newest, self.jumped_ns) = (None, time_ns + self.ring_shift_ns);
+    }
+
+    /// Whether a stamp is not of the wall's clock, which stands in until the first message.
+    pub fn is_other(&self, time_ns: i64) -> bool {
+        (time_ns - wall_ns()).abs() > OTHER_CLOCK_NS
     }
 
     /// A time from another program. Zero is now, and a wall time is moved onto the robot's clock where that is another.

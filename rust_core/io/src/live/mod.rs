@@ -5,6 +5,7 @@
 mod book;
 mod clips;
 mod clock;
+mod link;
 mod pending;
 mod pushed;
 mod session;

@@ -1,49 +1,37 @@
 //! The path of every live message: into the ring, then through the engine. It allocates nothing.
 
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::HashMap,
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
 use backtrail_engine::{
     config::Config,
-    contract::{Counters, Gap, OUTCOMES_TOPIC, STEPS_TOPIC},
+    contract::Counters,
     engine::{Engine, Event},
-    message::{Channel, MAX_TIME_NS, Message, SECOND_NS},
+    message::{Channel, Message, SECOND_NS},
     ring::{Horizons, Ring, Stamps},
     words,
 };
 
-use super::{Settings, book::Book, clips::ClipWriter, clock::RobotClock, lock, pending::Pending, topic::Topic};
-use crate::bridge::{Connection, Listener};
+use super::{
+    Settings, book::Book, clips::ClipWriter, clock::RobotClock, link::Link, lock, pending::Pending, topic::Topic,
+};
 
 const MOST_CHANNELS: usize = 10_000;
-const MOST_GAPS: usize = 100;
 /// How long after an outcome it may be reported and still get its whole window.
-const LATE_REPORT_NS: i64 = 60 * SECOND_NS;
+pub(super) const LATE_REPORT_NS: i64 = 60 * SECOND_NS;
 /// A firing waits at most this long on the robot's clock, however fast that runs.
 const GRACE_NS: i64 = SECOND_NS / 2;
 /// A channel that steps back on itself by more than this shows that the clock did.
-const JUMP_BACK_NS: i64 = SECOND_NS / 2;
+pub(super) const JUMP_BACK_NS: i64 = SECOND_NS / 2;
 /// A message later than this has missed the firings that it came before.
 const LATE_NS: i64 = SECOND_NS / 25;
 /// Senders batch, so without a bridge time runs on by itself only after this much quiet.
 const BATCHING: Duration = Duration::from_secs(2);
-
-#[derive(Default)]
-pub(super) struct Link {
-    pub url: String,
-    /// The subprotocol, while connected.
-    pub connection: Option<String>,
-    pub cause: String,
-    pub gaps: VecDeque<Gap>,
-    /// See [`Connection::caught_up`].
-    caught_up: Option<Instant>,
-    /// No message has come since it connected.
-    is_fresh: bool,
-    has_spoken: bool,
-}
+/// With a bridge it does after this much, so a simulation that runs slow is not overtaken between two messages.
+const LULL: Duration = Duration::from_millis(200);
 
 pub struct Session {
     pub(super) config: Arc<Config>,
@@ -62,7 +50,7 @@ pub struct Session {
     pub(super) recorded_ns: i64,
     complete: Box<dyn Fn(Channel) -> Channel + Send>,
     /// How far back a clip can reach from the latest message.
-    reach_ns: i64,
+    pub(super) reach_ns: i64,
     /// Read once for a whole batch of messages.
     pub(super) now: Instant,
     /// The robot's time at the last tick.
@@ -131,29 +119,45 @@ impl Session {
     pub(super) fn take(&mut self, message: &Message, leads: bool) {
         let (time_ns, newest_ns) = (message.time_ns, self.clock.newest_ns());
         let behind_ns = newest_ns.map_or(0, |newest_ns| newest_ns - time_ns);
-        let steps_back =
-            self.topics[message.channel].seen.is_some_and(|(_, last_ns, _)| last_ns - time_ns > JUMP_BACK_NS);
-        if leads && steps_back && behind_ns > JUMP_BACK_NS {
+        let seen = self.topics[message.channel].seen;
+        let steps_back = seen.is_some_and(|(_, last_ns, _)| last_ns - time_ns > JUMP_BACK_NS);
+        // One stray stamp from the future must not be the clock for good, while a topic goes on far behind it.
+        let is_astray = behind_ns > LATE_REPORT_NS
+            && self.clock.quiet(self.now) > BATCHING
+            && seen.is_some_and(|(.., at)| !self.clock.quiet(at).is_zero());
+        // Once a bridge is the clock, senders cannot run it on: it may be slow, paused or frozen.
+        let is_aside = !leads && self.link.as_ref().is_some_and(|link| link.first_heard.is_some());
+        if leads && (is_astray || (steps_back && behind_ns > JUMP_BACK_NS)) {
             self.jump_back(time_ns);
         } else if behind_ns > LATE_NS {
             self.counters.late += 1;
+        } else if is_aside {
         } else if (-LATE_REPORT_NS..0).contains(&behind_ns) {
             self.recorded_ns -= behind_ns;
+        } else if newest_ns.map_or_else(|| self.clock.is_other(time_ns), |_| self.engine.is_jump_forward(time_ns)) {
+            self.engine.flush();
+            self.gather();
+            self.close_clips(Some("the clock jumped"));
         }
-        self.clock.see(time_ns, self.now);
-        self.keep(message);
-        self.engine.message(message);
+        if is_aside {
+            self.keep(message);
+            self.engine.aside(message);
+        } else {
+            self.clock.see(time_ns, self.now);
+            self.keep(message);
+            self.engine.message(message);
+        }
         if !self.engine.events.is_empty() {
             self.gather();
         }
     }
 
-    fn keep(&mut self, message: &Message) {
+    pub(super) fn keep(&mut self, message: &Message) {
         self.counters.messages += 1;
         self.counters.bytes += message.size as u64;
         let ring_ns = message.time_ns + self.clock.ring_shift_ns;
         if self.topics[message.channel].admit(message, ring_ns, self.now) {
-            let newest_ns = self.clock.newest_ns().unwrap_or(0) + self.clock.ring_shift_ns;
+            let newest_ns = ring_ns.max(self.clock.newest_ns().unwrap_or(0) + self.clock.ring_shift_ns);
             let wanted_ns = (newest_ns - self.reach_ns).min(self.pending.held_ns);
             let stamps = Stamps { ring_ns, log_ns: message.log_time_ns, publish_ns: message.publish_time_ns };
             let horizons = Horizons { wanted_ns, kept_ns: wanted_ns.min(newest_ns - self.reach_ns - LATE_REPORT_NS) };
@@ -162,14 +166,15 @@ impl Session {
     }
 
     #[cold]
-    fn jump_back(&mut self, time_ns: i64) {
+    pub(super) fn jump_back(&mut self, time_ns: i64) {
         let size = words::duration(self.clock.newest_ns().unwrap_or(0) - time_ns);
         self.book.complain(format!("The robot's clock jumped back by {size}. No lead or clip crosses the jump."));
         self.counters.clock_jumps += 1;
         self.engine.jump_back();
         self.gather();
         self.close_clips(Some("the clock jumped"));
-        self.clock.jump_back(time_ns);
+        self.clock.jump_back(time_ns, self.now);
+        self.topics.iter_mut().for_each(|topic| topic.replays_until_ns = None);
         self.ticked_ns = i64::MIN;
     }
 
@@ -198,7 +203,7 @@ impl Session {
             None => self.now.checked_sub(BATCHING),
         };
         if let Some(moment) =
-            quiet_until.filter(|&moment| !self.clock.quiet(moment).is_zero() && self.clock.newest.is_some())
+            quiet_until.filter(|&moment| self.clock.quiet(moment) >= LULL && self.clock.newest.is_some())
         {
             self.engine.tick(self.clock.at(moment));
         }
@@ -216,100 +221,5 @@ impl Session {
             self.close_clips(Some("the sidecar stopped"));
             self.pending.close();
         }
-    }
-
-    pub fn connected(&mut self, subprotocol: &str) {
-        if let Some(link) = &mut self.link {
-            (link.connection, link.is_fresh) = (Some(subprotocol.to_owned()), true);
-        }
-        let pushed: Vec<_> = self.declared.values().collect();
-        self.topics.iter_mut().enumerate().for_each(|(number, topic)| topic.is_advertised = pushed.contains(&&number));
-    }
-
-    pub fn drain(&mut self, connection: &mut Connection) -> Result<Duration, String> {
-        self.now = Instant::now();
-        let drained = connection.drain(self);
-        self.link.iter_mut().for_each(|link| link.caught_up = Some(connection.caught_up));
-        drained
-    }
-
-    /// Losing the bridge is one event, however many tries it takes to get it back.
-    pub fn disconnected(&mut self, cause: String) {
-        let Some(link) = &mut self.link else { return };
-        let is_in_gap = link.gaps.back().is_some_and(|gap| gap.end_ns == 0);
-        let was_connected = link.connection.take().is_some();
-        if was_connected {
-            self.engine.pause();
-        }
-        if was_connected && !is_in_gap {
-            self.counters.bridge_losses += 1;
-            link.gaps.push_back(Gap { start_ns: self.clock.newest_ns().unwrap_or(0), end_ns: 0, cause: cause.clone() });
-            link.gaps.drain(..link.gaps.len().saturating_sub(MOST_GAPS));
-        }
-        link.cause = cause;
-    }
-
-    /// The bridge's first message on this connection.
-    #[cold]
-    fn resume(&mut self, time_ns: i64) {
-        let Some(link) = &mut self.link else { return };
-        link.is_fresh = false;
-        link.gaps.back_mut().filter(|gap| gap.end_ns == 0).into_iter().for_each(|gap| gap.end_ns = time_ns.max(1));
-        // Until now, senders were timed by the wall, which need not be the robot's clock.
-        let is_first = !std::mem::replace(&mut link.has_spoken, true);
-        if is_first && self.clock.newest_ns().is_some_and(|newest_ns| newest_ns - time_ns > JUMP_BACK_NS) {
-            self.jump_back(time_ns);
-        }
-    }
-}
-
-impl Listener for Session {
-    fn advertised(&mut self, channel: Channel) -> Option<usize> {
-        // Another sidecar's annotations would pass for this one's.
-        if channel.topic.starts_with("/backtrail/") && ![OUTCOMES_TOPIC, STEPS_TOPIC].contains(&channel.topic.as_str())
-        {
-            return None;
-        }
-        let number = self.channel(channel)?;
-        self.topics[number].is_advertised = true;
-        self.topics[number].is_subscribed().then_some(number)
-    }
-
-    fn withdrawn(&mut self, channel: usize) {
-        self.topics[channel].is_advertised = false;
-    }
-
-    fn message(&mut self, channel: usize, time_ns: i64, data: &[u8]) {
-        let message = |time_ns| Message {
-            channel,
-            time_ns,
-            log_time_ns: time_ns,
-            publish_time_ns: time_ns,
-            size: data.len(),
-            data,
-        };
-        let newest_ns = self.clock.newest_ns().unwrap_or(0);
-        if !(0..=MAX_TIME_NS).contains(&time_ns) || (time_ns == 0 && newest_ns > LATE_REPORT_NS) {
-            // As in a file, no rule sees a message without a time. It may be latched, so it is kept.
-            self.topics[channel].unstamped += 1;
-            return self.keep(&message(newest_ns));
-        }
-        let is_fresh = self.link.as_ref().is_some_and(|link| link.is_fresh);
-        if is_fresh {
-            self.resume(time_ns);
-        }
-        self.take(&message(time_ns), true);
-        if is_fresh {
-            self.engine.resume(self.clock.newest_ns().unwrap_or(time_ns));
-        }
-    }
-
-    fn malformed(&mut self) {
-        self.counters.malformed += 1;
-        self.book.complain("The bridge sent frames that are not of the Foxglove protocol; they were left out.".into());
-    }
-
-    fn complaint(&mut self, text: String) {
-        self.book.complain(format!("The bridge says: {text}"));
     }
 }

@@ -30,7 +30,12 @@ impl Session {
                 ));
             }
             let (connected, subprotocol) = (link.connection.is_some(), link.connection.clone().unwrap_or_default());
-            BridgeStatus { url: link.url.clone(), connected, subprotocol, gaps: link.gaps.iter().cloned().collect() }
+            BridgeStatus {
+                url: link.url.clone(),
+                connected,
+                subprotocol,
+                gaps: link.gaps.iter().map(|(gap, _)| gap.clone()).collect(),
+            }
         });
         problems.extend(self.book.problems());
         let counters = Counters {
@@ -70,7 +75,9 @@ impl Session {
         {
             let (name, lane, (rate_hz, bytes_per_s)) = (&topic.channel.topic, ring.lane(number), topic.rates(now));
             let status = statuses.entry(name.as_str()).or_default();
-            (status.topic, status.schema) = (name.clone(), topic.channel.schema_name.clone());
+            if topic.is_advertised || status.topic.is_empty() {
+                (status.topic, status.schema) = (name.clone(), topic.channel.schema_name.clone());
+            }
             status.role = topic.named.map_or(Role::Unspecified, |named| config.role(named)).into();
             status.subscribed = topic.is_subscribed();
             status.messages += topic.messages;

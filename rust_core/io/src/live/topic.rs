@@ -8,10 +8,12 @@ use backtrail_engine::{
     undecoded,
 };
 
-use crate::clip::Earlier;
+use crate::clip::{Earlier, is_latched};
 
 /// Rates are counted over one to two of these.
 const RATE_WINDOW_S: f64 = 3.0;
+/// A bridge does not say which topics are latched. One that has had so few messages is taken to be.
+pub const LATCHED_MESSAGES: u64 = 10;
 
 #[derive(Clone, Copy)]
 struct Mark {
@@ -34,6 +36,8 @@ pub struct Topic {
     pub bytes: u64,
     /// The first and last stamp, and when the last arrived.
     pub seen: Option<(i64, i64, Instant)>,
+    /// Its last stamp before it was subscribed to again.
+    pub replays_until_ns: Option<i64>,
     pub unstamped: u64,
     pub limited: u64,
     /// On the ring's clock.
@@ -47,7 +51,7 @@ impl Topic {
     pub fn new(channel: Channel, config: &Config) -> Self {
         Self {
             named: config.wanted.find(&channel.topic),
-            is_kept: config.clip.keeps(&channel.topic, crate::clip::is_latched(&channel)),
+            is_kept: config.clip.keeps(&channel.topic, is_latched(&channel)),
             is_advertised: true,
             undecoded: undecoded(&channel),
             limit: config.clip.limit(&channel.topic),
@@ -55,6 +59,7 @@ impl Topic {
             messages: 0,
             bytes: 0,
             seen: None,
+            replays_until_ns: None,
             unstamped: 0,
             limited: 0,
             limited_ns: None,
@@ -66,6 +71,24 @@ impl Topic {
 
     pub fn is_subscribed(&self) -> bool {
         self.is_kept || self.named.is_some()
+    }
+
+    pub fn advertise(&mut self) {
+        self.is_advertised = true;
+        self.replays_until_ns = self.seen.map(|(_, last_ns, _)| last_ns);
+    }
+
+    pub fn seems_latched(&self) -> bool {
+        let is_rare = (1..=LATCHED_MESSAGES).contains(&self.messages);
+        is_rare || is_latched(&self.channel) || self.channel.topic.ends_with("rosout")
+    }
+
+    /// A bridge may give a new subscriber the latched messages with their old stamps. Rules have seen those.
+    pub fn is_replaying(&mut self, time_ns: i64) -> bool {
+        self.replays_until_ns = self
+            .replays_until_ns
+            .filter(|&until_ns| time_ns == until_ns || (time_ns < until_ns && self.seems_latched()));
+        self.replays_until_ns.is_some()
     }
 
     /// Counts a message, and returns whether it goes into the ring.
