@@ -178,3 +178,18 @@ def test_progress_rises_to_one():
     backtrail.attribute([write(stop_scene(n), f"{n}.mcap") for n in (9, 10)], store=False, progress=shares.append)
     assert (shares, shares[-1]) == (sorted(shares), 1)
     assert 0.5 in shares
+
+
+def test_tables_that_a_folder_passes_over_are_named():
+    write(stop_scene(10), "logs/run.mcap")
+    Path("logs/motor.csv").write_text("time_s,current\n1,2\n")
+    Path("logs/outcomes.csv").write_text("time,kind\n3,collision\n")
+    config(STOP)
+    (note,) = backtrail.attribute("logs", outcomes="logs/outcomes.csv", store=False).notes
+    assert note.endswith(": motor.csv.")
+    assert backtrail.attribute(["logs", "logs/motor.csv", "logs/outcomes.csv"], store=False).notes == []
+
+
+@pytest.mark.parametrize(("kind", "notes"), [("task_sucess", 1), ("task_failure", 0), ("heartbeat_lost", 0)])
+def test_a_mistyped_success_is_pointed_out(kind, notes):
+    assert len(run(stop_scene(10), STOP.replace("e_stop", kind)).notes) == notes

@@ -140,3 +140,48 @@ def test_the_real_bump_is_found_with_no_config_once_its_type_is_installed(public
     incident = only(backtrail.attribute(public / "neato-wall-bump/wall_follow_with_marker", store=False))
     assert (incident.outcome.kind, incident.outcome.time_ns) == ("collision", 1758673646238627124)
     assert backtrail.attribute(public / "neato-clean/drive_square", store=False).incidents == []
+
+
+@pytest.mark.parametrize(("speed", "found"), [(0.3, []), (0, ["stall"])])
+def test_odometry_without_a_twist_is_a_stall_only_where_its_pose_stands_still(speed, found):
+    poses = stream(
+        "/odom", lambda time: ros("nav_msgs/Odometry", pose={"pose": {"position": {"x": speed * time}}}), 0, 9
+    )
+    write(stream("/cmd_vel", twist(0.3), 0, 9) + poses)
+    inferred = backtrail.attribute("run.mcap", store=False)
+    assert (kinds(inferred), "has no stall rule" in inferred.notes[0]) == (found, not found)
+    backtrail.init("run.mcap", out="robot.toml")
+    assert kinds(backtrail.attribute("run.mcap", store=False)) == found
+
+
+@pytest.mark.parametrize(("values", "found"), [([0, 0.02, 3], []), ([0, 1, 0], [1]), ([0, 0, 2], [2])])
+def test_a_number_is_a_switch_only_while_it_is_whole(values, found):
+    write(series("/bumper", [ros("std_msgs/Float32", data=value) for value in values]))
+    Path("log.csv").write_text("time_s,collision\n" + "".join(f"{n},{value}\n" for n, value in enumerate(values)))
+    assert times(backtrail.attribute("run.mcap", store=False)) == found
+    assert times(backtrail.attribute("log.csv", store=False), 0) == found
+
+
+@pytest.mark.parametrize(
+    ("scene", "found"),
+    [
+        (series("/safety/estop", [{"reason": "force"}, {"reason": "obstacle"}], step=5), ["e_stop"] * 2),
+        (stream("/cmd_vel", twist(0.3), 0, 9) + stream("/base/odom", odometry(), 0, 9), ["stall"]),
+    ],
+    ids=["events", "odometry elsewhere"],
+)
+def test_a_likely_rule_is_suggested_ready_to_uncomment(scene, found):
+    result = backtrail.attribute(write(scene), store=False)
+    assert (result.incidents, result.unsearched) == ([], 1)
+    suggested = backtrail.init("run.mcap").partition("# Outcomes")[2]
+    Path("robot.toml").write_text("#" + re.sub(r"^# (?=\[\[|\w+ = )", "", suggested, flags=re.MULTILINE))
+    assert kinds(backtrail.attribute("run.mcap", store=False)) == found
+
+
+def test_notes_say_which_recordings_had_no_rule_and_the_report_repeats_them():
+    write(presses(1), "logs/watched.mcap")
+    write(stream("/cmd_vel", twist(0.3), 0, 1), "logs/blind.mcap")
+    result = backtrail.attribute("logs", store=False, report="report.md")
+    assert result.unsearched == 1
+    assert [note.split(":")[0] for note in result.notes[1:]] == ["blind.mcap", "watched.mcap"]
+    assert "no failure can be found" in Path("report.md").read_text()

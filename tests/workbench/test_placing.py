@@ -98,3 +98,9 @@ def test_a_row_can_name_a_decision_or_a_place():
 def test_a_reported_success_is_no_incident():
     result = reported("time,kind\n10,task_success\n")
     assert (result.incidents, [success.outcome.time_ns for success in result.successes]) == ([], [ns(10)])
+
+
+def test_a_time_after_the_last_message_is_echoed_as_such():
+    inside, late = run(stop_scene(), STOP, at=["12", "21.9"]).notes
+    assert "last message" not in inside
+    assert late.endswith("2 s after the last message.")

@@ -69,7 +69,9 @@ def _total(result: Attribution, is_stored: bool) -> str:
     found += f" ({result.added:,} new)" if is_stored and result.incidents else ""
     found += f" and {text.count(len(result.successes), 'success')}" if result.successes else ""
     lost = "" if result.complete else " Part of the input was lost."
-    return f"{found} in {text.count(len(result.recordings), 'recording')} ({messages}, {length}).{lost}"
+    which = "" if result.unsearched == len(result.recordings) else f" in {result.unsearched:,} of them"
+    blind = f" There was no rule to find a failure with{which}." if result.unsearched else ""
+    return f"{found} in {text.count(len(result.recordings), 'recording')} ({messages}, {length}).{lost}{blind}"
 
 
 def run_attribute(options: Namespace) -> int:

@@ -24,6 +24,14 @@ def find(paths: Iterable[Path]) -> list[Path]:
     return [path for real, path in found.items() if not (str(Path(real).parent) in found and _is_split(Path(real)))]
 
 
+def passed_over(paths: Iterable[Path], found: Iterable[Path]) -> list[Path]:
+    """The tables in these folders that are not among `found`."""
+    taken = {os.path.realpath(path) for path in found}
+    folders = filter(os.path.isdir, paths)
+    tables = {entry for folder in folders for entry, kind in _walk(folder) if kind == "table"}
+    return sorted(table for table in tables if os.path.realpath(table) not in taken)
+
+
 def _is_split(path: Path) -> bool:
     try:
         if splits.has_metadata(path.parent):

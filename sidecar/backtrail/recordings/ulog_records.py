@@ -90,8 +90,9 @@ class Records:
         if self._unknown:
             yield oddity(self._path, f"records of the unknown type {some(sorted(self._unknown))} were skipped.")
         if lengths := self._dropouts_ms:
-            text = f"the logger had {len(lengths):,} dropouts, of {sum(lengths):,} ms in all and {max(lengths):,} ms"
-            yield gap(self._path, f"{text} at most. Log fewer topics, or use a faster card.")
+            several = f"{len(lengths):,} dropouts, of {sum(lengths):,} ms in all and {max(lengths):,} ms at most"
+            text = several if len(lengths) > 1 else f"1 dropout, of {lengths[0]:,} ms"
+            yield gap(self._path, f"the logger had {text}. Log fewer topics, or use a faster card.")
 
     def _walk(self, at: int, end: int) -> int:
         """Returns where the last readable record ends."""

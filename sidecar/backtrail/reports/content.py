@@ -44,6 +44,8 @@ class Report:
     entries: Sequence[tuple[Incident, Excerpt]]
     recordings: Sequence[Recording]
     unread: Sequence[str]
+    # What was inferred, resolved or left out.
+    notes: Sequence[str] = ()
 
     def sections(self) -> Iterator[tuple[int, Incident, Excerpt]]:
         for number, (incident, excerpt) in enumerate(islice(self.entries, MAX_SECTIONS), 1):
@@ -81,6 +83,7 @@ class Report:
     def notices(self) -> list[Notice]:
         """The serious ones first."""
         notices = [Notice("not read", True, "", message) for message in self.unread]
+        notices += [Notice("note", False, "", note) for note in self.notes]
         for recording in self.recordings:
             for finding in recording.findings:
                 label = {SEVERITY_LOSS: "lost", SEVERITY_ERROR: "error"}.get(finding.severity, "warning")

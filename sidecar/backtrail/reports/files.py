@@ -36,11 +36,15 @@ def check_report_path(path: Path) -> None:
 
 
 def write_report(
-    path: Path, entries: Sequence[tuple[Incident, Excerpt]], recordings: Sequence[Recording], unread: Sequence[str]
+    path: Path,
+    entries: Sequence[tuple[Incident, Excerpt]],
+    recordings: Sequence[Recording],
+    unread: Sequence[str],
+    notes: Sequence[str] = (),
 ) -> None:
     """Writes the format that the extension names. `unread` has the errors of inputs that could not be read."""
     check_report_path(path)
-    report = Report(entries, recordings, unread)
+    report = Report(entries, recordings, unread, notes)
     try:
         if path.suffix.lower() == ".md":
             _write_markdown(path, report)

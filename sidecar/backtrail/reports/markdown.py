@@ -34,7 +34,7 @@ def _overview(report: Report) -> Iterator[str]:
         rows = ([_code(path), *map(_text, rest)] for path, *rest in report.recording_rows())
         yield from _table(["Recording", "Format", "Duration", "Messages", "Incidents"], "llrrr", rows)
     if notices := report.notices():
-        yield "## Losses and warnings\n"
+        yield "## Losses, warnings and notes\n"
         for notice in notices:
             where = f"{_code(notice.recording)}: " if notice.recording else ""
             yield f"- **{notice.label.capitalize()}:** {where}{_text(notice.text)}"

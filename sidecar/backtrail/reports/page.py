@@ -42,7 +42,7 @@ def _overview(report: Report) -> Iterator[str]:
             )
         yield "</tbody></table>"
     if notices:
-        yield '<h2>Losses and warnings</h2><ul class="notices">'
+        yield '<h2>Losses, warnings and notes</h2><ul class="notices">'
         for notice in notices:
             where = f"<code>{_text(notice.recording)}</code>: " if notice.recording else ""
             label = f'<span class="tag {"serious" if notice.serious else "warning"}">{notice.label}</span>'

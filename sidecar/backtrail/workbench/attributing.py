@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from backtrail.model.errors import BacktrailError, ConfigError, InputError, UsageError
+from backtrail.model.kinds import mistyped_success
 from backtrail.model.v1 import recording_pb2
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident, Success
 from backtrail.model.v1.recording_pb2 import Recording
-from backtrail.recordings import find
+from backtrail.recordings import find, passed_over
+from backtrail.recordings.findings import some
 from backtrail.recordings.mcap import attached_config
+from backtrail.recordings.pieces import Source
 from backtrail.workbench import configs, paths
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.paths import StrPath
@@ -39,6 +42,8 @@ class Attribution:
     """What was inferred, resolved or left out."""
     added: int = 0
     """How many of the incidents were new to the workspace."""
+    unsearched: int = 0
+    """How many of the recordings had no rule, so that no failure could be found in them."""
 
     @property
     def complete(self) -> bool:
@@ -92,14 +97,17 @@ def attribute(
         for index, path in enumerate(found):
             batch.add(path, reported, part(progress, index, len(found)))
         result = batch.finish(reported)
+    if tables := passed_over(given, filter(None, (*found, out_file, outcomes_file))):
+        result.notes.append(
+            f"Tables beside other recordings are not read unless you name them: {some([t.name for t in tables])}."
+        )
     if out_file:
         paths.write_whole(out_file, (f"{json_line(incident)}\n" for incident in result.incidents))
     if report_file:
         from backtrail.reports import write_report
 
-        write_report(
-            report_file, list(zip(result.incidents, batch.excerpts, strict=True)), result.recordings, result.unread
-        )
+        entries = list(zip(result.incidents, batch.excerpts, strict=True))
+        write_report(report_file, entries, result.recordings, result.unread, result.notes)
     return result
 
 
@@ -142,6 +150,8 @@ class _Batch:
         self._unseen = set(robot.parsed.rule_topics)
         self._refusals: dict[str, str] = {}
         self._held: list[Reading] = []
+        # What was inferred, and for which recordings.
+        self._guesses: dict[str, list[str]] = {}
 
     def add(self, path: Path, reported: Reported | None, progress: Progress) -> None:
         try:
@@ -151,6 +161,7 @@ class _Batch:
             self._errors.append(error)
         else:
             self._held.append(reading)
+            self._result.unsearched += not (reported or reading.robot.parsed.rule_names)
             if not self._unseen:
                 self._release()
         progress(1.0)
@@ -158,21 +169,40 @@ class _Batch:
     def _read(self, path: Path, reported: Reported | None, progress: Progress) -> Reading:
         robot, source = self._robot, self._robot.open(path)
         self._saver.prepare()
-        if self._is_inferred and source.format == "mcap" and (attached := attached_config(path)) is not None:
-            robot = Robot(attached, f"robot.toml in {path}", None)
-            self._note("There is no robot.toml here, so a clip was read with the one inside it.")
-        elif self._is_inferred:
-            from backtrail.workbench.inferring import infer
-
-            draft = infer(read(source, robot, part(progress, 0, 2), thorough=True).recording, source.embodiment)
-            robot, progress = Robot(draft.text(), "the inferred config", Path.cwd()), part(progress, 1, 2)
-            self._note(draft.note(has_reported=reported is not None))
 
         def tell(share: float) -> None:
             self._saver.check()
             progress(share)
 
+        if self._is_inferred and source.format == "mcap" and (attached := attached_config(path)) is not None:
+            robot = Robot(attached, f"robot.toml in {path}", None)
+            self._note("There is no robot.toml here, so a clip was read with the one inside it.")
+        elif self._is_inferred:
+            return self._read_inferred(source, reported, tell)
         return read(source, robot, tell, reported=reported)
+
+    def _read_inferred(self, source: Source, reported: Reported | None, progress: Progress) -> Reading:
+        from backtrail.workbench.inferring import infer
+        from backtrail.workbench.vetting import vet
+
+        draft = infer(read(source, self._robot, part(progress, 0, 2), thorough=True).recording, source.embodiment)
+
+        def apply(progress: Progress) -> Reading:
+            return read(source, Robot(draft.text(), "the inferred config", Path.cwd()), progress, reported=reported)
+
+        reading = apply(part(progress, 1, 2))
+        # Vetting reads the recording again, and only matters where a rule fired.
+        if (reading.incidents or reading.successes) and vet(draft, source, lambda _: progress(1.0)):
+            reading = apply(lambda _: progress(1.0))
+        guess = draft.note(has_reported=reported is not None)
+        self._guesses.setdefault(guess, []).append(paths.storable(source.path.name))
+        return reading
+
+    def _guess_notes(self) -> list[str]:
+        opening = "There is no robot.toml, so a config was inferred; `backtrail init` writes it out."
+        if len(self._guesses) < 2:
+            return [f"{opening} {guess}" for guess in self._guesses]
+        return [opening, *(f"{some(names)}: {guess}" for guess, names in self._guesses.items())]
 
     def _note(self, note: str) -> None:
         if note not in self._result.notes:
@@ -213,9 +243,15 @@ class _Batch:
             way_out = "No recording has it. Correct the topic, or remove the rule; `backtrail doctor` lists the topics."
             raise ConfigError("\n".join([*result.unread, *refusals, way_out]))
         self._release()
+        result.notes += self._guess_notes()
         if not (self._is_inferred or self._robot.parsed.rule_names or reported):
             result.notes.append("The config has no [[outcomes]], so no failure can be found. Add one, or give --at.")
         result.notes += reported.notes(result.recordings) if reported else []
+        for kind in dict.fromkeys(incident.outcome.kind for incident in result.incidents):
+            if meant := mistyped_success(kind):
+                result.notes.append(
+                    f"The kind {kind} is not built in, so it counts as a failure. Did you mean {meant}?"
+                )
         if self._doubled:
             result.notes.append(
                 f"{self._doubled:,} of the incidents are in more than one recording (same robot, rule and time), "

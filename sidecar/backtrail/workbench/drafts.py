@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from backtrail.memory.account import printable
@@ -33,6 +33,8 @@ class Entry:
     comment: str = ""
     is_active: bool = True
     """A guess that could invent incidents is written out as a comment."""
+    switches: Sequence[str] = ()
+    """The numeric fields that the rule takes to be on or off."""
 
 
 @dataclass
@@ -95,12 +97,7 @@ class Draft:
             for e in self.active("outcomes")
         ]
         blind = "none" if has_reported else "none, so no failure can be found; add a rule, or give --at"
-        sentences = [
-            "There is no robot.toml, so a config was inferred; `backtrail init` writes it out.",
-            f"Decisions: {some(decisions) or 'none'}. Rules: {some(rules) or blind}.",
-            *self.remarks,
-        ]
-        return " ".join(sentences)
+        return " ".join([f"Decisions: {some(decisions) or 'none'}. Rules: {some(rules) or blind}.", *self.remarks])
 
 
 def literal(value: object) -> str:

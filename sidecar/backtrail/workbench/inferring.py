@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from backtrail.model.v1.recording_pb2 import Field, Recording, Topic
-from backtrail.workbench.drafts import Draft
+from backtrail.workbench.drafts import Draft, Entry
 
 _TWISTS = {"Twist", "TwistStamped"}
 _DECISION_TYPES = {
@@ -95,12 +95,14 @@ def infer(recording: Recording, embodiment: str) -> Draft:
     draft = Draft(f"What the topics of {name} mean, guessed from their names and types. Check each guess.")
     draft.identity["embodiment"] = embodiment
     topics = [topic for topic in recording.topics if not topic.topic.startswith("/backtrail/")]
+    # A lone topic is a table, whose name says nothing, unless a recorder gave it the name of a failure.
+    is_table = len(topics) == 1 and not (recording.format == "mcap" and _kind(topics[0].topic))
     for topic in topics:
         if _type(topic) in _NEVER_TYPES:
             continue
         if recording.format == "ulog":
             _flight_topic(draft, topic)
-        elif topic.encoding == "json" and (len(topics) == 1 or not _by_name(draft, topic)):
+        elif topic.encoding == "json" and (is_table or not _by_name(draft, topic)):
             _by_columns(draft, topic)
         elif topic.encoding != "json":
             _by_name(draft, topic)
@@ -156,8 +158,9 @@ def _outcome(draft: Draft, topic: Topic, kind: str) -> None:
     is_doubtful = any(_is_doubtful(name) for name in (topic.topic, *(field.path for field in chosen)))
     # A bumper's switches may be numbers, but a force or a position is a measurement.
     is_doubtful |= not state and any(f.type != "bool" and not _is_switch(f.path) for f in chosen)
+    remark = f"{topic.topic} may mean {kind}, but has no rule, because"
     if not topic.decoded:
-        draft.remarks.append(f"{topic.topic} looks like a {kind}, but has no rule, because its type is not known.")
+        draft.remarks.append(f"{remark} its type is not known.")
         draft.add(
             "outcomes",
             f"{_about(topic)}. Needs message_definitions.",
@@ -169,9 +172,14 @@ def _outcome(draft: Draft, topic: Topic, kind: str) -> None:
     elif _type(topic) == "Empty" and not is_doubtful:
         draft.add("outcomes", f"{_about(topic)}. Each one fires.", topic=topic.topic, outcome_kind=kind)
     elif chosen and not is_doubtful:
-        draft.add("outcomes", _about(topic), topic=topic.topic, outcome_kind=kind, when=_any_set(chosen))
+        draft.entries.append(_switch_rule(topic, kind, chosen, _about(topic), is_active=True))
+    elif topic.fields and not fields:
+        draft.remarks.append(f"{remark} each message may or may not be one.")
+        names = ", ".join(field.path for field in topic.fields[:12])
+        comment = f"{_about(topic)}. Each one fires, unless you add a `when`. Fields: {names}."
+        draft.add("outcomes", comment, is_active=False, topic=topic.topic, outcome_kind=kind)
     else:
-        draft.remarks.append(f"{topic.topic} may be a {kind}, but has no rule, because its fields do not say when.")
+        draft.remarks.append(f"{remark} its fields do not say when.")
         names = ", ".join(field.path for field in topic.fields[:12]) or "none"
         comment = f"{_about(topic)}. Say when it is a failure. Fields: {names}."
         draft.add(
@@ -182,6 +190,11 @@ def _outcome(draft: Draft, topic: Topic, kind: str) -> None:
             outcome_kind=kind,
             when=_any_set(chosen) or "FIELD != 0",
         )
+
+
+def _switch_rule(topic: Topic, kind: str, fields: Sequence[Field], comment: str, *, is_active: bool) -> Entry:
+    settings = {"topic": topic.topic, "outcome_kind": kind, "when": _any_set(fields)}
+    return Entry("outcomes", settings, comment, is_active, [field.path for field in fields if field.type != "bool"])
 
 
 def _is_switch(name: str) -> bool:
@@ -202,9 +215,7 @@ def _by_columns(draft: Draft, topic: Topic) -> None:
             is_plain = field.type == "bool" or len(set(_words(own_name)) - _PLAIN_WORDS) <= 2
             is_sure = is_plain and not _is_doubtful(field.path)
             comment = "" if is_sure else "Check that this is the failure, and not its absence or a measurement."
-            draft.add(
-                "outcomes", comment, is_active=is_sure, topic=topic.topic, outcome_kind=kind, when=_any_set([field])
-            )
+            draft.entries.append(_switch_rule(topic, kind, [field], comment, is_active=is_sure))
         elif not words & {"annotation", "next", "index"}:
             columns["decisions" if words & _DECISION_WORDS else "signals"].append(field.path.split("[:]")[0])
     for table, names in columns.items():
@@ -250,6 +261,10 @@ def _presets(draft: Draft, topics: Sequence[Topic]) -> None:
     for command in (name for name in of(*_TWISTS) if name.rpartition("/")[2] in ("cmd_vel", "cmd_vel_unstamped")):
         if motion := beside(command, of("Odometry")):
             draft.add("outcomes", "Commanded but not moving for 5 s.", preset="stall", topic=command, motion=motion)
+        elif elsewhere := of("Odometry"):
+            draft.remarks.append(f"{command} has no stall rule, because {elsewhere[0]} may be another robot's.")
+            comment = "Commanded but not moving for 5 s. Check that the two topics are one robot's."
+            draft.add("outcomes", comment, is_active=False, preset="stall", topic=command, motion=elsewhere[0])
     for battery in of("BatteryState"):
         draft.add(
             "outcomes", "Under 20% for 5 s, where the charge runs from 0 to 1.", preset="low_battery", topic=battery

@@ -13,6 +13,7 @@ from backtrail.workbench.paths import StrPath
 from backtrail.workbench.progress import Progress, part
 from backtrail.workbench.reading import read
 from backtrail.workbench.sampling import listen_ns, sample
+from backtrail.workbench.vetting import vet
 from backtrail.workbench.wizard import Setup
 
 
@@ -78,7 +79,8 @@ def written(
         robot = configs.load(None)
         first, *others = find(paths.several(recording))
         source = robot.open(first)
-        draft = infer(read(source, robot, part(progress, 0, 1), thorough=True).recording, source.embodiment)
+        draft = infer(read(source, robot, part(progress, 0, 2), thorough=True).recording, source.embodiment)
+        vet(draft, source, part(progress, 1, 2))
         draft.remarks += (
             [f"The folder holds {len(others) + 1:,} recordings; only {first.name} was read."] if others else []
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from backtrail.memory.account import clock
+from backtrail.memory.account import clock, duration
 from backtrail.model.errors import UsageError
 from backtrail.model.kinds import normal_kind
 from backtrail.model.v1.incident_pb2 import ReportedOutcome
@@ -101,7 +101,9 @@ class Reported:
         notes, missed = [], []
         for number, row in enumerate(self._rows):
             if number in self._placed:
-                notes += [] if row.line else [f"{self._name(row)} is {self._placed[number]}."]
+                late_ns = row.outcome.time_ns - recordings[0].end_ns if self.is_alone and not row.outcome.episode else 0
+                late = f", {duration(late_ns)} after the last message" if late_ns > 0 else ""
+                notes += [] if row.line else [f"{self._name(row)} is {self._placed[number]}{late}."]
             elif row.line:
                 missed.append(str(row.line))
             else:
