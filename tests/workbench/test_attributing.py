@@ -193,3 +193,9 @@ def test_tables_that_a_folder_passes_over_are_named():
 @pytest.mark.parametrize(("kind", "notes"), [("task_sucess", 1), ("task_failure", 0), ("heartbeat_lost", 0)])
 def test_a_mistyped_success_is_pointed_out(kind, notes):
     assert len(run(stop_scene(10), STOP.replace("e_stop", kind)).notes) == notes
+
+
+def test_a_table_split_by_spaces_is_refused_for_that_reason():
+    Path("log.csv").write_text("time speed\n1 0.5\n")
+    with pytest.raises(backtrail.InputError, match="Separate columns by commas"):
+        backtrail.attribute("log.csv", store=False)

@@ -185,3 +185,16 @@ def test_notes_say_which_recordings_had_no_rule_and_the_report_repeats_them():
     assert result.unsearched == 1
     assert [note.split(":")[0] for note in result.notes[1:]] == ["blind.mcap", "watched.mcap"]
     assert "no failure can be found" in Path("report.md").read_text()
+
+
+def test_a_bumper_that_is_an_array_of_bytes_gets_a_rule():
+    states = [ros("std_msgs/Int8MultiArray", data=data) for data in ([0, 0], [0, 1], [0, 0])]
+    assert times(backtrail.attribute(write(series("/bump", states)), store=False)) == [1]
+
+
+def test_init_goes_by_the_recording_of_a_folder_that_shows_the_most():
+    write([], "logs/1.mcap")
+    Path("logs/2.mcap").touch()
+    write(presses(4), "logs/3.mcap")
+    assert "2.mcap is empty" in backtrail.init("logs", out="robot.toml").replace("\n# ", " ")
+    assert times(backtrail.attribute("logs/3.mcap", store=False)) == [4]

@@ -88,6 +88,8 @@ _PLAIN_WORDS = {
 }
 _STATE_FIELDS = ("pressed", "is_pressed", "triggered", "active", "engaged", "data", "state", "value")
 _MOST_SWITCHES = 8
+# A topic's fields leave out lists of bytes, which are mostly images. In these, they are switches.
+_BYTE_ARRAYS = {"Int8MultiArray", "UInt8MultiArray", "ByteMultiArray"}
 
 
 def infer(recording: Recording, embodiment: str) -> Draft:
@@ -152,6 +154,8 @@ def _by_name(draft: Draft, topic: Topic) -> bool:
 
 def _outcome(draft: Draft, topic: Topic, kind: str) -> None:
     fields = [field for field in topic.fields if field.type != "text"]
+    if _type(topic) in _BYTE_ARRAYS:
+        fields = [Field(path="data[:]", type="number")]
     state = next((field for name in _STATE_FIELDS for field in fields if field.path == name), None)
     is_switches = 0 < len(fields) <= _MOST_SWITCHES and (kind == "collision" or all(f.type == "bool" for f in fields))
     chosen = [state] if state else fields if is_switches else []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from backtrail.model.errors import UsageError
+from backtrail.model.errors import InputError, UsageError
 from backtrail.recordings import find
 from backtrail.workbench import configs, paths
 from backtrail.workbench.drafts import Draft
@@ -15,6 +15,9 @@ from backtrail.workbench.reading import read
 from backtrail.workbench.sampling import listen_ns, sample
 from backtrail.workbench.vetting import vet
 from backtrail.workbench.wizard import Setup
+
+# Of a folder's recordings. Each is read whole.
+_MOST_TRIED = 10
 
 
 def init(
@@ -64,6 +67,29 @@ def write_checked(draft: Draft, out_file: Path | None) -> None:
         paths.write_whole(out_file, [draft.text()])
 
 
+def _from_recordings(found: list[Path], progress: Progress | None) -> Draft:
+    """From the one that shows most of the robot: a run may be empty, or lack the topic that only a failure brings."""
+    robot, tried = configs.load(None), found[:_MOST_TRIED]
+    drafts, errors = [], []
+    for index, path in enumerate(tried):
+        try:
+            source = robot.open(path)
+            recording = read(source, robot, part(progress, index, len(tried) + 1), thorough=True).recording
+        except InputError as error:
+            errors.append(str(error))
+        else:
+            drafts.append((infer(recording, source.embodiment), source))
+    if not drafts:
+        raise InputError("\n".join(errors))
+    draft, source = max(drafts, key=lambda pair: (len(pair[0].active("outcomes")), len(pair[0].entries)))
+    vet(draft, source, part(progress, len(tried), len(tried) + 1))
+    if len(found) > 1:
+        which = f"of the first {len(tried)}, " if len(tried) < len(found) else ""
+        draft.remarks += [f"The folder holds {len(found):,} recordings; {which}{source.path.name} showed the most."]
+    draft.remarks += errors
+    return draft
+
+
 def written(
     recording: StrPath | None, from_file: StrPath | None, out: StrPath | None, force: bool, progress: Progress | None
 ) -> Draft:
@@ -76,14 +102,7 @@ def written(
         draft = convert(paths.absolute(from_file))
         configs.Robot(draft.text(), f"The config converted from {from_file},", Path.cwd())
     elif recording is not None:
-        robot = configs.load(None)
-        first, *others = find(paths.several(recording))
-        source = robot.open(first)
-        draft = infer(read(source, robot, part(progress, 0, 2), thorough=True).recording, source.embodiment)
-        vet(draft, source, part(progress, 1, 2))
-        draft.remarks += (
-            [f"The folder holds {len(others) + 1:,} recordings; only {first.name} was read."] if others else []
-        )
+        draft = _from_recordings(find(paths.several(recording)), progress)
     else:
         draft = Draft("What a robot's topics mean. `backtrail init RECORDING` fills this in from a recording.")
     if out_file:

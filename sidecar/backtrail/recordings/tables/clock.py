@@ -215,6 +215,8 @@ def choose(
         advice = f'Name the time column in robot.toml: [clock] column = "{example}"'
         return InputError(f"{path}: {problem}. Its columns are {listed}. {advice}")
 
+    if not candidates and len(columns) == 1 and " " in columns[0]:
+        raise InputError(f"{path}: its only column is {listed}. Separate columns by commas, semicolons, tabs or pipes.")
     if not candidates:
         problem = f"there is no column {wanted!r}" if wanted else "no column has an obvious name for the time"
         raise refuse(problem, next((name for name in columns if "time" in name.lower()), "..."))
