@@ -69,8 +69,8 @@ def _total(result: Attribution, is_stored: bool) -> str:
     found += f" ({result.added:,} new)" if is_stored and result.incidents else ""
     found += f" and {text.count(len(result.successes), 'success')}" if result.successes else ""
     lost = "" if result.complete else " Part of the input was lost."
-    which = "" if result.unsearched == len(result.recordings) else f" in {result.unsearched:,} of them"
-    blind = f" There was no rule to find a failure with{which}." if result.unsearched else ""
+    which = "There was" if result.unsearched == len(result.recordings) else f"{result.unsearched:,} of them had"
+    blind = f" {which} no rule, so no failure could be found." if result.unsearched else ""
     return f"{found} in {text.count(len(result.recordings), 'recording')} ({messages}, {length}).{lost}{blind}"
 
 

@@ -2,7 +2,7 @@ import json
 import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from backtrail.model.errors import InputError
@@ -97,6 +97,7 @@ VALUES = st.recursive(
 
 
 @given(st.lists(VALUES, min_size=1, max_size=5), st.sampled_from([None, 0, 2]), st.booleans(), st.integers(1, 40))
+@example([None], 0, True, 2)
 def test_what_json_writes_is_read_back_wherever_the_blocks_end(values, indent, as_array, block):
     rows = [{"t": t, "value": value} for t, value in enumerate(values)]
     content = json.dumps(rows, indent=indent) if as_array else "\n".join(json.dumps(row, indent=indent) for row in rows)

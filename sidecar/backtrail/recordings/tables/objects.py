@@ -64,6 +64,8 @@ def objects(text: Text, remarks: Remarks) -> Iterator[Object]:
             in_array, end = False, start + 1
         elif first == "[" and not in_array and re.match(r"\s*[{\]]", buffer[start + 1 : start + 200]):
             in_array, end = True, start + 1
+        elif first == "[" and not ended and not buffer[start + 1 : start + 200].strip() and len(buffer) < start + 200:
+            pass  # The next block says whether this opens an array.
         elif first and (end := buffer.find("\n", start)) >= 0:
             cause = f"{quote(buffer[start:end])} is not a JSON object"
         if (end if end >= 0 else len(buffer)) - start > MAX_LINE_CHARACTERS:
