@@ -151,6 +151,13 @@ def test_a_sender_does_not_run_the_clock_of_a_slow_simulation_ahead(serve, mock)
     assert eventually(lambda: gaps(sidecar)) == [(0.029, 0)]
 
 
+def test_a_clip_that_ends_while_the_simulation_is_paused_says_so(serve, mock):
+    sidecar = serve(BUMPS + settings(), mock)
+    sidecar.hear(mock, sent(driving(0, 5, [4.5])))
+    (incident,) = sidecar.finished(1)
+    assert "No topic had sent anything for its last 0.6 s" in missing(incident)
+
+
 def test_one_stamp_from_the_future_does_not_stay_the_clock(serve, mock):
     sidecar, times = serve(BUMPS + settings(), mock), iter(range(2, 10_000))
     sidecar.hear(mock, [*sent(driving(0, 2)), Sent(Kind("/gps"), ns(10**6), b"{}")])

@@ -17,7 +17,7 @@ use super::{
     clips::{Job, Part, some},
     clock::nanos,
     lock,
-    session::{LATE_REPORT_NS, Session},
+    session::{BATCHING, LATE_REPORT_NS, Session},
     topic::{LATCHED_MESSAGES, Topic},
 };
 use crate::clip::is_latched;
@@ -127,7 +127,11 @@ impl Session {
         let newest_ns = self.clock.newest_ns().unwrap_or(0);
         // A bridge that may be frozen holds clips back until it answers or is given up, so that they can say so.
         let connected = self.link.as_ref().filter(|link| link.connection.is_some() && !link.is_fresh);
-        let moment = connected.and_then(|link| link.caught_up).unwrap_or(self.now);
+        let moment = match self.link {
+            Some(_) => connected.and_then(|link| link.caught_up),
+            None => self.now.checked_sub(BATCHING).filter(|_| cause.is_none()),
+        };
+        let moment = moment.unwrap_or(self.now);
         let now_ns = if self.clock.quiet(moment) > QUIET { self.clock.at(moment) } else { newest_ns };
         let is_due = |waiting: &Waiting| cause.is_some() || now_ns > waiting.clip.end_ns + STRAGGLERS_NS;
         while let Some(index) = self.pending.waiting.iter().position(is_due) {
@@ -137,6 +141,11 @@ impl Session {
                 let end_ns = now_ns.max(clip.start_ns);
                 clip.missing.push(format!("The last {} is missing: {cause}.", words::duration(clip.end_ns - end_ns)));
                 clip.end_ns = end_ns;
+            }
+            // A paused simulation or a slow sender may yet bring messages of that time.
+            let quiet_ns = clip.end_ns - newest_ns.max(clip.start_ns);
+            if newest_ns > 0 && quiet_ns > STRAGGLERS_NS && self.gaps_in(newest_ns, clip.end_ns).is_none() {
+                clip.missing.push(format!("No topic had sent anything for its last {}.", words::duration(quiet_ns)));
             }
             self.queue(waiting, cause.is_some());
         }

@@ -29,7 +29,7 @@ pub(super) const JUMP_BACK_NS: i64 = SECOND_NS / 2;
 /// A message later than this has missed the firings that it came before.
 const LATE_NS: i64 = SECOND_NS / 25;
 /// Senders batch, so without a bridge time runs on by itself only after this much quiet.
-const BATCHING: Duration = Duration::from_secs(2);
+pub(super) const BATCHING: Duration = Duration::from_secs(2);
 /// With a bridge it does after this much, so a simulation that runs slow is not overtaken between two messages.
 const LULL: Duration = Duration::from_millis(200);
 
