@@ -208,3 +208,21 @@ def test_nothing_after_the_outcome_changes_its_leads():
         return only(run(scene, decision("/cmd") + FAULT)).bindings
 
     assert found(twist(1)) == found(lambda time: twist(100 * (time % 1)))
+
+
+def test_an_empty_cell_is_no_change_and_hides_none():
+    def row(time):
+        is_own = round(time * 10) % 5 == 0
+        return {"speed": (0.2 if time < 8 else 0.9) if is_own else None, "battery": None if is_own else 12.5}
+
+    incident = only(run(stream("/cmd", row, 0, 10) + fault(10), decision("/cmd") + FAULT))
+    assert leads(incident) == [("/cmd", 8), ("/cmd", 5)]
+    assert incident.bindings[0].reasons == ["speed went from 0.2 to 0.9, 2 s before the outcome."]
+
+
+def test_an_id_that_a_topic_has_used_twice_is_not_trusted():
+    goals = [(time, "/goal", {"id": number}) for time, number in ((1, 7), (2, 8), (3, 7))]
+    incident = only(
+        run(goals + fault(4, goal=7), decision("/goal", id="id") + rule(topic="/fault", decision_id="goal"))
+    )
+    assert (leads(incident), verdict(incident)) == ([("/goal", 3)], ("NEEDS_REVIEW", "AMBIGUOUS_DECISION"))

@@ -106,3 +106,24 @@ def test_a_stale_value_is_no_mismatch():
     scene = stream("/b", {"w": 1}, 0, 3) + stream("/a", lambda time: {"v": int(time < 3)}, 0, 9)
     text = preset("compare", topic="/a", field="v", other_topic="/b", other_field="w", threshold=0.2)
     assert times(run(scene, text)) == []
+
+
+def test_a_finished_plan_is_not_held_against_the_robot_but_the_next_one_is():
+    def plan(y):
+        poses = [{"pose": {"position": {"x": x, "y": y}}} for x in (0, 2, 4)]
+        return ros("nav_msgs/Path", poses=poses)
+
+    def pose(time):
+        position = {"x": min(time, 4), "y": max(time - 10, 0)}
+        return ros("geometry_msgs/PoseWithCovarianceStamped", pose={"pose": {"position": position}})
+
+    scene = [(0, "/plan", plan(0)), (20, "/plan", plan(-1)), *stream("/amcl_pose", pose, 0, 30)]
+    assert times(run(scene, preset("path_deviation"))) == [20]
+
+
+def test_a_stall_needs_only_the_forward_and_turning_axes():
+    def moving(speed):
+        return {"linear": {"x": speed}, "angular": {"z": 0}}
+
+    scene = stream("/cmd_vel", moving(0.5), 0, 12) + stream("/odom", lambda time: moving(0.5 * (time < 3)), 0, 12)
+    assert times(run(scene, preset("stall"))) == [3]

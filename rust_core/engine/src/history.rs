@@ -19,6 +19,8 @@ pub struct History {
     pub kinds: Vec<Kind>,
     pub labels: Labels,
     pub keep_ns: i64,
+    /// NaN is an empty cell or an absent key, which changes nothing. Otherwise it is a value: unset.
+    pub is_sparse: bool,
     /// The time of the newest row that has been dropped.
     pub dropped_ns: Option<i64>,
     times_ns: Vec<i64>,
@@ -33,6 +35,7 @@ impl History {
             kinds: Vec::new(),
             labels: Labels::default(),
             keep_ns,
+            is_sparse: false,
             dropped_ns: None,
             times_ns: Vec::new(),
             rows: Vec::new(),
@@ -110,14 +113,24 @@ impl History {
         self.rows[row * self.names.len() + column]
     }
 
+    /// The value in force at a row, which in a sparse history may be from an earlier one.
+    pub fn held(&self, row: usize, column: usize) -> f64 {
+        let values = (0..=row).rev().map(|row| self.value(row, column));
+        values.take(if self.is_sparse { usize::MAX } else { 1 }).find(|value| !value.is_nan()).unwrap_or(f64::NAN)
+    }
+
     pub fn is_text(&self, column: usize) -> bool {
         matches!(self.kinds[column], Kind::Text | Kind::Enum)
     }
 
     /// How far a column moved into `row`: 1 for any change of text, infinite into or out of NaN.
     pub fn step(&self, row: usize, column: usize) -> f64 {
-        let (from, to) = (self.value(row - 1, column), self.value(row, column));
-        if from == to || (from.is_nan() && to.is_nan()) {
+        let to = self.value(row, column);
+        if self.is_sparse && to.is_nan() {
+            return 0.0;
+        }
+        let from = self.held(row - 1, column);
+        if from == to || (from.is_nan() && (to.is_nan() || (self.is_sparse && !self.is_text(column)))) {
             0.0
         } else if self.is_text(column) {
             1.0

@@ -272,7 +272,11 @@ impl Tally {
         let mut findings = Vec::new();
         let mut add = |kind, severity, text| findings.push(Finding::new(kind, severity, name, text));
         if let Some(undecoded) = &self.undecoded {
-            add(FindingKind::Undecoded, Severity::Warning, format!("Only counted and clipped: {undecoded}"));
+            add(
+                FindingKind::Undecoded,
+                Severity::Warning,
+                format!("Rules and plots cannot use {undecoded} It is still counted and clipped."),
+            );
         }
         if let Some((length_ns, from_ns, usual_ns)) = self.gap() {
             let [length, from, usual] = [length_ns, from_ns - start_ns, usual_ns].map(words::duration);
@@ -280,7 +284,11 @@ impl Tally {
             add(FindingKind::Gap, Severity::Warning, text);
         }
         for (skew, stamp, used) in [(&self.header, "header stamp", false), (&self.published, "publish time", decides)] {
-            let effect = if used { "Set source = \"log_time\" under [clock]" } else { "Backtrail does not go by it" };
+            let effect = if used {
+                "Set source = \"log_time\" under [clock]"
+            } else {
+                "Results stand, as they do not use this stamp"
+            };
             if skew.zero > 0 {
                 let text = format!("{name} has a {stamp} of zero on {} of {count} messages. {effect}.", skew.zero);
                 add(FindingKind::ZeroStamps, Severity::Warning, text);

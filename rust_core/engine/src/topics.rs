@@ -1,6 +1,9 @@
 //! Joins a recording's channels to what the config wants from them.
 
-use std::hash::{DefaultHasher, Hasher};
+use std::{
+    cell::Cell,
+    hash::{DefaultHasher, Hasher},
+};
 
 use crate::{
     attribution::Track,
@@ -28,6 +31,8 @@ pub struct Latest {
     pub previous: Vec<Values>,
     scratch: Vec<Values>,
     pub decoded: u64,
+    /// For a plan: the value of `decoded` when a pose last reached its end.
+    pub completed: Cell<u64>,
     /// What `silent` counts from: none before the first message, and while the source is lost.
     pub seen_ns: Option<i64>,
     /// The time of its last message on this clock.
@@ -45,6 +50,7 @@ impl Latest {
             previous: empty(),
             scratch: empty(),
             decoded: 0,
+            completed: Cell::new(0),
             seen_ns: None,
             last_ns: None,
         }
@@ -187,6 +193,7 @@ impl Reader {
             } else {
                 values.clone_into(row);
                 history.adopt(scalars.columns());
+                history.is_sparse = self.layout.as_ref().is_ok_and(Layout::is_open);
                 history.push(message.time_ns, row);
                 *writer = Some(message.channel);
             }

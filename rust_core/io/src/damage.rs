@@ -120,6 +120,6 @@ impl Listed {
             Some((None, Some(after))) => format!(", before log time {after:.3} s"),
             _ => String::new(),
         };
-        format!("{file}{}{when}. The rest was read. {}.", self.problem, self.way_out)
+        format!("{file}{}{when}. All else was read. {}.", self.problem, self.way_out)
     }
 }

@@ -14,7 +14,13 @@ _EPOCH = datetime(1970, 1, 1)
 # Controls, line and paragraph separators, bidi marks, and what UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
-_KIND_WORDS = {"e_stop": "e-stop", "teleop_takeover": "teleop takeover", "downstream_failure": "downstream failure"}
+_KIND_WORDS = {
+    "e_stop": "e-stop",
+    "teleop_takeover": "teleop takeover",
+    "downstream_failure": "downstream failure",
+    "path_deviation": "path deviation",
+    "low_battery": "low battery",
+}
 
 
 def printable(text: str) -> str:

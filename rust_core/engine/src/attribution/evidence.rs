@@ -56,11 +56,11 @@ fn change(Subject { track, span, question, .. }: &Subject) -> Option<Evidence> {
     let reasons = changes.iter().map(|change| {
         let (column, start, last) = (change.column, change.rows.start, change.rows.end - 1);
         let (name, when) = (&history.names[column], before(question, history.time(start)));
-        let [from, to] = [start - 1, last].map(|row| history.shown(column, history.value(row, column)));
+        let [from, to] = [start - 1, last].map(|row| history.shown(column, history.held(row, column)));
         if name == PAYLOAD_COLUMN && from == to {
             format!("The message's bytes changed {when}; its fields cannot be decoded.")
         } else if last > start {
-            let ramp = words::duration(history.time(last) - history.time(start));
+            let ramp = words::count(change.rows.len(), "message");
             format!("{name} went from {from} to {to} over {ramp}, starting {when}.")
         } else if from == to {
             let step = words::number(history.step(start, column));
@@ -83,7 +83,7 @@ fn fresh_start(Subject { past, track, span, question }: &Subject) -> Option<Evid
     let time_ns = history.time(row);
     let event = match span.after_silence_ns {
         _ if !span.changes.is_empty() => return None,
-        Some(silence_ns) => format!("It was the topic's first message for {}", words::duration(silence_ns)),
+        Some(silence_ns) => format!("It ended a silence of {}", words::duration(silence_ns)),
         None if row > 0 || history.dropped_ns.is_some() => return None,
         None => {
             // A stream that was already running also has a first message: just after the recording starts.
@@ -113,7 +113,7 @@ fn stream(Subject { track, span, question, .. }: &Subject) -> Evidence {
     let mut reasons: Vec<_> = (columns.iter())
         .map(|&column| {
             let (name, (low, high)) = (&history.names[column], extent(history, column, rows));
-            let last = history.shown(column, history.value(rows.end - 1, column));
+            let last = history.shown(column, history.held(rows.end - 1, column));
             if !moving {
                 format!("{name} stayed at {last} {over}.")
             } else if history.is_text(column) {
@@ -141,7 +141,11 @@ pub(super) fn telling_columns(history: &History, rows: &std::ops::Range<usize>) 
     let rate = |column: usize| {
         let (low, high) = extent(history, column, rows);
         let is_text = history.is_text(column);
-        let is_set = if is_text { history.labels.text(high).is_some_and(|text| !text.is_empty()) } else { high != 0.0 };
+        let is_set = if is_text {
+            history.labels.text(high).is_some_and(|text| !text.is_empty())
+        } else {
+            high != 0.0 && !history.names[column].ends_with(".length")
+        };
         let range = if is_text { f64::from(high > low) } else { high - low };
         (low <= high && history.names[column] != PAYLOAD_COLUMN).then_some((column, range, is_set))
     };
@@ -153,9 +157,8 @@ pub(super) fn telling_columns(history: &History, rows: &std::ops::Range<usize>) 
 
 /// `: linear.x was 0.3, angular.z was 0`, or nothing for no columns.
 pub(super) fn values_at(history: &History, row: usize, columns: &[usize]) -> String {
-    let said = |&column: &usize| {
-        format!("{} was {}", history.names[column], history.shown(column, history.value(row, column)))
-    };
+    let said =
+        |&column: &usize| format!("{} was {}", history.names[column], history.shown(column, history.held(row, column)));
     let values: Vec<_> = columns.iter().map(said).collect();
     if values.is_empty() { String::new() } else { format!(": {}", values.join(", ")) }
 }

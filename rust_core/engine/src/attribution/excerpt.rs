@@ -85,7 +85,7 @@ pub fn take(
             ..Series::default()
         };
         for row in thin(history, column, rows(history), buckets) {
-            let value = history.value(row, column);
+            let value = history.held(row, column);
             series.offsets_s.push(words::seconds(history.time(row) - question.time_ns) as f32);
             let value =
                 if history.is_text(column) && !value.is_nan() { label(&mut series, history, value) } else { value };

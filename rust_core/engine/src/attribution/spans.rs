@@ -118,13 +118,14 @@ fn changes(history: &History, column: usize, rows: &Range<usize>) -> Vec<Change>
             while end < rows.end && can_ramp(end) && goes_on(step(end)) {
                 end += 1;
             }
-            let distance = (history.value(end - 1, column) - history.value(row - 1, column)).abs();
+            let distance = (history.value(end - 1, column) - history.held(row - 1, column)).abs();
             let suddenness = (first.abs() / distance).clamp(0.5, 1.0);
             let size = if named || !distance.is_finite() { 1.0 } else { (distance / scale).min(1.0) * suddenness };
             let is_rounding = !named && distance < ROUNDING * history.value(row, column).abs().clamp(ROUNDING, 1.0);
             changes.extend((!is_rounding).then_some(Change { column, rows: row..end, size, is_mode }));
         }
-        rested = if first == 0.0 { rested + 1 } else { 0 };
+        let is_empty = history.is_sparse && history.value(row, column).is_nan();
+        rested = if first == 0.0 { rested + usize::from(!is_empty) } else { 0 };
         row = end;
     }
     changes

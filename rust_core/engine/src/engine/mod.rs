@@ -272,6 +272,7 @@ impl Engine {
         self.watches.iter_mut().for_each(|watch| watch.trigger = Trigger::default());
         for topic in &mut self.topics {
             (topic.decoded, topic.seen_ns) = (0, None);
+            topic.completed.set(0);
             topic.values.iter_mut().for_each(|values| values.clear());
         }
         let origin = &mut self.context.origin;

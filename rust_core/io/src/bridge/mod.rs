@@ -214,6 +214,13 @@ impl Connection {
     }
 }
 
+/// Says goodbye if that can be done at once, so that the bridge logs no error.
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.socket.close(None).ok();
+    }
+}
+
 /// A write that would block stays queued, and goes out with a later flush.
 fn unless_blocked<T>(result: Result<T, SocketError>) -> Result<Option<T>, String> {
     match result {

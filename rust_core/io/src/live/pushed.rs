@@ -14,7 +14,7 @@ use super::session::Session;
 const MOST_PROBLEMS: usize = 10;
 const MOST_TOPIC_BYTES: usize = 512;
 /// How far ahead of the robot's clock a sender's may be.
-const AHEAD_NS: i64 = 2 * SECOND_NS;
+const AHEAD_NS: i64 = 5 * SECOND_NS;
 
 fn check_topic(topic: &str) -> Result<(), String> {
     match topic {

@@ -88,7 +88,11 @@ impl Session {
             status.limited += topic.limited;
             status.overwritten += lane.overwritten;
             let undecoded = topic.undecoded.as_ref().filter(|_| topic.messages > 0);
-            status.problems.extend(undecoded.map(|undecoded| format!("Only counted and clipped: {undecoded}")));
+            status.problems.extend(
+                undecoded.map(|undecoded| {
+                    format!("Rules and plots cannot use {undecoded} It is still counted and clipped.")
+                }),
+            );
             if topic.unstamped > 0 {
                 status.problems.push(format!("{name} has messages with a time of zero, which no rule sees."));
             }
