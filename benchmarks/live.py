@@ -55,7 +55,8 @@ class Sidecar:
             if incident.clip.path and incident.id not in self.clips:
                 self.clips[incident.id] = (Path(incident.clip.path).stat().st_size, list(incident.clip.missing))
                 # A long run would otherwise fill the disk.
-                Path(incident.clip.path).unlink()
+                for old in list(self.clips)[-4:-3]:
+                    Path(incident.clip.path).with_stem(old).unlink()
 
     def heard(self) -> int:
         """Once the sidecar has caught up."""
@@ -114,10 +115,12 @@ def cost(sidecar: Sidecar, player: Player) -> None:
         [b - a for a, b in zip(*pair, strict=True)]
         for pair in zip(samples[LOOP_S:], samples[LOOP_S + 1 :], strict=False)
     ]
-    calm_s, calm_cpu_s, _, peer_cpu_s = map(sum, zip(*(step for step in steps if step[2] == 0), strict=True))
+    # A clip's cost includes reading it back to check it, a few seconds after it is written.
+    calm = [step for index, step in enumerate(steps) if not any(s[2] for s in steps[max(0, index - 5) : index + 1])]
+    calm_s, calm_cpu_s, _, peer_cpu_s = map(sum, zip(*calm, strict=True))
     whole = [size for size, missing in sidecar.clips.values() if not missing]
     delays_ms = [(at - began - (time_ns - first_ns) / 1e9) * 1000 for at, time_ns in sidecar.announced.values()]
-    clip_cpu_s = sum(step[2] for step in steps) / len(whole)
+    clip_cpu_s = sum(step[1] - step[0] * calm_cpu_s / calm_s for step in steps) / len(whole)
     row("load", f"{sent / seconds:,.0f} messages a second, {size / seconds * 60 / 1e6:.0f} MB a minute")
     row("CPU between clips", f"{calm_cpu_s / calm_s:.1%} of one core")
     row("a Python client that only receives", f"{peer_cpu_s / calm_s:.1%}, {peer_cpu_s / calm_cpu_s:.1f} times as much")

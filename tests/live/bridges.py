@@ -170,6 +170,19 @@ class MockBridge(Bridge):
         wanted = [(self._subscriptions.get(self._ids[kind]), time_ns, data) for kind, time_ns, data in messages]
         self.raw(*(struct.pack("<BIQ", 1, number, at) + data for number, at, data in wanted if number is not None))
 
+    def trickle(self, frame, seconds):
+        """One short frame, a byte at a time, during which no ping is answered."""
+
+        async def send():
+            transport = self._client.transport
+            transport.pause_reading()
+            for byte in bytes([0x82, len(frame)]) + frame:
+                transport.write(bytes([byte]))
+                await asyncio.sleep(seconds / len(frame))
+            transport.resume_reading()
+
+        self._run(send())
+
     def _drop(self, how):
         async def drop():
             how(self._client.transport)

@@ -173,3 +173,11 @@ def test_one_stamp_from_the_future_does_not_stay_the_clock(serve, mock):
     (incident,) = sidecar.finished(1)
     assert missing(incident) == ""
     assert on("/cmd", held(incident)) == on("/cmd", window(messages, incident))
+
+
+def test_a_frame_that_is_slow_to_arrive_is_no_loss_of_the_bridge(serve, mock):
+    sidecar = serve(BUMPS + settings(), mock)
+    sidecar.hear(mock, sent(driving(0, 1)))
+    mock.trickle(struct.pack("<BQ", 2, ns(1)), seconds=4)
+    sidecar.hear(mock, sent(driving(1, 2)))
+    assert gaps(sidecar) == []

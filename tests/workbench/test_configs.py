@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import backtrail
-from scenes import OWN_TYPES, STOP, config, only, ros, rule, run, series, stop_scene, times, write
+from scenes import OWN_TYPES, STOP, config, only, ros, rule, run, series, stop_scene, stream, times, warnings, write
 
 OUTCOME = '[[outcomes]]\ntopic = "/a"\noutcome_kind = "fault"\n'
 
@@ -137,3 +137,8 @@ def test_the_manuals_example_is_a_valid_config():
     Path("msgs").mkdir()
     manual = (Path(__file__).parents[2] / "docs/config.md").read_text()
     assert run([], re.search("```toml\n(.*?)```", manual, re.DOTALL)[1]).complete
+
+
+def test_a_misspelt_topic_under_clip_is_warned_of():
+    result = run(stream("/camera", {}, 0, 1), '[clip]\nexclude = ["/camrea"]\n')
+    assert "[clip] names /camrea, and there is no such topic. The nearest is /camera." in warnings(result)

@@ -262,5 +262,6 @@ fn missing_topics(config: &Config, recording: &Recording) -> Vec<Finding> {
         );
         Finding::new(FindingKind::MissingTopic, severity, &topic.name, text)
     });
-    findings.collect()
+    let of_clip = config.clip.unknown_topics(&names().collect::<Vec<_>>()).into_iter();
+    findings.chain(of_clip.map(|text| Finding::new(FindingKind::MissingTopic, Severity::Warning, "", text))).collect()
 }

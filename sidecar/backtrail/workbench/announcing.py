@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 
 from backtrail import _core
-from backtrail.model.errors import WorkspaceError
 from backtrail.model.v1.incident_pb2 import Incident, Success
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.store import Store
@@ -91,7 +90,7 @@ class Announcer:
                 rules=(),
                 is_clip=False,
             )
-        except WorkspaceError as error:
+        except Exception as error:  # Whatever it is, this thread must outlive it, and status must say so.
             self.failures += 1
             self.problem = f"Incidents wait in memory, unannounced, until the store can be written. {storable(error)}"
         else:

@@ -1,7 +1,7 @@
 //! The `[clip]` table: the window, and what the ring keeps.
 
 use super::{ConfigError, owned, table::Table};
-use crate::message::SECOND_NS;
+use crate::{message::SECOND_NS, words};
 
 const LEAST_MEMORY_BYTES: u64 = 100_000;
 
@@ -66,6 +66,17 @@ impl ClipSettings {
         let is_wanted =
             self.topics.is_empty() || is_latched || topic.starts_with("/backtrail/") || listed(&self.topics);
         is_wanted && !listed(&self.exclude)
+    }
+
+    /// A sentence for each topic named here that is not among `known`, and so is probably misspelt.
+    pub fn unknown_topics(&self, known: &[&str]) -> Vec<String> {
+        let named = self.topics.iter().chain(&self.exclude).chain(self.limits.iter().map(|(name, _)| name));
+        let unknown = named.filter(|name| !known.iter().any(|topic| same(topic, name)));
+        let sentences = unknown.filter_map(|name| {
+            let nearest = words::nearest(name, known.iter().copied())?;
+            Some(format!("[clip] names {name}, and there is no such topic. The nearest is {nearest}."))
+        });
+        sentences.collect()
     }
 
     pub fn limit(&self, topic: &str) -> Limit {

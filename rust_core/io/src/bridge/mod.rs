@@ -5,7 +5,7 @@ mod sampling;
 
 use std::{
     collections::HashMap,
-    io::ErrorKind,
+    io::{ErrorKind, Read, Write},
     net::{TcpStream, ToSocketAddrs},
     time::{Duration, Instant},
 };
@@ -91,8 +91,30 @@ impl Address {
     }
 }
 
+/// Notes any bytes that arrive, since one large message on a slow link can outlast a ping's patience.
+struct Watched {
+    stream: TcpStream,
+    has_read: bool,
+}
+
+impl Read for Watched {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.stream.read(buffer).inspect(|_| self.has_read = true)
+    }
+}
+
+impl Write for Watched {
+    fn write(&mut self, data: &[u8]) -> std::io::Result<usize> {
+        self.stream.write(data)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        self.stream.flush()
+    }
+}
+
 pub struct Connection {
-    socket: WebSocket<TcpStream>,
+    socket: WebSocket<Watched>,
     pub subprotocol: String,
     /// By our subscription's id: the bridge's channel id, and the listener's number.
     subscriptions: HashMap<u32, (u64, usize)>,
@@ -106,7 +128,7 @@ pub struct Connection {
 impl Connection {
     /// The error is the cause, in a few words.
     pub fn open(address: &Address) -> Result<Self, String> {
-        let stream = address.connect().map_err(|error| error.to_string())?;
+        let stream = Watched { stream: address.connect().map_err(|error| error.to_string())?, has_read: false };
         let config = WebSocketConfig::default()
             .read_buffer_size(64 << 10)
             .max_write_buffer_size(16 << 20)
@@ -117,7 +139,7 @@ impl Connection {
                 HandshakeError::Interrupted(_) => "it does not answer".to_owned(),
                 HandshakeError::Failure(error) => format!("it is no Foxglove bridge: {error}"),
             })?;
-        socket.get_ref().set_nonblocking(true).map_err(|error| error.to_string())?;
+        socket.get_ref().stream.set_nonblocking(true).map_err(|error| error.to_string())?;
         let subprotocol = response.headers().get("Sec-WebSocket-Protocol").and_then(|name| name.to_str().ok());
         let (subprotocol, now) = (subprotocol.unwrap_or_default().to_owned(), Instant::now());
         Ok(Self {
@@ -145,8 +167,10 @@ impl Connection {
                 _ => {}
             }
         }
-        let now = Instant::now();
-        if frames > 0 {
+        let (now, has_read) = (Instant::now(), std::mem::take(&mut self.socket.get_mut().has_read));
+        if frames == 0 && has_read {
+            self.heard = now;
+        } else if frames > 0 {
             // A bridge that sends only its clock is never quiet enough to be pinged.
             self.caught_up = self.caught_up.max(std::mem::replace(&mut self.heard, now));
         } else if self.pinged.is_some_and(|pinged| now - pinged.max(self.heard) > PONG_TIMEOUT) {

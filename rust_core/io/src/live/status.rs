@@ -37,6 +37,10 @@ impl Session {
                 gaps: link.gaps.iter().map(|(gap, _)| gap.clone()).collect(),
             }
         });
+        if bridge.as_ref().is_some_and(|bridge| bridge.connected) {
+            let known: Vec<_> = self.topics.iter().map(|topic| topic.channel.topic.as_str()).collect();
+            problems.extend(self.config.clip.unknown_topics(&known));
+        }
         problems.extend(self.book.problems());
         let counters = Counters {
             malformed: self.counters.malformed + self.engine.malformed(),
