@@ -158,5 +158,5 @@ def create_tables(connection: Connection) -> None:
 def _configure(connection: Any, _record: object) -> None:
     # The driver's own BEGIN leaves out reads and CREATE, so `reading` and `writing` send theirs.
     connection.isolation_level = None
-    # With WAL this survives any crash of the process. A power cut can cost the last commits, never the file.
-    connection.execute("PRAGMA synchronous = NORMAL")
+    # A failure is just when a robot loses power, so what was announced must already be on the disk.
+    connection.execute("PRAGMA synchronous = FULL")

@@ -336,12 +336,7 @@ impl Engine {
         let mut clip = Clip { start_ns: time_ns - settings.before_ns, end_ns, ..Clip::default() };
         let available_ns = self.pace.start_ns.min(time_ns);
         if available_ns > clip.start_ns {
-            let began = if self.context.grace_ns > 0 {
-                "the sidecar began listening later"
-            } else {
-                "the recording starts later"
-            };
-            let cause = if self.jumped { "the clock jumped" } else { began };
+            let cause = if self.jumped { "the clock jumped" } else { "the recording starts later" };
             clip.missing
                 .push(format!("The first {} is missing: {cause}.", words::duration(available_ns - clip.start_ns)));
             clip.start_ns = available_ns;
