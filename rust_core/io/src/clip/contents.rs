@@ -2,21 +2,18 @@
 
 use std::{
     fs::File,
-    io::{Read, Seek, SeekFrom},
-    ops::ControlFlow,
+    io::{BufReader, Read, Seek, SeekFrom},
     path::Path,
 };
 
-use backtrail_engine::{
-    contract::Severity,
-    message::{Channel, Clock, Message},
-};
 use mcap::{
     records::{AttachmentIndex, Record, op},
-    sans_io::{SummaryReadEvent, SummaryReader, SummaryReaderOptions},
+    sans_io::{
+        LinearReadEvent, LinearReader, LinearReaderOptions, SummaryReadEvent, SummaryReader, SummaryReaderOptions,
+    },
 };
 
-use crate::{Error, Options, Piece, Sink, Source, play};
+use crate::{Error, MAX_RECORD_BYTES};
 
 pub(super) const CONFIG: &str = "robot.toml";
 pub(super) const INCIDENT: &str = "backtrail.v1.Incident";
@@ -41,9 +38,7 @@ pub fn contents(path: &Path) -> Result<Contents, Error> {
     let (Some(incident), Some(excerpt), Some(config)) = (read(INCIDENT), read(EXCERPT), read(CONFIG)) else {
         return Err(refuse("is no clip of Backtrail's. To look for incidents in it, run `backtrail attribute` on it."));
     };
-    let options = Options { clock: Clock::LogTime, zero_is_a_time: true };
-    let findings = play(&mut OneFile { path, is_given: false }, &options, &mut Nowhere)?;
-    if findings.iter().any(|finding| finding.severity() != Severity::Warning) {
+    if check(&mut file).is_none() {
         return Err(refuse("is damaged. Copy it again, or run `backtrail attribute` on what is left of it."));
     }
     Ok(Contents { incident, excerpt, config: String::from_utf8_lossy(&config).into_owned() })
@@ -75,40 +70,19 @@ fn attachment(file: &mut File, index: &AttachmentIndex) -> Option<Vec<u8>> {
     }
 }
 
-struct OneFile<'a> {
-    path: &'a Path,
-    is_given: bool,
-}
-
-impl Source for OneFile<'_> {
-    fn rewind(&mut self) -> Result<(), Error> {
-        self.is_given = false;
-        Ok(())
+/// Reads every record in one thread and a few megabytes, since a live sidecar does this beside a full ring.
+fn check(file: &mut File) -> Option<()> {
+    file.rewind().ok()?;
+    let options = LinearReaderOptions::default()
+        .with_validate_chunk_crcs(true)
+        .with_validate_data_section_crc(true)
+        .with_record_length_limit(MAX_RECORD_BYTES);
+    let (mut reader, mut file) = (LinearReader::new_with_options(options), BufReader::with_capacity(1 << 18, file));
+    while let Some(event) = reader.next_event() {
+        if let LinearReadEvent::ReadRequest(wanted) = event.ok()? {
+            let length = file.read(reader.insert(wanted.min(1 << 20))).ok()?;
+            reader.notify_read(length);
+        }
     }
-
-    fn next(&mut self) -> Result<Option<Piece>, Error> {
-        let is_first = !std::mem::replace(&mut self.is_given, true);
-        Ok(is_first.then(|| Piece::McapFile { path: self.path.into(), progress: (0.0, 1.0) }))
-    }
-}
-
-struct Nowhere;
-
-impl Sink for Nowhere {
-    fn restart(&mut self) {}
-    fn episode(&mut self, _name: &str, _task: &str) {}
-    fn jump_back(&mut self, _from_ns: i64, _to_ns: i64) {}
-    fn unstamped(&mut self, _message: &Message) {}
-
-    fn channel(&mut self, _channel: &Channel) -> bool {
-        false
-    }
-
-    fn message(&mut self, _message: &Message) -> ControlFlow<()> {
-        ControlFlow::Continue(())
-    }
-
-    fn progress(&mut self, _share: f64) -> ControlFlow<()> {
-        ControlFlow::Continue(())
-    }
+    Some(())
 }

@@ -30,7 +30,7 @@ use crate::{ClipOrigin, Error};
 const MAX_WORKERS: usize = 8;
 /// Reading ahead stops at either limit. One job is let through whatever its size.
 const AHEAD_BYTES: u64 = 48 << 20;
-const AHEAD_JOBS_PER_WORKER: usize = 4;
+const AHEAD_JOBS_PER_WORKER: usize = 2;
 
 pub(crate) trait Receiver {
     /// Returns the number by which blocks refer to the channel.
