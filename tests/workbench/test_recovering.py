@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from mcap.reader import make_reader
 
 import backtrail
 from backtrail.model.v1.incident_pb2 import STATUS_CONFIRMED, STATUS_EXCLUDED, Clip, Review
@@ -107,6 +108,20 @@ def test_a_file_that_is_not_a_whole_clip_is_a_problem_until_it_changes(found, mo
         cut_short(path, 0.5)
         with pytest.raises(backtrail.InputError, match="gone or damaged"):
             sidecar.clip_file(found.id)
+
+
+@pytest.mark.parametrize("place", ["chunk", "summary"])
+def test_a_clip_with_one_changed_bit_is_not_picked_up(found, place):
+    shutil.rmtree(WORKSPACE)
+    path = copy_in()
+    content = bytearray(path.read_bytes())
+    with path.open("rb") as file:
+        chunk = make_reader(file).get_summary().chunk_indexes[0]
+    content[chunk.chunk_start_offset + chunk.chunk_length // 2 if place == "chunk" else content.rindex(b"Vector3")] ^= 1
+    path.write_bytes(content)
+    with Sidecar() as sidecar:
+        assert "a.mcap" in " ".join(sidecar.status().problems)
+        assert not sidecar.list_incidents(ListIncidentsRequest()).incidents
 
 
 def test_a_start_after_a_crash_settles_every_pending_clip(found):

@@ -76,6 +76,7 @@ fn check(file: &mut File) -> Option<()> {
     let options = LinearReaderOptions::default()
         .with_validate_chunk_crcs(true)
         .with_validate_data_section_crc(true)
+        .with_validate_summary_section_crc(true)
         .with_record_length_limit(MAX_RECORD_BYTES);
     let (mut reader, mut file) = (LinearReader::new_with_options(options), BufReader::with_capacity(1 << 18, file));
     while let Some(event) = reader.next_event() {
