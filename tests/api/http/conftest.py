@@ -16,20 +16,7 @@ from backtrail.model.v1.incident_pb2 import STATUS_NEEDS_REVIEW, STATUS_TRUSTED,
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.store import Store
 from backtrail.workbench.sidecar import Sidecar
-
-ROBOT = """
-robot_id = "amr-07"
-[[decisions]]
-topic = "/cmd"
-[[outcomes]]
-topic = "/bumper"
-outcome_kind = "collision"
-when = "hit"
-[clip]
-before = "10s"
-after = "{after}"
-max_memory = "16MB"
-"""
+from served import ROBOT
 
 
 @dataclass
