@@ -296,8 +296,8 @@ impl Engine {
             repeats,
             window_ns,
             caveats,
-            reviews: Vec::new(),
             reported,
+            ..Incident::default()
         };
         if incident.refusal.as_ref().is_some_and(|refusal| refusal.kind() == RefusalKind::FutureOrUnknownDecision) {
             self.unmatched.drain(..self.unmatched.len().saturating_sub(MOST_UNMATCHED));

@@ -6,6 +6,23 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class Part(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    PART_UNSPECIFIED: _ClassVar[Part]
+    PART_ORIGIN: _ClassVar[Part]
+    PART_ECHO: _ClassVar[Part]
+    PART_REACTION: _ClassVar[Part]
+    PART_DECOY: _ClassVar[Part]
+
+class Evidence(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    EVIDENCE_UNSPECIFIED: _ClassVar[Evidence]
+    EVIDENCE_UNEXPECTED_VALUE: _ClassVar[Evidence]
+    EVIDENCE_LATE: _ClassVar[Evidence]
+    EVIDENCE_FROZEN: _ClassVar[Evidence]
+    EVIDENCE_RARE_MODE: _ClassVar[Evidence]
+    EVIDENCE_PRECEDES_FAILURES: _ClassVar[Evidence]
+
 class Method(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     METHOD_UNSPECIFIED: _ClassVar[Method]
@@ -14,6 +31,7 @@ class Method(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     METHOD_SPATIAL: _ClassVar[Method]
     METHOD_UPSTREAM: _ClassVar[Method]
     METHOD_COVERAGE: _ClassVar[Method]
+    METHOD_EVIDENCE: _ClassVar[Method]
 
 class Status(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -34,6 +52,10 @@ class RefusalKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REFUSAL_KIND_DIFFERENT_CLOCKS: _ClassVar[RefusalKind]
     REFUSAL_KIND_OTHER_TENANT: _ClassVar[RefusalKind]
     REFUSAL_KIND_NO_DECISION_TOPICS: _ClassVar[RefusalKind]
+    REFUSAL_KIND_OUTSIDE_SOFTWARE: _ClassVar[RefusalKind]
+    REFUSAL_KIND_LEADS_TIED: _ClassVar[RefusalKind]
+    REFUSAL_KIND_BELOW_THRESHOLD: _ClassVar[RefusalKind]
+    REFUSAL_KIND_THIN_BASELINE: _ClassVar[RefusalKind]
 
 class Role(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -41,12 +63,24 @@ class Role(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     ROLE_DECISION: _ClassVar[Role]
     ROLE_SIGNAL: _ClassVar[Role]
     ROLE_OUTCOME: _ClassVar[Role]
+PART_UNSPECIFIED: Part
+PART_ORIGIN: Part
+PART_ECHO: Part
+PART_REACTION: Part
+PART_DECOY: Part
+EVIDENCE_UNSPECIFIED: Evidence
+EVIDENCE_UNEXPECTED_VALUE: Evidence
+EVIDENCE_LATE: Evidence
+EVIDENCE_FROZEN: Evidence
+EVIDENCE_RARE_MODE: Evidence
+EVIDENCE_PRECEDES_FAILURES: Evidence
 METHOD_UNSPECIFIED: Method
 METHOD_EXPLICIT: Method
 METHOD_TEMPORAL: Method
 METHOD_SPATIAL: Method
 METHOD_UPSTREAM: Method
 METHOD_COVERAGE: Method
+METHOD_EVIDENCE: Method
 STATUS_UNSPECIFIED: Status
 STATUS_TRUSTED: Status
 STATUS_NEEDS_REVIEW: Status
@@ -61,13 +95,17 @@ REFUSAL_KIND_AMBIGUOUS_DECISION: RefusalKind
 REFUSAL_KIND_DIFFERENT_CLOCKS: RefusalKind
 REFUSAL_KIND_OTHER_TENANT: RefusalKind
 REFUSAL_KIND_NO_DECISION_TOPICS: RefusalKind
+REFUSAL_KIND_OUTSIDE_SOFTWARE: RefusalKind
+REFUSAL_KIND_LEADS_TIED: RefusalKind
+REFUSAL_KIND_BELOW_THRESHOLD: RefusalKind
+REFUSAL_KIND_THIN_BASELINE: RefusalKind
 ROLE_UNSPECIFIED: Role
 ROLE_DECISION: Role
 ROLE_SIGNAL: Role
 ROLE_OUTCOME: Role
 
 class Incident(_message.Message):
-    __slots__ = ("id", "recording", "outcome", "bindings", "status", "refusal", "clip", "engine_status", "identity", "origin", "repeats", "window_ns", "caveats", "reviews", "reported")
+    __slots__ = ("id", "recording", "outcome", "bindings", "status", "refusal", "clip", "engine_status", "identity", "origin", "repeats", "window_ns", "caveats", "reviews", "reported", "notes", "chain", "baseline", "calibration_id")
     ID_FIELD_NUMBER: _ClassVar[int]
     RECORDING_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
@@ -83,6 +121,10 @@ class Incident(_message.Message):
     CAVEATS_FIELD_NUMBER: _ClassVar[int]
     REVIEWS_FIELD_NUMBER: _ClassVar[int]
     REPORTED_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    CHAIN_FIELD_NUMBER: _ClassVar[int]
+    BASELINE_FIELD_NUMBER: _ClassVar[int]
+    CALIBRATION_ID_FIELD_NUMBER: _ClassVar[int]
     id: str
     recording: str
     outcome: Outcome
@@ -98,7 +140,11 @@ class Incident(_message.Message):
     caveats: _containers.RepeatedScalarFieldContainer[str]
     reviews: _containers.RepeatedCompositeFieldContainer[Review]
     reported: ReportedOutcome
-    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., status: _Optional[_Union[Status, str]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., clip: _Optional[_Union[Clip, _Mapping]] = ..., engine_status: _Optional[_Union[Status, str]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., repeats: _Optional[int] = ..., window_ns: _Optional[int] = ..., caveats: _Optional[_Iterable[str]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ..., reported: _Optional[_Union[ReportedOutcome, _Mapping]] = ...) -> None: ...
+    notes: _containers.RepeatedCompositeFieldContainer[Note]
+    chain: _containers.RepeatedCompositeFieldContainer[Departure]
+    baseline: BaselineSummary
+    calibration_id: str
+    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., status: _Optional[_Union[Status, str]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., clip: _Optional[_Union[Clip, _Mapping]] = ..., engine_status: _Optional[_Union[Status, str]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., repeats: _Optional[int] = ..., window_ns: _Optional[int] = ..., caveats: _Optional[_Iterable[str]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ..., reported: _Optional[_Union[ReportedOutcome, _Mapping]] = ..., notes: _Optional[_Iterable[_Union[Note, _Mapping]]] = ..., chain: _Optional[_Iterable[_Union[Departure, _Mapping]]] = ..., baseline: _Optional[_Union[BaselineSummary, _Mapping]] = ..., calibration_id: _Optional[str] = ...) -> None: ...
 
 class Outcome(_message.Message):
     __slots__ = ("kind", "topic", "time_ns", "rule", "condition", "detail", "held_from_start", "decision_id")
@@ -121,7 +167,7 @@ class Outcome(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., rule: _Optional[str] = ..., condition: _Optional[str] = ..., detail: _Optional[str] = ..., held_from_start: bool = ..., decision_id: _Optional[str] = ...) -> None: ...
 
 class Binding(_message.Message):
-    __slots__ = ("topic", "time_ns", "end_ns", "method", "score", "confidence", "credit", "reasons", "fields", "messages", "incident_id")
+    __slots__ = ("topic", "time_ns", "end_ns", "method", "score", "confidence", "credit", "reasons", "fields", "messages", "incident_id", "part", "evidence", "calibration_reviews")
     TOPIC_FIELD_NUMBER: _ClassVar[int]
     TIME_NS_FIELD_NUMBER: _ClassVar[int]
     END_NS_FIELD_NUMBER: _ClassVar[int]
@@ -133,6 +179,9 @@ class Binding(_message.Message):
     FIELDS_FIELD_NUMBER: _ClassVar[int]
     MESSAGES_FIELD_NUMBER: _ClassVar[int]
     INCIDENT_ID_FIELD_NUMBER: _ClassVar[int]
+    PART_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    CALIBRATION_REVIEWS_FIELD_NUMBER: _ClassVar[int]
     topic: str
     time_ns: int
     end_ns: int
@@ -144,7 +193,42 @@ class Binding(_message.Message):
     fields: _containers.RepeatedScalarFieldContainer[str]
     messages: int
     incident_id: str
-    def __init__(self, topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., method: _Optional[_Union[Method, str]] = ..., score: _Optional[float] = ..., confidence: _Optional[float] = ..., credit: _Optional[float] = ..., reasons: _Optional[_Iterable[str]] = ..., fields: _Optional[_Iterable[str]] = ..., messages: _Optional[int] = ..., incident_id: _Optional[str] = ...) -> None: ...
+    part: Part
+    evidence: _containers.RepeatedScalarFieldContainer[Evidence]
+    calibration_reviews: int
+    def __init__(self, topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., method: _Optional[_Union[Method, str]] = ..., score: _Optional[float] = ..., confidence: _Optional[float] = ..., credit: _Optional[float] = ..., reasons: _Optional[_Iterable[str]] = ..., fields: _Optional[_Iterable[str]] = ..., messages: _Optional[int] = ..., incident_id: _Optional[str] = ..., part: _Optional[_Union[Part, str]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, str]]] = ..., calibration_reviews: _Optional[int] = ...) -> None: ...
+
+class Departure(_message.Message):
+    __slots__ = ("topic", "field", "role", "part", "time_ns", "end_ns", "evidence", "reason")
+    TOPIC_FIELD_NUMBER: _ClassVar[int]
+    FIELD_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    PART_FIELD_NUMBER: _ClassVar[int]
+    TIME_NS_FIELD_NUMBER: _ClassVar[int]
+    END_NS_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    topic: str
+    field: str
+    role: Role
+    part: Part
+    time_ns: int
+    end_ns: int
+    evidence: Evidence
+    reason: str
+    def __init__(self, topic: _Optional[str] = ..., field: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., part: _Optional[_Union[Part, str]] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., evidence: _Optional[_Union[Evidence, str]] = ..., reason: _Optional[str] = ...) -> None: ...
+
+class BaselineSummary(_message.Message):
+    __slots__ = ("id", "recordings", "seconds", "thin")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    RECORDINGS_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    THIN_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    recordings: int
+    seconds: float
+    thin: bool
+    def __init__(self, id: _Optional[str] = ..., recordings: _Optional[int] = ..., seconds: _Optional[float] = ..., thin: bool = ...) -> None: ...
 
 class Refusal(_message.Message):
     __slots__ = ("kind", "reason")
@@ -203,7 +287,7 @@ class Origin(_message.Message):
     def __init__(self, fingerprint: _Optional[str] = ..., episode: _Optional[str] = ..., clock_jumps: _Optional[int] = ..., start_ns: _Optional[int] = ..., config_id: _Optional[str] = ...) -> None: ...
 
 class Review(_message.Message):
-    __slots__ = ("incident_id", "verdict", "topic", "time_ns", "end_ns", "reviewer", "reviewed_ns", "note")
+    __slots__ = ("incident_id", "verdict", "topic", "time_ns", "end_ns", "reviewer", "reviewed_ns", "note", "outside_software", "replaced_status", "replaced_topic", "replaced_time_ns")
     INCIDENT_ID_FIELD_NUMBER: _ClassVar[int]
     VERDICT_FIELD_NUMBER: _ClassVar[int]
     TOPIC_FIELD_NUMBER: _ClassVar[int]
@@ -212,6 +296,10 @@ class Review(_message.Message):
     REVIEWER_FIELD_NUMBER: _ClassVar[int]
     REVIEWED_NS_FIELD_NUMBER: _ClassVar[int]
     NOTE_FIELD_NUMBER: _ClassVar[int]
+    OUTSIDE_SOFTWARE_FIELD_NUMBER: _ClassVar[int]
+    REPLACED_STATUS_FIELD_NUMBER: _ClassVar[int]
+    REPLACED_TOPIC_FIELD_NUMBER: _ClassVar[int]
+    REPLACED_TIME_NS_FIELD_NUMBER: _ClassVar[int]
     incident_id: str
     verdict: Status
     topic: str
@@ -220,7 +308,25 @@ class Review(_message.Message):
     reviewer: str
     reviewed_ns: int
     note: str
-    def __init__(self, incident_id: _Optional[str] = ..., verdict: _Optional[_Union[Status, str]] = ..., topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., reviewer: _Optional[str] = ..., reviewed_ns: _Optional[int] = ..., note: _Optional[str] = ...) -> None: ...
+    outside_software: bool
+    replaced_status: Status
+    replaced_topic: str
+    replaced_time_ns: int
+    def __init__(self, incident_id: _Optional[str] = ..., verdict: _Optional[_Union[Status, str]] = ..., topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., reviewer: _Optional[str] = ..., reviewed_ns: _Optional[int] = ..., note: _Optional[str] = ..., outside_software: bool = ..., replaced_status: _Optional[_Union[Status, str]] = ..., replaced_topic: _Optional[str] = ..., replaced_time_ns: _Optional[int] = ...) -> None: ...
+
+class Note(_message.Message):
+    __slots__ = ("incident_id", "time_ns", "text", "author", "noted_ns")
+    INCIDENT_ID_FIELD_NUMBER: _ClassVar[int]
+    TIME_NS_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    AUTHOR_FIELD_NUMBER: _ClassVar[int]
+    NOTED_NS_FIELD_NUMBER: _ClassVar[int]
+    incident_id: str
+    time_ns: int
+    text: str
+    author: str
+    noted_ns: int
+    def __init__(self, incident_id: _Optional[str] = ..., time_ns: _Optional[int] = ..., text: _Optional[str] = ..., author: _Optional[str] = ..., noted_ns: _Optional[int] = ...) -> None: ...
 
 class Success(_message.Message):
     __slots__ = ("id", "recording", "outcome", "start_ns", "bindings", "identity", "origin", "overlaps_failure")
@@ -273,17 +379,21 @@ class Excerpt(_message.Message):
     def __init__(self, series: _Optional[_Iterable[_Union[Series, _Mapping]]] = ...) -> None: ...
 
 class Series(_message.Message):
-    __slots__ = ("topic", "field", "role", "offsets_s", "values", "labels")
+    __slots__ = ("topic", "field", "role", "offsets_s", "values", "labels", "expected", "tolerance")
     TOPIC_FIELD_NUMBER: _ClassVar[int]
     FIELD_FIELD_NUMBER: _ClassVar[int]
     ROLE_FIELD_NUMBER: _ClassVar[int]
     OFFSETS_S_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
     LABELS_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_FIELD_NUMBER: _ClassVar[int]
+    TOLERANCE_FIELD_NUMBER: _ClassVar[int]
     topic: str
     field: str
     role: Role
     offsets_s: _containers.RepeatedScalarFieldContainer[float]
     values: _containers.RepeatedScalarFieldContainer[float]
     labels: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, topic: _Optional[str] = ..., field: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., offsets_s: _Optional[_Iterable[float]] = ..., values: _Optional[_Iterable[float]] = ..., labels: _Optional[_Iterable[str]] = ...) -> None: ...
+    expected: _containers.RepeatedScalarFieldContainer[float]
+    tolerance: float
+    def __init__(self, topic: _Optional[str] = ..., field: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., offsets_s: _Optional[_Iterable[float]] = ..., values: _Optional[_Iterable[float]] = ..., labels: _Optional[_Iterable[str]] = ..., expected: _Optional[_Iterable[float]] = ..., tolerance: _Optional[float] = ...) -> None: ...

@@ -172,12 +172,40 @@ class ListIncidentsResponse(_message.Message):
     def __init__(self, incidents: _Optional[_Iterable[_Union[_incident_pb2.Incident, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., cursor: _Optional[str] = ...) -> None: ...
 
 class GetIncidentRequest(_message.Message):
-    __slots__ = ("id",)
+    __slots__ = ("id", "with_excerpt")
     ID_FIELD_NUMBER: _ClassVar[int]
+    WITH_EXCERPT_FIELD_NUMBER: _ClassVar[int]
     id: str
-    def __init__(self, id: _Optional[str] = ...) -> None: ...
+    with_excerpt: bool
+    def __init__(self, id: _Optional[str] = ..., with_excerpt: bool = ...) -> None: ...
 
 class GetIncidentResponse(_message.Message):
+    __slots__ = ("incident", "excerpt")
+    INCIDENT_FIELD_NUMBER: _ClassVar[int]
+    EXCERPT_FIELD_NUMBER: _ClassVar[int]
+    incident: _incident_pb2.Incident
+    excerpt: _incident_pb2.Excerpt
+    def __init__(self, incident: _Optional[_Union[_incident_pb2.Incident, _Mapping]] = ..., excerpt: _Optional[_Union[_incident_pb2.Excerpt, _Mapping]] = ...) -> None: ...
+
+class AddReviewRequest(_message.Message):
+    __slots__ = ("review",)
+    REVIEW_FIELD_NUMBER: _ClassVar[int]
+    review: _incident_pb2.Review
+    def __init__(self, review: _Optional[_Union[_incident_pb2.Review, _Mapping]] = ...) -> None: ...
+
+class AddReviewResponse(_message.Message):
+    __slots__ = ("incident",)
+    INCIDENT_FIELD_NUMBER: _ClassVar[int]
+    incident: _incident_pb2.Incident
+    def __init__(self, incident: _Optional[_Union[_incident_pb2.Incident, _Mapping]] = ...) -> None: ...
+
+class AddNoteRequest(_message.Message):
+    __slots__ = ("note",)
+    NOTE_FIELD_NUMBER: _ClassVar[int]
+    note: _incident_pb2.Note
+    def __init__(self, note: _Optional[_Union[_incident_pb2.Note, _Mapping]] = ...) -> None: ...
+
+class AddNoteResponse(_message.Message):
     __slots__ = ("incident",)
     INCIDENT_FIELD_NUMBER: _ClassVar[int]
     incident: _incident_pb2.Incident
