@@ -55,5 +55,5 @@ def dump(folder):
 
 
 def change_numbers(folder):
-    names = ["recordings", "configs", "incidents", "successes", "reviews"]
+    names = ["recordings", "configs", "incidents", "successes", "reviews", "notes", "calibrations"]
     return sorted(change for name in names for (change,) in sql(folder, f"SELECT change FROM {name}"))

@@ -1,4 +1,4 @@
-"""Private. The workspace's store: recordings, configs, incidents, successes and reviews."""
+"""Private. The workspace's store: recordings, configs, incidents, successes, reviews, notes and calibrations."""
 
 from backtrail.store.clip_files import ClipFile
 from backtrail.store.database import FILE_NAME

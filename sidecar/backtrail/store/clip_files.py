@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.recording_pb2 import Config
-from backtrail.store import runs, tables
+from backtrail.store import remarks, runs, tables
 from backtrail.store.changes import Changes
 
 
@@ -50,12 +50,8 @@ def save(changes: Changes, file: ClipFile, found: Incident, excerpt: bytes, conf
     stored = None if body is None else Incident.FromString(body)
     if stored is None or stored.clip.pending:
         runs.save_incidents(changes, found.origin.fingerprint, [(found, excerpt)], is_clip=False)
-        if stored is None and found.reviews:
-            # The store that had these reviews is lost, or is another machine's.
-            bodies = (review.SerializeToString(deterministic=True) for review in found.reviews)
-            changes.insert(tables.reviews, [{"tenant": tenant, "incident_id": incident_id, "body": b} for b in bodies])
-            runs.derive_status(found)
-            runs.rewrite(changes, found)
+        if stored is None and (found.reviews or found.notes):
+            remarks.restore(changes, found)
     elif stored.clip.path not in {other.path for other in seen(connection, incident_id)} and _fits(found, stored):
         stored.clip.CopyFrom(found.clip)
         runs.rewrite(changes, stored)

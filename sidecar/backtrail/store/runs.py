@@ -104,10 +104,13 @@ def save_successes(changes: Changes, fingerprint: str, found: Sequence[Success],
 def withdraw(
     changes: Changes, table: Table, tenant: str, fingerprint: str, rules: Collection[str], found_ids: Collection[str]
 ) -> int:
-    """Hides the recording's unreviewed rows that `rules` once found and now do not. Returns how many."""
-    reviewed = exists().where(tables.reviews.c.incident_id == table.c.id, tables.reviews.c.tenant == table.c.tenant)
+    """Hides the recording's rows that `rules` no longer find, if no one wrote on them. Returns how many."""
+    untouched = (
+        ~exists().where(remarks.c.incident_id == table.c.id, remarks.c.tenant == table.c.tenant)
+        for remarks in (tables.reviews, tables.notes)
+    )
     standing = select(table.c.id, table.c.rule).where(
-        table.c.tenant == tenant, table.c.fingerprint == fingerprint, ~table.c.withdrawn, ~reviewed
+        table.c.tenant == tenant, table.c.fingerprint == fingerprint, ~table.c.withdrawn, *untouched
     )
     names = {storable(rule) for rule in rules}
     gone = [
@@ -129,8 +132,9 @@ def rewrite(changes: Changes, incident: Incident, **columns: object) -> None:
 def _merge(found: Incident, stored: Incident, is_clip: bool) -> Incident:
     incident = Incident()
     incident.CopyFrom(found)
-    del incident.reviews[:]
+    del incident.reviews[:], incident.notes[:]
     incident.reviews.extend(stored.reviews)
+    incident.notes.extend(stored.notes)
     derive_status(incident)
     same_window = (stored.clip.start_ns, stored.clip.end_ns) == (found.clip.start_ns, found.clip.end_ns)
     if stored.clip.path and same_window and not found.clip.path and not is_clip:

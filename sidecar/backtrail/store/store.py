@@ -10,18 +10,10 @@ from typing import Any
 from sqlalchemy import Column, Connection, select
 
 from backtrail.model.errors import NotFoundError, UsageError
-from backtrail.model.v1.incident_pb2 import (
-    STATUS_CONFIRMED,
-    STATUS_EXCLUDED,
-    Clip,
-    Excerpt,
-    Incident,
-    Review,
-    Success,
-)
+from backtrail.model.v1.incident_pb2 import Clip, Excerpt, Incident, Note, Review, Success
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.model.v1.service_pb2 import ListIncidentsRequest, ListIncidentsResponse, WatchIncidentsResponse
-from backtrail.store import clip_files, feed, runs, tables
+from backtrail.store import clip_files, feed, remarks, runs, tables
 from backtrail.store.changes import Changes
 from backtrail.store.clip_files import ClipFile
 from backtrail.store.database import Database
@@ -68,8 +60,8 @@ class Store:
         """Saves all of a run or none of it. Each incident comes with its serialized `Excerpt`.
 
         The engine's fields are replaced, and a person's are kept. What `rules` found earlier in this
-        recording and no longer find is withdrawn, unless it was reviewed. A clip shows less than the
-        recording that it was cut from, so with `is_clip` nothing is replaced or withdrawn.
+        recording and no longer find is withdrawn, unless it has a review or a note. A clip shows less than
+        the recording that it was cut from, so with `is_clip` nothing is replaced or withdrawn.
         """
         tenant, fingerprint = storable(tenant), recording.fingerprint
         with self._database.writing() as connection:
@@ -207,19 +199,18 @@ class Store:
 
     def add_review(self, incident: Incident, review: Review) -> Incident:
         """Appends a review, whose verdict becomes the status. Returns the incident as now stored."""
-        if review.verdict not in (STATUS_CONFIRMED, STATUS_EXCLUDED):
-            raise UsageError(f"The review of {incident.id} has no verdict. Give confirmed or excluded.")
         with self._database.writing() as connection:
             changes = Changes(connection)
             stored = Incident.FromString(self._bytes_of(connection, incident, tables.incidents.c.body))
-            stored.reviews.append(review)
-            stored.reviews[-1].incident_id = stored.id
-            runs.derive_status(stored)
-            tenant, incident_id = runs.key_of(stored)
-            body = stored.reviews[-1].SerializeToString(deterministic=True)
-            changes.insert(tables.reviews, [{"tenant": tenant, "incident_id": incident_id, "body": body}])
-            # A rerun may have withdrawn it while the person was looking, and a reviewed incident is never hidden.
-            runs.rewrite(changes, stored, withdrawn=False)
+            remarks.add_reviews(changes, stored, [review])
+        return stored
+
+    def add_note(self, incident: Incident, note: Note) -> Incident:
+        """Appends a note. Returns the incident as now stored."""
+        with self._database.writing() as connection:
+            changes = Changes(connection)
+            stored = Incident.FromString(self._bytes_of(connection, incident, tables.incidents.c.body))
+            remarks.add_note(changes, stored, note)
         return stored
 
     def _bytes_of(self, connection: Connection, incident: Incident, column: Any) -> bytes:

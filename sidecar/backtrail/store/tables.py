@@ -74,7 +74,7 @@ incidents = Table(
     # The last change number before the row was added.
     Column("added_after", BigInteger, nullable=False),
     Column("clip_pending", Boolean, nullable=False),
-    # The incident as it is served, with a copy of its reviews.
+    # The incident as it is served, with a copy of its reviews and notes.
     Column("body", LargeBinary, nullable=False),
     # Last, so that SQLite reads the other columns without walking these kilobytes.
     Column("excerpt", LargeBinary, nullable=False),
@@ -111,6 +111,29 @@ reviews = Table(
     Column("change", BigInteger, nullable=False),
     Column("body", LargeBinary, nullable=False),
     PrimaryKeyConstraint("incident_id", "tenant", "change", name="reviews_key"),
+)
+
+# As for reviews.
+notes = Table(
+    "notes",
+    metadata,
+    Column("tenant", Text, nullable=False),
+    Column("incident_id", Text, nullable=False),
+    Column("change", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("incident_id", "tenant", "change", name="notes_key"),
+)
+
+# Every version is kept. Of a robot type's, the one with the highest change number is in force.
+calibrations = Table(
+    "calibrations",
+    metadata,
+    Column("tenant", Text, nullable=False),
+    Column("id", Text, nullable=False),
+    Column("change", BigInteger, nullable=False),
+    Column("embodiment", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("tenant", "id", name="calibrations_key"),
 )
 
 # The MCAP files seen in the workspace. This describes one disk and is never synced, so it has no change numbers.

@@ -12,7 +12,7 @@ from backtrail.model.errors import BacktrailError, UnavailableError, UsageError
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.store import ClipFile, Store
-from backtrail.workbench import configs, keeping, paths, recovering
+from backtrail.workbench import configs, keeping, paths, recovering, reviewing
 from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.folders import AllowedFolders
 from backtrail.workbench.paths import StrPath
@@ -128,7 +128,19 @@ class Sidecar:
         return self._store.page(request)
 
     def get_incident(self, request: api.GetIncidentRequest) -> api.GetIncidentResponse:
-        return api.GetIncidentResponse(incident=self._store.incident(request.id))
+        incident = self._store.incident(request.id)
+        excerpt = self._store.excerpt(incident) if request.with_excerpt else None
+        return api.GetIncidentResponse(incident=incident, excerpt=excerpt)
+
+    def add_review(self, request: api.AddReviewRequest) -> api.AddReviewResponse:
+        incident = reviewing.add_review(self._store, request.review)
+        self._watchers.wake()
+        return api.AddReviewResponse(incident=incident)
+
+    def add_note(self, request: api.AddNoteRequest) -> api.AddNoteResponse:
+        incident = reviewing.add_note(self._store, request.note)
+        self._watchers.wake()
+        return api.AddNoteResponse(incident=incident)
 
     def watch(self, request: api.WatchIncidentsRequest) -> Watch:
         return Watch(self._watchers, request)

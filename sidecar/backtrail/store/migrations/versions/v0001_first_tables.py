@@ -78,6 +78,23 @@ def upgrade() -> None:
         PrimaryKeyConstraint("incident_id", "tenant", "change", name="reviews_key"),
     )
     op.create_table(
+        "notes",
+        Column("tenant", Text, nullable=False),
+        Column("incident_id", Text, nullable=False),
+        Column("change", BigInteger, nullable=False),
+        Column("body", LargeBinary, nullable=False),
+        PrimaryKeyConstraint("incident_id", "tenant", "change", name="notes_key"),
+    )
+    op.create_table(
+        "calibrations",
+        Column("tenant", Text, nullable=False),
+        Column("id", Text, nullable=False),
+        Column("change", BigInteger, nullable=False),
+        Column("embodiment", Text, nullable=False),
+        Column("body", LargeBinary, nullable=False),
+        PrimaryKeyConstraint("tenant", "id", name="calibrations_key"),
+    )
+    op.create_table(
         "clip_files",
         Column("path", Text, nullable=False),
         Column("stamp", Text, nullable=False),
