@@ -12,6 +12,7 @@ import math
 import random
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ OUT = Path(__file__).parents[1] / "sidecar/backtrail/demo_data/warehouse.mcap"
 START_NS = 1_772_443_800 * 10**9  # 2026-03-02 09:30 UTC
 RATE = 20  # steps a second
 RADIUS, LASER_X, CRUISE, BEAMS, REACH = 0.35, 0.2, 0.9, 120, 12.0  # metres and m/s
+WIDTH, HEIGHT, FOCAL, EYE_Z = 160, 90, 90.0, 0.45  # the camera, in pixels and metres
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]  # west, south, east, north, in the map frame
@@ -35,7 +37,7 @@ OWN_TYPES = {
     "warehouse_msgs/msg/Goal": "std_msgs/Header header\nuint32 id\nstring station\ngeometry_msgs/Pose pose",
     "warehouse_msgs/msg/Result": "std_msgs/Header header\nuint32 goal_id\nbool success\nstring message",
 }
-LATCHED = {"/tf_static", "/amcl_pose", "/mode"}
+LATCHED = {"/tf_static", "/amcl_pose", "/mode", "/map", "/footprint"}
 QOS = (
     "- history: keep_last\n  depth: 1\n  reliability: reliable\n  durability: {}\n"
     "  deadline:\n    sec: 0\n    nsec: 0\n  lifespan:\n    sec: 0\n    nsec: 0\n  liveliness: automatic\n"
@@ -81,6 +83,33 @@ def cast(ray: Pose, boxes: list[Box]) -> float:
 def touched(pose: Pose, boxes: list[Box]) -> bool:
     gaps = (math.hypot(max(w - pose.x, 0, pose.x - e), max(s - pose.y, 0, pose.y - n)) for w, s, e, n in boxes)
     return min(gaps) < RADIUS
+
+
+@cache
+def photograph(eye: Pose, boxes: tuple[Box, ...]) -> Any:
+    """What the camera sees, as rows of RGB pixels. Flat colours keep the file small."""
+    left, up = (WIDTH / 2 - 0.5 - np.arange(WIDTH)) / FOCAL, (HEIGHT / 2 - 0.5 - np.arange(HEIGHT))[:, None] / FOCAL
+    cos, sin = tidy(math.cos(eye.yaw), 6), tidy(math.sin(eye.yaw), 6)
+    dx, dy = cos - sin * left + 1e-9, sin + cos * left + 1e-9
+    pixels = np.where((up < 0)[..., None], (122, 126, 132), (58, 63, 74)).repeat(WIDTH, 1)
+    nearest = np.full((HEIGHT, WIDTH), math.inf)
+    for box in boxes:
+        xs = np.sort([(box[0] - eye.x) / dx, (box[2] - eye.x) / dx], 0)
+        ys = np.sort([(box[1] - eye.y) / dy, (box[3] - eye.y) / dy], 0)
+        depth, is_end = np.maximum(xs[0], ys[0]), xs[0] > ys[0]
+        if not (ahead := (depth > 0) & (depth <= np.minimum(xs[1], ys[1]))).any():
+            continue
+        along, z = np.where(is_end, eye.y + depth * dy - box[1], eye.x + depth * dx - box[0]), EYE_Z + depth * up
+        top = 1.1 if box == PALLET else 2.7 if box in RACKS else 5.0
+        seen = ahead & (depth < nearest) & (z >= 0) & (z <= top)
+        paint = np.full((HEIGHT, WIDTH, 3), (196, 200, 206) if box in WALLS else (190, 150, 104))
+        if box in RACKS:
+            paint[(z % 0.9 > 0.68) | (along % 0.45 < 0.05)] = (44, 46, 52)
+            paint[z % 0.9 < 0.09] = (226, 120, 40)
+            paint[:, (along + 0.04) % np.where(is_end, 1.2, 1.35) < 0.08] = (44, 92, 170)
+        paint[:, is_end] = paint[:, is_end] * 4 // 5
+        pixels[seen], nearest = paint[seen], np.where(seen, depth, nearest)
+    return pixels.astype(np.uint8)
 
 
 class Recorder:
@@ -129,6 +158,13 @@ class Recorder:
         self.now_ns += 1_000_000
         return time_ns
 
+    def show(self, topic: str, name: str, *values: Any) -> None:
+        """Publishes what is only for a viewer. It takes no time, so that it moves no incident."""
+        self.now_ns = self.publish(topic, self.new(name, *values))
+
+    def say(self, level: int, node: str, text: str) -> None:
+        self.show("/rosout", "rcl_interfaces/Log", self.header("").stamp, level, node, text, "", "", 0)
+
 
 class Robot:
     """The world and the hardware: wheels, sensors, and a localiser that works unless it is misled."""
@@ -144,7 +180,19 @@ class Robot:
         self.bumped = self.jammed = self.estop = False
         self.events: dict[str, int] = {}
         out.transform("/tf_static", "base_link", "laser", Pose(LASER_X), 0.25)
+        self.describe()
         self.localise()
+
+    def describe(self) -> None:
+        """The map, which lacks the pallet, and the robot's outline."""
+        out = self.out
+        x, y = np.meshgrid(np.arange(204) / 10 - 0.15, np.arange(124) / 10 - 0.15)
+        taken = np.any([(w < x) & (x < e) & (s < y) & (y < n) for w, s, e, n in (*WALLS, *RACKS)], 0)
+        info = out.new("nav_msgs/MapMetaData", out.header("").stamp, 0.1, 204, 124, out.placed(Pose(-0.2, -0.2)))
+        out.show("/map", "nav_msgs/OccupancyGrid", out.header("map"), info, (100 * taken).astype(np.int8).ravel())
+        corners = (Pose(yaw=math.tau * (i + 0.5) / 12).then(Pose(RADIUS)) for i in range(12))
+        outline = out.new("geometry_msgs/Polygon", [out.new("geometry_msgs/Point32", x, y, 0) for x, y, _ in corners])
+        out.show("/footprint", "geometry_msgs/PolygonStamped", out.header("base_link"), outline)
 
     @property
     def estimate(self) -> Pose:
@@ -191,6 +239,8 @@ class Robot:
                 self.events.setdefault("e_stop", time_ns)
         if self.steps % 10 == 0:
             self.scan()
+            pixels = photograph(self.truth, tuple(self.boxes)).ravel()
+            out.show("/camera/image", "sensor_msgs/Image", out.header(""), HEIGHT, WIDTH, "rgb8", 0, 3 * WIDTH, pixels)
         if self.steps % RATE == 0:
             out.publish("/heartbeat", out.new("std_msgs/Empty", 0))
 
@@ -235,6 +285,7 @@ class Navigator:
         (x0, y0), (x, y) = [self.robot.estimate[:2], *corners][-2:]
         pose = out.placed(Pose(x, y, math.atan2(y - y0, x - x0)))
         time_ns = out.publish("/goal", out.new("warehouse_msgs/Goal", out.header("map"), self.goal_id, station, pose))
+        out.say(20, "navigator", f"Goal {self.goal_id}: go to {station}")
         self.robot.wait(0.2)
         self.plan(*corners)
         return time_ns
@@ -249,6 +300,7 @@ class Navigator:
             poses += [out.new("geometry_msgs/PoseStamped", out.header("map"), out.placed(Pose(*at, yaw))) for at in leg]
             self.path += leg
         out.publish("/plan", out.new("nav_msgs/Path", out.header("map"), poses))
+        out.say(20, "planner", f"Planned {len(poses)} poses")
         self.mode("navigating")
 
     def follow(self) -> Iterator[int]:
@@ -274,6 +326,7 @@ class Navigator:
         self.robot.wait(0.5)
         result = out.new("warehouse_msgs/Result", out.header(""), self.goal_id, success, message)
         time_ns = out.publish("/result", result)
+        out.say(20 if success else 30, "navigator", f"Goal {self.goal_id}: {message}")
         self.mode("idle")
         return time_ns
 
@@ -283,6 +336,7 @@ class Navigator:
         return self.finish(True, "arrived")
 
     def back_off(self) -> None:
+        self.out.say(30, "navigator", "No progress, backing off")
         self.mode("recovering")
         for _ in range(20):
             self.robot.drive(-0.25, 0)
