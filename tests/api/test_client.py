@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import backtrail
-from backtrail.api.access import Access
 from backtrail.api.serving import Server
+from backtrail.doors.access import Access
 from scenes import messages_of, ns, stop_scene, write
 from served import TOKEN, WORKSPACE, attributed, process, put, serving
 from store.stored import incident, numbers

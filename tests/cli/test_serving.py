@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import backtrail
-from backtrail.api.access import Access
 from backtrail.cli import main
+from backtrail.doors.access import Access
 from scenes import messages_of
 from served import TOKEN, WORKSPACE, attributed, drive, eventually, process, robot, serving
 

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from backtrail.api.access import checked_token, read_token
 from backtrail.api.grpc.connection import USUAL_PORT, Connection, Stream
+from backtrail.doors.access import checked_token, read_token
 from backtrail.model.errors import UnavailableError, UsageError
 from backtrail.model.statuses import status_number
 from backtrail.model.v1 import service_pb2 as api

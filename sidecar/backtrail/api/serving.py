@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
-from backtrail.api.access import Access, Address
 from backtrail.api.grpc.server import GrpcServer
 from backtrail.api.http import start_http
+from backtrail.doors.access import Access, Address
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.sidecar import Sidecar
 

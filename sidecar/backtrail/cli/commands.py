@@ -141,8 +141,8 @@ def run_init(options: Namespace) -> int:
 
 
 def _client(options: Namespace) -> Client:
-    from backtrail.api.access import read_token
     from backtrail.api.client import Client
+    from backtrail.doors.access import read_token
     from backtrail.workbench.paths import absolute
 
     token = read_token(options.token_file and absolute(options.token_file))

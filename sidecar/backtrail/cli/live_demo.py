@@ -17,12 +17,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 from backtrail import _core
-from backtrail.api.access import Address
 from backtrail.api.client import Client, Watch
 from backtrail.api.serving import ANY_PORT, Server
 from backtrail.cli import text
 from backtrail.cli.status_text import size
 from backtrail.cli.terminal import tell
+from backtrail.doors.access import Address
 from backtrail.memory import account
 from backtrail.memory.account import printable
 from backtrail.model.errors import BacktrailError, UnavailableError, UsageError

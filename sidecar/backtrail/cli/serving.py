@@ -12,9 +12,9 @@ from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
 
-from backtrail.api.access import DEFAULT_ORIGINS, Access, Address, read_token
 from backtrail.api.serving import Server
 from backtrail.cli import status_text, text
+from backtrail.doors.access import DEFAULT_ORIGINS, Access, Address, read_token
 from backtrail.memory import account
 from backtrail.model.errors import BacktrailError, UnavailableError
 from backtrail.model.v1.incident_pb2 import Incident

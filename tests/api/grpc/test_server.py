@@ -15,9 +15,9 @@ from grpc_reflection.v1alpha import reflection_pb2
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 import backtrail
-from backtrail.api.access import Access
 from backtrail.api.grpc import calls
 from backtrail.api.serving import Server
+from backtrail.doors.access import Access
 from backtrail.model.v1 import service_pb2 as api
 from served import TOKEN, WORKSPACE, attributed, eventually, put, serving
 from store.stored import incident

@@ -10,8 +10,8 @@ import httpx
 import pytest
 
 import backtrail
-from backtrail.api.access import Access, Address
 from backtrail.api.http import RunningHttp, start_http
+from backtrail.doors.access import Access, Address
 from backtrail.model.v1.incident_pb2 import STATUS_NEEDS_REVIEW, STATUS_TRUSTED, Incident
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.store import Store

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from backtrail.api.http import bodies
+from backtrail.doors import bodies
 from backtrail.model.errors import UsageError
 from backtrail.model.v1.service_pb2 import PushRequest
 from backtrail.workbench.printing import json_line

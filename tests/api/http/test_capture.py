@@ -11,8 +11,8 @@ import time
 import pytest
 from mcap.reader import make_reader
 
-from backtrail.api.access import Access
 from backtrail.api.http.routes import ROUTES
+from backtrail.doors.access import Access
 from backtrail.model.v1.service_pb2 import PushRequest, PushResponse
 
 TOKEN = "0123456789abcdef"

@@ -1,7 +1,7 @@
 import pytest
 
-from backtrail.api.access import Access
 from backtrail.api.http.routes import ROUTES
+from backtrail.doors.access import Access
 
 TOKEN = "0123456789:abcdef"
 FOXGLOVE = "https://app.foxglove.dev"

@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 from openapi_spec_validator import validate
 
-from backtrail.api.access import Access
+from backtrail.doors.access import Access
 
 TOKEN = "0123456789abcdef"
 

@@ -5,9 +5,9 @@ import httpx
 import pytest
 import trustme
 
-from backtrail.api.access import Access, Address
 from backtrail.api.http import start_http
 from backtrail.api.http.connections import Limits
+from backtrail.doors.access import Access, Address
 from backtrail.model.errors import UsageError
 
 

@@ -13,8 +13,8 @@ from typing import Any
 import grpc
 from google.protobuf.message import DecodeError, Message
 
-from backtrail.api.access import Access
 from backtrail.api.grpc.codes import abort
+from backtrail.doors.access import Access
 from backtrail.model.errors import AccessError, BacktrailError, UnavailableError, UsageError
 
 STALL_S = 30.0

@@ -11,8 +11,8 @@ from typing import Any, Generic, TypeVar
 import grpc
 from google.protobuf.message import Message
 
-from backtrail.api.access import Address
 from backtrail.api.grpc.codes import error_of
+from backtrail.doors.access import Address
 from backtrail.model.errors import UsageError
 
 USUAL_PORT = 50051

@@ -11,8 +11,8 @@ from pathlib import Path
 import grpc
 from grpc_health.v1 import health, health_pb2
 
-from backtrail.api.access import Access, Address
 from backtrail.api.grpc import calls, methods
+from backtrail.doors.access import Access, Address
 from backtrail.model.errors import UsageError
 from backtrail.workbench.sidecar import Sidecar
 

@@ -11,12 +11,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
-from backtrail.api.access import Access
 from backtrail.api.http import guard
 from backtrail.api.http.alertmanager import Alerts
 from backtrail.api.http.refusals import Refusal, error_response
 from backtrail.api.http.route import Call, Route
 from backtrail.api.http.routes import ROUTES
+from backtrail.doors.access import Access
 from backtrail.workbench.sidecar import Sidecar
 
 # The bodies of all requests in hand, so that many large uploads cannot crowd out the robot's software.

@@ -8,8 +8,8 @@ import re
 
 from starlette.datastructures import Headers
 
-from backtrail.api.access import Access
 from backtrail.api.http.refusals import Refusal
+from backtrail.doors.access import Access
 from backtrail.model.errors import AccessError
 
 PREFLIGHT_HEADERS = {

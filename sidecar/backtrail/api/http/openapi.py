@@ -10,8 +10,8 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 
 from backtrail import _core
-from backtrail.api.http.bodies import descriptor_of, enum_words, is_repeated
 from backtrail.api.http.route import JSON, Route
+from backtrail.doors.bodies import descriptor_of, enum_words, is_repeated
 
 Json = dict[str, Any]
 

@@ -10,8 +10,8 @@ from google.protobuf.message import Message
 from starlette.requests import Request
 from starlette.responses import Response
 
-from backtrail.api.http import bodies
 from backtrail.api.http.alertmanager import Alerts
+from backtrail.doors import bodies
 from backtrail.workbench.printing import json_line
 from backtrail.workbench.sidecar import Sidecar
 

@@ -9,8 +9,9 @@ from typing import Any
 from google.protobuf.message import Message
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from backtrail.api.http import alertmanager, bodies, clips, docs_page, metrics, openapi
+from backtrail.api.http import alertmanager, clips, docs_page, metrics, openapi
 from backtrail.api.http.route import JSON, PROTOBUF, Call, Route
+from backtrail.doors import bodies
 from backtrail.model.v1 import service_pb2 as service
 from backtrail.workbench.printing import json_line
 

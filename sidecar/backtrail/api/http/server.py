@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import asyncio
-import socket
-import ssl
 import threading
 
-from backtrail.api.access import Access, Address
 from backtrail.api.http.app import App
 from backtrail.api.http.connections import Connections, Limits
-from backtrail.model.errors import UsageError
+from backtrail.doors.access import Access, Address
+from backtrail.doors.listening import listen, tls_context
 from backtrail.workbench.sidecar import Sidecar
 
 
@@ -40,37 +38,8 @@ class RunningHttp:
 def start_http(sidecar: Sidecar, address: Address, access: Access, limits: Limits | None = None) -> RunningHttp:
     """Listens by the time that it returns. The result's `address` has the real port."""
     access.check_listener(address)
-    tls = _tls(access)
+    tls = tls_context(access)
     app = App(sidecar, access)
-    listener = _listen(address)
+    listener = listen(address, "HTTP", "--http")
     connections = Connections(listener, tls, app, limits or Limits(), sidecar.count_stalled_client)
     return RunningHttp(Address(address.host, listener.getsockname()[1]), app, connections)
-
-
-def _listen(address: Address) -> socket.socket:
-    try:
-        found = socket.getaddrinfo(address.host, address.port, type=socket.SOCK_STREAM)
-        # IPv4 first, so that `localhost` also answers at 127.0.0.1.
-        family, _, _, _, place = min(found, key=lambda each: each[0] != socket.AF_INET)
-        listener = socket.create_server(place, family=family, backlog=256, dualstack_ipv6=place[0] == "::")
-    except (OSError, ValueError) as error:
-        cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
-        raise UsageError(f"Cannot listen for HTTP on {address}: {cause}. Give --http another address.") from None
-    listener.setblocking(False)
-    return listener
-
-
-def _tls(access: Access) -> ssl.SSLContext | None:
-    if access.tls_cert is None:
-        return None
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.minimum_version = ssl.TLSVersion.TLSv1_2
-    try:
-        # With no password, OpenSSL would ask for one at the terminal.
-        context.load_cert_chain(access.tls_cert, access.tls_key, password="")
-    except OSError as error:
-        raise UsageError(
-            f"Cannot use {access.tls_cert} and {access.tls_key} for TLS: {error.strerror}. "
-            "Give a PEM certificate and its unencrypted key."
-        ) from None
-    return context

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from backtrail import AccessError, UsageError
-from backtrail.api.access import Access, Address, read_token
 from backtrail.api.serving import Server
+from backtrail.doors.access import Access, Address, read_token
 from served import TOKEN
 
 

@@ -1,0 +1,1 @@
+"""Private. The viewers: Foxglove and Rerun."""
