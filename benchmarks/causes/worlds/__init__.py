@@ -1,0 +1,8 @@
+"""To add a world, subclass `World` in a file of its own and name it here."""
+
+from causes.world import World
+from causes.worlds.aisle import Aisle
+from causes.worlds.cell import Cell
+from causes.worlds.picker import Picker
+
+WORLDS: dict[str, World] = {world.name: world for world in (Aisle(), Picker(), Cell())}
