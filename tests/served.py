@@ -17,6 +17,7 @@ from store.stored import save
 WORKSPACE = Path(".backtrail")
 TOKEN = "correct-horse-battery"
 ENVIRONMENT = {"PYTHONPATH": str(Path(backtrail.__file__).parents[1])}
+SERVE = ["-m", "backtrail", "serve", *(f"--{door}=127.0.0.1:0" for door in ("grpc", "foxglove", "http"))]
 ROBOT = """
 robot_id = "amr-07"
 [[decisions]]

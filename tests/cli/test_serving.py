@@ -14,9 +14,7 @@ import backtrail
 from backtrail.cli import main
 from backtrail.doors.access import Access
 from scenes import messages_of
-from served import TOKEN, WORKSPACE, attributed, drive, eventually, process, robot, serving
-
-SERVE = ["-m", "backtrail", "serve", "--grpc", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+from served import SERVE, TOKEN, WORKSPACE, attributed, drive, eventually, process, robot, serving
 
 
 @pytest.fixture

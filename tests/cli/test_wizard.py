@@ -11,7 +11,7 @@ import pytest
 from mcap.reader import make_reader
 
 import backtrail
-from served import eventually, process
+from served import SERVE, eventually, process
 from steady_bridge import CDR, ROBOT, bridge
 
 
@@ -67,7 +67,7 @@ def test_serve_runs_on_what_yes_writes_and_leaves_heavy_topics_unsubscribed(robo
     assert held_s == pytest.approx(248e6 / (760 * 50 + 92 * 20 + 5040 * 10), rel=0.3)
 
     robot.subscribed.clear()
-    with process("-m", "backtrail", "serve", "--grpc", "127.0.0.1:0", "--http", "127.0.0.1:0") as serve:
+    with process(*SERVE) as serve:
         with backtrail.Client(serve.stdout.readline().split()[1]) as client:
             eventually(lambda: len(robot.subscribed) >= 7 and client.status().counters.messages > 100)
             robot.send("/estop", CDR + b"\1")

@@ -34,7 +34,7 @@ class Serve:
 
     def start(self):
         environment = {**os.environ, "PYTHONPATH": str(Path(backtrail.__file__).resolve().parents[1])}
-        command = ["serve", "--grpc", "127.0.0.1:0", "--http", self.url.removeprefix("http://")]
+        command = ["serve", "--grpc=127.0.0.1:0", "--foxglove=127.0.0.1:0", "--http", self.url.removeprefix("http://")]
         self.process = subprocess.Popen(
             [sys.executable, "-m", "backtrail", *command],
             env={**environment, "BACKTRAIL_TOKEN": TOKEN},

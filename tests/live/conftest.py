@@ -5,7 +5,7 @@ import pytest
 from live.bridges import MockBridge, SdkBridge
 from live.rig import Running
 from scenes import config
-from served import process
+from served import SERVE, process
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def serve(started):
     def start(text, bridge=None):
         config(text)
         url = () if bridge is None else ("--bridge", getattr(bridge, "url", bridge))
-        child = process("-m", "backtrail", "serve", "--grpc", "127.0.0.1:0", "--http", "127.0.0.1:0", *url)
+        child = process(*SERVE, *url)
         running = Running(started.enter_context(child))
         started.enter_context(running.client)
         return running

@@ -9,7 +9,7 @@ from backtrail.model.errors import ConfigError
 from live.bridges import sent
 from live.rig import BUMPS, assert_whole, driving, held, missing, on, settings, window
 from scenes import Raw, config, stream, table
-from served import process
+from served import SERVE, process
 
 
 def frame(size):
@@ -88,8 +88,7 @@ def test_a_wrong_setting_is_refused_by_name(text, words):
 
 
 def test_serve_exits_with_2_on_a_wrong_bridge_address():
-    ports = ("--grpc", "127.0.0.1:0", "--http", "127.0.0.1:0")
-    with process("-m", "backtrail", "serve", *ports, "--bridge", "ws://127.0.0.1:port") as child:
+    with process(*SERVE, "--bridge", "ws://127.0.0.1:port") as child:
         _, errors = child.communicate(timeout=60)
     assert child.returncode == 2
     assert "not a bridge's address" in errors

@@ -1,4 +1,4 @@
-"""A whole sidecar: the use cases behind both doors."""
+"""A whole sidecar: the use cases behind its three doors."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pathlib import Path
 from backtrail.api.grpc.server import GrpcServer
 from backtrail.api.http import start_http
 from backtrail.doors.access import Access, Address
+from backtrail.viewers.foxglove.port import ViewerPort
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.sidecar import Sidecar
 
@@ -26,11 +27,12 @@ class Server:
         bridge: str | None = None,
         grpc: Address = ANY_PORT,
         http: Address = ANY_PORT,
+        foxglove: Address = ANY_PORT,
         access: Access | None = None,
         allowed_folders: Iterable[Path] = (),
     ) -> None:
         access = access or Access()
-        for address in (grpc, http):
+        for address in (grpc, http, foxglove):
             access.check_listener(address)
         with ExitStack() as started:
             sidecar = Sidecar(workspace, config=config, bridge=bridge, allowed_folders=allowed_folders)
@@ -39,12 +41,15 @@ class Server:
             started.callback(grpc_door.stop)
             http_door = start_http(sidecar, http, access)
             started.callback(http_door.stop)
+            viewer_port = ViewerPort(sidecar, foxglove, access)
+            started.callback(viewer_port.stop)
             # These run last to first: the doors stay open until watchers have been given the last clips.
             started.callback(sidecar.stop)
             started.callback(grpc_door.announce_stop)
             self._started = started.pop_all()
         self.grpc_address: Address = grpc_door.address
         self.http_address: Address = http_door.address
+        self.foxglove_address: Address = viewer_port.address
 
     def stop(self) -> None:
         self._started.close()

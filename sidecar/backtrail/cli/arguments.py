@@ -143,11 +143,11 @@ def parser() -> argparse.ArgumentParser:
         "--grpc 0.0.0.0:50051 --token-file token --tls-cert cert.pem --tls-key key.pem",
     )
     serve.add_argument("--bridge", metavar="URL", help="the robot's Foxglove bridge (default: the config's)")
-    for flag, default in (("--grpc", _GRPC), ("--http", "127.0.0.1:8767")):
+    for flag, default in (("--grpc", _GRPC), ("--foxglove", "127.0.0.1:8766"), ("--http", "127.0.0.1:8767")):
         serve.add_argument(flag, metavar="H:P", default=default, help=f"port 0 takes any (default: {default})")
     access = serve.add_argument_group("access (any address but loopback needs a token)")
     access.add_argument("--token-file", **_FLAGS["--token-file"])
-    access.add_argument("--tls-cert", metavar="F", help="a PEM certificate, for both ports")
+    access.add_argument("--tls-cert", metavar="F", help="a PEM certificate, for all three ports")
     access.add_argument("--tls-key", metavar="F", help="its private key")
     several: dict[str, Any] = {"action": "append", "default": []}
     access.add_argument("--allow-origin", metavar="URL", help="also let this site's pages call", **several)

@@ -22,18 +22,19 @@ from backtrail.api.serving import ANY_PORT, Server
 from backtrail.cli import text
 from backtrail.cli.status_text import size
 from backtrail.cli.terminal import tell
-from backtrail.doors.access import Address
+from backtrail.doors.access import Access, Address
 from backtrail.memory import account
 from backtrail.memory.account import printable
 from backtrail.model.errors import BacktrailError, UnavailableError, UsageError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.service_pb2 import GetStatusResponse
+from backtrail.viewers.foxglove.links import viewer_links
 from backtrail.workbench import demonstrating
 from backtrail.workbench.demo_robot import DemoRobot
 
 DEFAULT_SPEED = 4.0
 SPEEDS = (1, 100)
-_GRPC_PORT, _HTTP_PORT = 50051, 8767
+_PORTS = (50051, 8767, 8766)
 # Seconds of the shift: while the robot drives, and once it has reached its charger.
 _SAVE_AT_S, _DOCK_AT_S = 33.0, 79.0
 _DOCK_SPEEDS = (0.2, 0.1, 0.05, 0.4)
@@ -95,9 +96,10 @@ def demo(options: Namespace) -> None:
     with ExitStack() as running:
         signals = running.enter_context(_signals())
         robot = running.enter_context(DemoRobot())
-        grpc, web = _usual_if_free(_GRPC_PORT), _usual_if_free(_HTTP_PORT)
+        grpc, web, viewers = map(_usual_if_free, _PORTS)
         config = folder / demonstrating.CONFIG
-        server = running.enter_context(Server(options.workspace, config=config, bridge=robot.url, grpc=grpc, http=web))
+        server = Server(options.workspace, config=config, bridge=robot.url, grpc=grpc, http=web, foxglove=viewers)
+        running.enter_context(server)
         client = running.enter_context(Client(str(server.grpc_address)))
         watcher = _Watcher(running.enter_context(client.watch()))
         log = running.enter_context(_core.DecisionLog(f"http://{server.http_address}"))
@@ -146,6 +148,7 @@ def _introduce(robot: DemoRobot, server: Server, speed: float, config: str) -> N
         "",
         f"Robot:   {robot.url} (a Foxglove server)",
         f"Sidecar: grpc://{server.grpc_address} and http://{server.http_address}/docs",
+        f"Viewer:  {viewer_links(server.foxglove_address, Access())['Foxglove']}",
         f"Config:  {config}",
         "",
         "While it runs, try in another terminal:",

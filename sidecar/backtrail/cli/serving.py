@@ -19,6 +19,7 @@ from backtrail.memory import account
 from backtrail.model.errors import BacktrailError, UnavailableError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.service_pb2 import GetStatusResponse, WatchIncidentsRequest
+from backtrail.viewers.foxglove.links import viewer_links
 from backtrail.workbench import configs, paths
 from backtrail.workbench.sidecar import Sidecar
 
@@ -133,6 +134,7 @@ def serve(options: Namespace) -> None:
         bridge=options.bridge,
         grpc=Address.parse(options.grpc),
         http=Address.parse(options.http),
+        foxglove=Address.parse(options.foxglove),
         access=access,
         allowed_folders=options.allow_folder,
     )
@@ -158,11 +160,15 @@ def _introduce(server: Server, access: Access, say: Callable[[str], None]) -> No
     secure = "s" if access.tls_cert else ""
     say(f"grpc: grpc{secure}://{server.grpc_address}")
     say(f"http: http{secure}://{server.http_address}")
+    say(f"foxglove: ws{secure}://{server.foxglove_address}")
+    for viewer, link in viewer_links(server.foxglove_address, access).items():
+        say(f"open in {viewer}: {link}" + (" (put the token in place of TOKEN)" if access.token else ""))
     say(f"workspace: {server.sidecar.workspace}")
     status = server.sidecar.status()
     say(f"bridge: {status.bridge.url or 'none; only pushed messages are heard. Give one with --bridge.'}")
     rules = server.sidecar.robot.parsed.rule_names
     none = "no rule is active, so only `backtrail save` and reported outcomes make incidents. See `backtrail init`."
     say(f"rules: {', '.join(rules) or none}")
-    if not secure and not (server.grpc_address.is_loopback and server.http_address.is_loopback):
+    addresses = (server.grpc_address, server.http_address, server.foxglove_address)
+    if not secure and not all(address.is_loopback for address in addresses):
         say("warning: without --tls-cert, the token and the clips cross the network unencrypted.")

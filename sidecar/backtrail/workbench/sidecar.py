@@ -11,8 +11,9 @@ from pathlib import Path
 from backtrail.model.errors import BacktrailError, UnavailableError, UsageError
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1.incident_pb2 import Incident
+from backtrail.model.v1.viewer_pb2 import CatchUpRequest, CatchUpResponse
 from backtrail.store import ClipFile, Store
-from backtrail.workbench import configs, keeping, paths, recovering, reviewing
+from backtrail.workbench import catching_up, configs, keeping, paths, recovering, reviewing
 from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.folders import AllowedFolders
 from backtrail.workbench.paths import StrPath
@@ -144,6 +145,15 @@ class Sidecar:
 
     def watch(self, request: api.WatchIncidentsRequest) -> Watch:
         return Watch(self._watchers, request)
+
+    def cursor(self) -> str:
+        return self._store.cursor()
+
+    def catch_up(self, request: CatchUpRequest) -> CatchUpResponse:
+        return catching_up.catch_up(self._store, request)
+
+    def open_incidents(self, limit: int) -> list[Incident]:
+        return catching_up.open_incidents(self._store, limit)
 
     def is_new(self, incident: Incident) -> bool:
         """Whether it was first stored after this sidecar began."""

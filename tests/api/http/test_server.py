@@ -47,7 +47,7 @@ def test_a_port_in_use_is_named(door):
 
 
 def test_an_address_that_is_not_loopback_needs_a_token(door, monkeypatch):
-    monkeypatch.setattr("backtrail.api.http.server._listen", lambda _: pytest.fail("it went on to listen"))
+    monkeypatch.setattr("backtrail.api.http.server.listen", lambda _: pytest.fail("it went on to listen"))
     with pytest.raises(UsageError, match="token"):
         start_http(door.sidecar, Address("0.0.0.0", 0), Access())
 
