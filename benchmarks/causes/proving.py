@@ -50,7 +50,8 @@ def draw_case(world: World, seed: int) -> Case:
             continue
         if wants_decoy and not world.acted(run, oddities[-1]):
             continue
-        if world.run(run_seed, oddities).failed_at is None:
+        # Also with no upset at all: an oddity may happen to save a run that was going to fail by itself.
+        if all(world.run(run_seed, rest).failed_at is None for rest in {tuple(oddities), ()}):
             return Case(run, world.acted(run, cause))
     raise RuntimeError(f"{world.name}: no failing run for {kind}")
 

@@ -56,7 +56,11 @@ class Run:
 
     def upset(self, kind: str, t: float) -> float:
         """The summed size of the upsets of this kind that are active at `t`."""
-        return sum(u.size for u in self.upsets if u.kind == kind and u.start <= t < u.end)
+        size = 0.0
+        for upset in self.upsets:  # much quicker than sum(), and every step of every run comes here
+            if upset.kind == kind and upset.start <= t < upset.end:
+                size += upset.size
+        return size
 
     def say(self, t: float, topic: str, value: Value) -> None:
         self.messages.append((t, topic, value))

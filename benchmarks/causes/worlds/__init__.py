@@ -2,7 +2,9 @@
 
 from causes.world import World
 from causes.worlds.aisle import Aisle
+from causes.worlds.car import Car
 from causes.worlds.cell import Cell
+from causes.worlds.drone import Drone
 from causes.worlds.picker import Picker
 
-WORLDS: dict[str, World] = {world.name: world for world in (Aisle(), Picker(), Cell())}
+WORLDS: dict[str, World] = {world.name: world for world in (Aisle(), Picker(), Cell(), Drone(), Car())}
