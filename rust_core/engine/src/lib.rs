@@ -1,6 +1,7 @@
 //! Backtrail's engine: messages and ticks go in, events come out. It does no I/O and reads no clock.
 
 mod attribution;
+pub mod calibration;
 pub mod config;
 pub mod contract;
 pub mod decision_log;

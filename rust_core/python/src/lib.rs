@@ -16,6 +16,13 @@ fn json_line(type_name: &str, encoded: &[u8]) -> PyResult<String> {
     backtrail_engine::json::line(type_name, encoded).ok_or_else(|| PyValueError::new_err(format!("not a {type_name}")))
 }
 
+#[pyfunction]
+fn recalibrate(incident: &[u8], calibration: Option<&[u8]>) -> PyResult<Vec<u8>> {
+    let mut incident = errors::decode(incident)?;
+    backtrail_engine::calibration::apply(&mut incident, calibration.map(errors::decode).transpose()?.as_ref());
+    Ok(prost::Message::encode_to_vec(&incident))
+}
+
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
@@ -27,5 +34,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(live::sample_bridge, module)?)?;
     module.add_function(wrap_pyfunction!(fields::read_fields, module)?)?;
     module.add_function(wrap_pyfunction!(json_line, module)?)?;
+    module.add_function(wrap_pyfunction!(recalibrate, module)?)?;
     module.add_function(wrap_pyfunction!(run::run, module)?)
 }
