@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from backtrail.workbench.clipping import clip
     from backtrail.workbench.demonstrating import demo
     from backtrail.workbench.initializing import init
+    from backtrail.workbench.reviewing import note, review, review_queue
 
 __all__ = [
     "AccessError",
@@ -64,6 +65,9 @@ __all__ = [
     "doctor",
     "init",
     "list_incidents",
+    "note",
+    "review",
+    "review_queue",
     "show",
 ]
 
@@ -90,6 +94,7 @@ _HOMES = {
     "workbench.clipping": ("clip",),
     "workbench.demonstrating": ("demo",),
     "workbench.initializing": ("init",),
+    "workbench.reviewing": ("note", "review", "review_queue"),
 }
 
 

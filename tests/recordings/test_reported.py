@@ -3,10 +3,12 @@ from pathlib import Path
 
 import pytest
 
+import backtrail
 from backtrail.model.errors import InputError
 from backtrail.model.kinds import normal_kind
 from backtrail.model.v1.incident_pb2 import ReportedOutcome
 from backtrail.recordings.reported import read_outcomes
+from scenes import config, stop_scene, write
 
 S = 10**9
 START = 1_710_288_000 * S  # 2024-03-13T00:00:00Z
@@ -110,8 +112,18 @@ def test_any_bad_row_or_doubtful_column_stops_the_reading(content, message):
         read(content)
 
 
-def test_built_in_kinds_have_one_spelling_and_others_are_kept():
-    assert {normal_kind(text) for text in ("E-Stop", "estop", " e stop.", "Emergency Stop")} == {"e_stop"}
-    assert normal_kind("Teleop takeover") == "teleop_takeover"
-    assert normal_kind("Success") == "task_success"
-    assert normal_kind(" Dropped part ") == "Dropped part"
+def test_a_kind_is_spelled_as_a_rule_of_that_kind_spells_it():
+    kinds = [
+        "E-Stop",
+        "estop",
+        " e stop",
+        "Teleop takeover",
+        "TaskSuccess!",
+        "Emergency Stop",
+        "Success",
+        "Dropped part",
+    ]
+    rules = (f'[[outcomes]]\nname = "{n}"\ntopic = "/estop"\noutcome_kind = "{k}"\n' for n, k in enumerate(kinds))
+    found = backtrail.attribute(write(stop_scene(10)), config=config("".join(rules)), store=False).incidents
+    assert {int(each.outcome.rule): each.outcome.kind for each in found} == dict(enumerate(map(normal_kind, kinds)))
+    assert [normal_kind(kind) for kind in kinds[:4]] == ["e_stop", "e_stop", "e_stop", "teleop_takeover"]

@@ -15,8 +15,9 @@ from backtrail.model.errors import UnavailableError, UsageError
 from backtrail.model.statuses import status_number
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1.incident_pb2 import Incident, ReportedOutcome
-from backtrail.workbench import paths
+from backtrail.workbench import paths, verdicts
 from backtrail.workbench.paths import StrPath, storable
+from backtrail.workbench.verdicts import Time
 
 _PAGE = 1000
 _RESEND_PAUSES_S = (0.25, 1.0)
@@ -136,6 +137,43 @@ class Client:
         """The incident with this id, or whose id starts so."""
         request = api.GetIncidentRequest(id=storable(incident_id))
         return self._connection.call("GetIncident", request, api.GetIncidentResponse, self._timeout_s).incident
+
+    def review(
+        self,
+        incident_id: str,
+        *,
+        confirm: int | None = None,
+        topic: str | None = None,
+        at: Time | None = None,
+        until: Time | None = None,
+        outside: bool = False,
+        exclude: bool = False,
+        note: str = "",
+        reviewer: str | None = None,
+        tz: str | None = None,
+    ) -> Incident:
+        """As `backtrail.review`."""
+        review = verdicts.review_of(
+            self.get(incident_id),
+            confirm=confirm,
+            topic=topic,
+            at=at,
+            until=until,
+            outside=outside,
+            exclude=exclude,
+            note=note,
+            reviewer=reviewer,
+            tz=tz,
+        )
+        request = api.AddReviewRequest(review=review)
+        return self._connection.call("AddReview", request, api.AddReviewResponse, self._timeout_s).incident
+
+    def note(
+        self, incident_id: str, text: str, *, at: Time | None = None, author: str | None = None, tz: str | None = None
+    ) -> Incident:
+        """As `backtrail.note`."""
+        request = api.AddNoteRequest(note=verdicts.note_of(self.get(incident_id), text, at=at, author=author, tz=tz))
+        return self._connection.call("AddNote", request, api.AddNoteResponse, self._timeout_s).incident
 
     def watch(self, cursor: str = "", *, from_start: bool = False) -> Watch:
         """Each incident as it is stored or changed: after `cursor`, else from the start or from now.

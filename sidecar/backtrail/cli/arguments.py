@@ -6,6 +6,8 @@ import argparse
 import textwrap
 from typing import Any
 
+from backtrail.cli import review_arguments
+
 _OVERVIEW = """
     examples:
       backtrail demo                        see the whole loop on bundled data
@@ -134,6 +136,8 @@ def parser() -> argparse.ArgumentParser:
     )
     clip.add_argument("--out", metavar="F.mcap", required=True, help="where to write")
     clip.add_argument("--recording", metavar="PATH", help="where the recording is now, if it has moved")
+
+    review_arguments.add(command, _REMOTE)
 
     serve = command(
         "serve",

@@ -6,6 +6,7 @@ import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -206,6 +207,20 @@ def run_clip(options: Namespace) -> int:
         )
     )
     return _PART_LOST if any(missing.startswith(DAMAGED) for missing in cut.missing) else _DONE
+
+
+def run_review(options: Namespace) -> int:
+    from backtrail.cli import reviewing
+
+    with _client(options) if _is_remote(options) else nullcontext() as client:
+        return reviewing.review(options, client)
+
+
+def run_note(options: Namespace) -> int:
+    from backtrail.cli import reviewing
+
+    with _client(options) if _is_remote(options) else nullcontext() as client:
+        return reviewing.note(options, client)
 
 
 def run_serve(options: Namespace) -> int:

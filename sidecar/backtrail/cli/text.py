@@ -7,11 +7,12 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from backtrail.memory import account
+from backtrail.memory import account, remarks
 from backtrail.memory.account import printable
 from backtrail.model.v1 import recording_pb2
 from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_NEARNESS_ONLY, Incident, Role
 from backtrail.model.v1.recording_pb2 import Recording
+from backtrail.workbench.verdicts import is_spot_check
 
 SHORT_ID = 10
 _LEADS_IN_BRIEF = 3
@@ -77,10 +78,19 @@ def brief(incident: Incident) -> Iterator[str]:
 
 
 def table(incidents: Sequence[Incident]) -> Iterator[str]:
-    rows = [("ID", "TIME", "KIND", "STATUS", "FIRST LEAD", "ROBOT", "RECORDING")]
-    for incident in incidents:
+    return _table(incidents, "STATUS", [account.status_word(incident.status) for incident in incidents])
+
+
+def queue(incidents: Sequence[Incident]) -> Iterator[str]:
+    return _table(
+        incidents, "WHY", ["spot check" if is_spot_check(each) else account.doubt(each) for each in incidents]
+    )
+
+
+def _table(incidents: Sequence[Incident], head: str, statuses: Sequence[str]) -> Iterator[str]:
+    rows = [("ID", "TIME", "KIND", head, "FIRST LEAD", "ROBOT", "RECORDING")]
+    for incident, status in zip(incidents, statuses, strict=True):
         lead = f"{incident.bindings[0].topic} ({incident.bindings[0].score:.2f})" if incident.bindings else "-"
-        status, robot = account.status_word(incident.status), incident.identity.robot_id or "-"
         rows.append(
             (
                 incident.id[:SHORT_ID],
@@ -88,7 +98,7 @@ def table(incidents: Sequence[Incident]) -> Iterator[str]:
                 incident.outcome.kind,
                 status,
                 lead,
-                robot,
+                incident.identity.robot_id or "-",
                 Path(incident.recording).name,
             )
         )
@@ -101,12 +111,21 @@ def _clip_place(incident: Incident) -> str:
     return incident.clip.path or f"backtrail clip {incident.id[:SHORT_ID]} --out clip.mcap"
 
 
+def _remarks(incident: Incident) -> Iterator[str]:
+    for entry in remarks.entries(incident):
+        yield from wrapped(": ".join(filter(None, (entry.signature, entry.what))), 2)
+        for line in entry.text.splitlines():
+            yield from wrapped(line, 5)
+
+
 def full(incident: Incident) -> Iterator[str]:
     outcome, clip = incident.outcome, incident.clip
     yield f"{incident.id}  {account.title(incident)}: {account.status_word(incident.status)}"
     yield from ["", *wrapped(account.account(incident), 0), ""]
     if incident.bindings:
         yield from ["Leads", *_leads(incident, len(incident.bindings)), ""]
+    if incident.reviews or incident.notes:
+        yield from ["Reviews and notes", *_remarks(incident), ""]
     before, after = account.duration(outcome.time_ns - clip.start_ns), account.duration(clip.end_ns - outcome.time_ns)
     reach = f"{before} before to {after} after"
     facts = [

@@ -18,6 +18,7 @@ MAX_NESTING = 32
 
 _M = TypeVar("_M", bound=Message)
 _BASE64 = re.compile(r"[\w+/-]*={0,2}", re.ASCII)
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _TOO_DEEP = f"The body is nested more than {MAX_NESTING} deep. No request needs that; check what was sent."
 
 
@@ -65,6 +66,10 @@ def from_query(pairs: Iterable[tuple[str, str]], kind: type[_M]) -> _M:
             if word not in words:
                 raise UsageError(f"{text!r} is no {field.name}. Give one of {', '.join(words)}.")
             document[field.name] = words[word]
+        elif field.type == field.TYPE_BOOL and (text := document.get(field.name)):
+            if text.lower() not in _BOOLEANS:
+                raise UsageError(f"{field.name} is {text!r}. Give true or false.")
+            document[field.name] = _BOOLEANS[text.lower()]
     return _parse(document, kind, "parameter")
 
 

@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 
 from backtrail.model.v1 import incident_pb2 as contract
-from backtrail.model.v1.incident_pb2 import Incident
+from backtrail.model.v1.incident_pb2 import Incident, Review
 
 _SECOND_NS = 10**9
 # Earlier times count from a boot or a simulation's start, and are no dates.
@@ -20,6 +20,18 @@ _KIND_WORDS = {
     "downstream_failure": "downstream failure",
     "path_deviation": "path deviation",
     "low_battery": "low battery",
+}
+
+
+_DOUBTS = {
+    contract.REFUSAL_KIND_NEARNESS_ONLY: "nearness only",
+    contract.REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION: "unknown decision",
+    contract.REFUSAL_KIND_AMBIGUOUS_DECISION: "ambiguous decision",
+    contract.REFUSAL_KIND_DIFFERENT_CLOCKS: "different clocks",
+    contract.REFUSAL_KIND_OUTSIDE_SOFTWARE: "outside the software",
+    contract.REFUSAL_KIND_LEADS_TIED: "leads tied",
+    contract.REFUSAL_KIND_BELOW_THRESHOLD: "weak evidence",
+    contract.REFUSAL_KIND_THIN_BASELINE: "thin baseline",
 }
 
 
@@ -69,6 +81,11 @@ def status_word(status: int) -> str:
 
 def method_word(method: int) -> str:
     return _enum_word(contract.Method, "METHOD_", method)
+
+
+def doubt(incident: Incident) -> str:
+    """Why no lead is trusted, in a few words."""
+    return _DOUBTS.get(incident.refusal.kind, "needs review" if incident.bindings else "no lead")
 
 
 def kind_word(kind: str) -> str:
@@ -153,14 +170,18 @@ def _verdict(incident: Incident) -> list[str]:
         return []
     review = incident.reviews[-1]
     who = f"A review by {review.reviewer}" if review.reviewer else "A review"
+    said = f"{who} {verdict(incident, review)}"
+    return [f"{said}: {' '.join(review.note.split())}" if review.note else said]
+
+
+def verdict(incident: Incident, review: Review) -> str:
+    """What a review did: `ruled this incident out`."""
     if review.verdict == contract.STATUS_EXCLUDED:
-        verdict = f"{who} ruled this incident out"
-    elif review.topic:
+        return "ruled this incident out"
+    if review.topic:
         # The review's own span: after a rerun it need not be the first lead.
-        verdict = f"{who} confirmed {review.topic}, {span(review.time_ns, review.end_ns, incident.outcome.time_ns)}"
-    else:
-        verdict = f"{who} confirmed this incident"
-    return [f"{verdict}: {review.note}" if review.note else verdict]
+        return f"confirmed {review.topic}, {span(review.time_ns, review.end_ns, incident.outcome.time_ns)}"
+    return "confirmed a cause outside the software" if review.outside_software else "confirmed this incident"
 
 
 def _repeats(incident: Incident) -> list[str]:

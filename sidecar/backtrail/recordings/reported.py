@@ -162,7 +162,8 @@ class _Reader:
             texts = {meaning: text for meaning, (_, text) in values.items()}
             if not texts["kind"]:
                 raise ValueError("it has no kind; give one such as e_stop or collision")
-            outcome = ReportedOutcome(kind=normal_kind(texts["kind"]), note=texts.get("note", ""))
+            kind = re.sub(r"\x1b\[[\d;]*m", "", texts["kind"]).strip()  # less a terminal's colours
+            outcome = ReportedOutcome(kind=normal_kind(kind), note=texts.get("note", ""))
             for name in _IDS:
                 setattr(outcome, name, _id(name, texts.get(name, "")))
             outcome.position.extend(self._position([values.get(axis, ("", "")) for axis in "xyz"]))

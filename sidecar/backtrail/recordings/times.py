@@ -35,9 +35,9 @@ class Moment:
 
     text: str
     """As it was written."""
-    form: Literal["offset", "unix", "time_of_day", "recording_clock"]
+    form: Literal["offset", "unix", "time_of_day", "recording_clock", "before_outcome"]
     ns: int
-    """Since the first message, 1970, midnight or the zero of the recording's clock."""
+    """Since the first message, 1970, midnight or the zero of the recording's clock; or until the outcome."""
     zone: dates.Zone = dates.UTC
     precision_ns: int = 1
 
@@ -57,6 +57,13 @@ class Moment:
             raise UsageError(f"{self.text!r} is too far after the recording's start. Give a smaller offset.")
         return time_ns
 
+    def near(self, start_ns: int, outcome_ns: int) -> int:
+        """As `resolve`, for a time that belongs to an incident."""
+        if self.form == "before_outcome":
+            return outcome_ns - self.ns
+        # A sidecar runs for days, so a time of day is the one nearest the outcome.
+        return self.resolve(outcome_ns - DAY_NS // 2 if self.form == "time_of_day" else start_ns)
+
     def _first_occurrence(self, start_ns: int) -> int:
         wall_ns = (start_ns // DAY_NS - 1) * DAY_NS + self.ns
         # 02:14 stands for that whole minute, so it still fits a recording that starts at 02:14:30.
@@ -68,9 +75,11 @@ class Moment:
             raise UsageError(f"Cannot place the time {self.text!r}: {error}.") from None
 
 
-def parse_moment(text: str, zone: str | None = None) -> Moment:
-    """`zone` applies to a clock time that has none of its own."""
+def parse_moment(text: str, zone: str | None = None, *, may_count_back: bool = False) -> Moment:
+    """`zone` applies to a clock time that has none of its own. With `may_count_back`, -2s is before an outcome."""
     try:
+        if may_count_back and (back := counted_back(text)):
+            return back
         return moment_of(text, zone)
     except ValueError as error:
         raise UsageError(f"Cannot read the time {text[: dates.MAX_CHARACTERS]!r}: {error}.") from None
@@ -82,6 +91,12 @@ def parse_duration(text: str) -> int:
         return duration_of(text)
     except ValueError as error:
         raise UsageError(f"Cannot read the duration {text[: dates.MAX_CHARACTERS]!r}: {error}.") from None
+
+
+def counted_back(text: str, unit_ns: int = SECOND_NS) -> Moment | None:
+    """A negative time, which counts from an outcome. It raises ValueError with the bare cause."""
+    text = _tidy(text)
+    return Moment(text, "before_outcome", duration_of(text[1:], unit_ns)) if text.startswith("-") else None
 
 
 def _tidy(text: str) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import quote
 
+from backtrail.memory import remarks
 from backtrail.memory.account import account, method_word, printable, status_word, title
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.reports import content
@@ -83,6 +84,12 @@ def _section(number: int, incident: Incident, plot: str | None) -> Iterator[str]
         yield ""
     if refusal := content.refusal(incident):
         yield f"> **{refusal.label}:** {_text(refusal.value)}\n"
+    if incident.reviews or incident.notes:
+        yield "### Reviews and notes\n"
+        for entry in remarks.entries(incident):
+            yield f"- {_text(': '.join(filter(None, (entry.signature, entry.what))))}"
+            yield from (f"  > {_text(line)}" for line in entry.text.splitlines())
+        yield ""
     yield "### Details\n"
     yield from (f"- {fact.label}: {_code(fact.value)}" for fact in content.facts(incident))
     yield "\nTo cut its clip:\n"

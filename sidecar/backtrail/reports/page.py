@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
 
+from backtrail.memory import remarks
 from backtrail.memory.account import account, method_word, printable, status_word, title
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident
 from backtrail.reports import content, plot
@@ -84,6 +85,8 @@ def _section(number: int, incident: Incident, excerpt: Excerpt) -> Iterator[str]
         yield from _leads(incident)
     if refusal := content.refusal(incident):
         yield f'<p class="refusal"><strong>{refusal.label}:</strong> {_text(refusal.value)}</p>'
+    if incident.reviews or incident.notes:
+        yield from _remarks(incident)
     yield '<h3>Details</h3><dl class="facts">'
     for fact in content.facts(incident):
         wide = ' class="wide"' if len(fact.value) >= 20 else ""
@@ -103,6 +106,16 @@ def _leads(incident: Incident) -> Iterator[str]:
         yield f"<div><dt>Score</dt><dd>{lead.score:.2f}</dd></div>"
         yield f"<div><dt>Credit</dt><dd>{lead.credit:.2f}</dd></div></dl></li>"
     yield "</ol>"
+
+
+def _remarks(incident: Incident) -> Iterator[str]:
+    yield '<h3>Reviews and notes</h3><ul class="remarks">'
+    for entry in remarks.entries(incident):
+        yield f"<li><p>{_text(entry.what)}</p><small>{_text(entry.signature)}</small>"
+        if entry.text:
+            yield f"<blockquote>{'<br>'.join(map(_text, entry.text.splitlines()))}</blockquote>"
+        yield "</li>"
+    yield "</ul>"
 
 
 def _tag(status: str, text: str = "") -> str:

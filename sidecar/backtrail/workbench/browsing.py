@@ -22,7 +22,7 @@ def list_incidents(
     if kind is not None:
         from backtrail.model.kinds import normal_kind
 
-        kind = normal_kind(kind)
+        kind = normal_kind(kind.strip())
     with open_store(workspace_folder(workspace)) as store:
         return store.incidents(kind=kind, status=number, robot_id=robot, recording=recording, limit=limit)
 

@@ -99,7 +99,7 @@ class Dashcam:
         """The id of its incident, if it is a failure."""
         outcome = ReportedOutcome()
         outcome.CopyFrom(given)
-        outcome.kind = normal_kind(outcome.kind)
+        outcome.kind = normal_kind(outcome.kind.strip())
         if not 0 < len(outcome.kind) <= MAX_KIND or not outcome.kind.isprintable():
             raise UsageError(f"An outcome needs a kind, such as collision, of at most {MAX_KIND} printable characters.")
         if outcome.ByteSize() > MAX_TEXT:

@@ -43,7 +43,7 @@ class Reported:
         """Only one recording is read, so no other can claim an outcome."""
         self._file = file
         self._rows = [
-            Row(0, parse_moment(text, tz), ReportedOutcome(kind=normal_kind(storable(kind))), "") for text in at
+            Row(0, parse_moment(text, tz), ReportedOutcome(kind=normal_kind(storable(kind).strip())), "") for text in at
         ]
         self._rows += read_outcomes(file, tz) if file else []
         for row in self._rows:

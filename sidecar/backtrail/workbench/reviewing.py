@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 import time
+from difflib import get_close_matches
 
-from backtrail.model.errors import UsageError
+from backtrail.model.errors import NotFoundError, UsageError
 from backtrail.model.v1.incident_pb2 import STATUS_CONFIRMED, STATUS_EXCLUDED, Incident, Note, Review
 from backtrail.store import Store
+from backtrail.workbench import verdicts
+from backtrail.workbench.browsing import list_incidents
+from backtrail.workbench.paths import StrPath, workspace_folder
+from backtrail.workbench.recovering import open_store
+from backtrail.workbench.verdicts import Time
 
 MAX_TEXT, MAX_TOPIC, MAX_NAME = 10_000, 1_000, 200
 # A time further than this from the outcome is in another unit, or on another clock.
@@ -14,10 +20,63 @@ _FURTHEST_DAYS = 7
 _FURTHEST_NS = _FURTHEST_DAYS * 86_400 * 10**9
 
 
+def review(
+    incident_id: str,
+    *,
+    confirm: int | None = None,
+    topic: str | None = None,
+    at: Time | None = None,
+    until: Time | None = None,
+    outside: bool = False,
+    exclude: bool = False,
+    note: str = "",
+    reviewer: str | None = None,
+    tz: str | None = None,
+    workspace: StrPath | None = None,
+) -> Incident:
+    """Gives one verdict: `confirm` a lead by its rank from 1, name a `topic` and a time, `outside` or `exclude`.
+
+    A time is text, such as "-1.5s" before the outcome, or nanoseconds on the recording's clock.
+    """
+    with open_store(workspace_folder(workspace)) as store:
+        given = verdicts.review_of(
+            store.incident(incident_id),
+            confirm=confirm,
+            topic=topic,
+            at=at,
+            until=until,
+            outside=outside,
+            exclude=exclude,
+            note=note,
+            reviewer=reviewer,
+            tz=tz,
+        )
+        return add_review(store, given)
+
+
+def note(
+    incident_id: str,
+    text: str,
+    *,
+    at: Time | None = None,
+    author: str | None = None,
+    tz: str | None = None,
+    workspace: StrPath | None = None,
+) -> Incident:
+    """Writes a note on a moment of an incident, by default its outcome."""
+    with open_store(workspace_folder(workspace)) as store:
+        return add_note(store, verdicts.note_of(store.incident(incident_id), text, at=at, author=author, tz=tz))
+
+
+def review_queue(*, workspace: StrPath | None = None) -> list[Incident]:
+    """What waits for a review, oldest first: the doubtful incidents, and a random fifth of the trusted ones."""
+    return verdicts.queue(list_incidents(workspace=workspace))
+
+
 def add_review(store: Store, given: Review) -> Incident:
     """Returns the incident as now stored."""
     incident = store.incident(given.incident_id)
-    return store.add_review(incident, checked_review(incident, given))
+    return store.add_review(incident, checked_review(store, incident, given))
 
 
 def add_note(store: Store, given: Note) -> Incident:
@@ -35,7 +94,7 @@ def add_note(store: Store, given: Note) -> Incident:
     return store.add_note(incident, note)
 
 
-def checked_review(incident: Incident, given: Review) -> Review:
+def checked_review(store: Store, incident: Incident, given: Review) -> Review:
     """The review as it is kept: timed now, and with an end to its span."""
     review = Review(
         incident_id=incident.id,
@@ -53,12 +112,29 @@ def checked_review(incident: Incident, given: Review) -> Review:
     if review.topic and review.outside_software:
         raise UsageError(f"The review of {incident.id} names both a topic and a cause outside the software. Give one.")
     if review.topic:
+        _check_spelling(store, incident, review.topic)
         review.time_ns, review.end_ns = _span(incident, review.topic, given.time_ns, given.end_ns)
     elif review.verdict == STATUS_CONFIRMED and not review.outside_software:
         raise UsageError(
             f"The review of {incident.id} confirms no cause. Give a topic and a time, or set outside_software."
         )
     return review
+
+
+def _check_spelling(store: Store, incident: Incident, topic: str) -> None:
+    """A cause may be on a topic that was not recorded. A near miss of one that was would be a false label."""
+    if any(lead.topic == topic for lead in incident.bindings):
+        return
+    try:
+        recording = store.recording(incident.identity.tenant_id, incident.origin.fingerprint)
+    except NotFoundError:
+        return
+    known = [each.topic for each in (*recording.topics, *recording.empty_topics)]
+    by_lower_case = {name.lower(): name for name in known}
+    if topic not in known and (near := get_close_matches(topic.lower(), by_lower_case, 1, 0.8)):
+        raise UsageError(
+            f"The recording of {incident.id} has no topic {topic!r}. Write {by_lower_case[near[0]]!r}, if it is that."
+        )
 
 
 def _span(incident: Incident, topic: str, time_ns: int, end_ns: int) -> tuple[int, int]:

@@ -34,6 +34,8 @@ def sidecar_methods(sidecar: Sidecar) -> dict[str, Method]:
         "AttributeRecording": single(api.AttributeRecordingRequest, sidecar.attribute_recording, "attributions"),
         "ListIncidents": single(api.ListIncidentsRequest, sidecar.list_incidents),
         "GetIncident": single(api.GetIncidentRequest, sidecar.get_incident),
+        "AddReview": single(api.AddReviewRequest, sidecar.add_review),
+        "AddNote": single(api.AddNoteRequest, sidecar.add_note),
         "WatchIncidents": Method("watches", api.WatchIncidentsRequest, partial(_watch, sidecar)),
         "DownloadClip": Method("downloads", api.DownloadClipRequest, partial(_download, sidecar)),
         "GetStatus": single(api.GetStatusRequest, lambda _: sidecar.status()),

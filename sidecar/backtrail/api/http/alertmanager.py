@@ -59,7 +59,7 @@ def _alert(given: dict[str, Any], place: str) -> Alert:
     starts_ns = _unix_ns(given.get("startsAt"), place)
     digest = hashlib.sha256(json.dumps([labels, starts_ns], sort_keys=True).encode()).hexdigest()[:16]
     name = _shorten(labels.pop("alertname", ""), _MAX_KIND_CHARACTERS)
-    kind = normal_kind("".join(each if each.isprintable() else " " for each in name)) or "alert"
+    kind = normal_kind("".join(each if each.isprintable() else " " for each in name).strip()) or "alert"
     summary = annotations.get("summary") or annotations.get("description") or annotations.get("message") or kind
     listed = ", ".join(f"{name}={value}" for name, value in sorted(labels.items()))
     text = _shorten(summary) + (f" ({_shorten(listed)})" if listed else "")

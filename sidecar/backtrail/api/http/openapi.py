@@ -80,7 +80,8 @@ def _operation(route: Route, schemas: Json) -> Json:
         content[JSON]["example"] = dict(route.example)
         operation["requestBody"] = {"required": not route.body_is_optional, "content": content}
     elif route.takes:
-        operation["parameters"] += [_parameter(field, route) for field in descriptor_of(route.takes).fields]
+        queried = (field for field in descriptor_of(route.takes).fields if f"{{{field.name}}}" not in route.path)
+        operation["parameters"] += [_parameter(field, route) for field in queried]
     done = _content(route, _body(route.gives, route.gives_also, schemas))
     failed = {JSON: {"schema": _reference("Error")}}
     operation["responses"] = {

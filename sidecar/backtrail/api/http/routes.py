@@ -9,7 +9,7 @@ from typing import Any
 from google.protobuf.message import Message
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from backtrail.api.http import alertmanager, clips, docs_page, metrics, openapi
+from backtrail.api.http import alertmanager, clips, docs_page, metrics, openapi, review_routes
 from backtrail.api.http.route import JSON, PROTOBUF, Call, Route
 from backtrail.doors import bodies
 from backtrail.model.v1 import service_pb2 as service
@@ -53,7 +53,9 @@ def _list_incidents(call: Call) -> Message:
 
 
 def _get_incident(call: Call) -> Message:
-    return call.sidecar.get_incident(service.GetIncidentRequest(id=call.incident_id))
+    request = call.message(service.GetIncidentRequest)
+    request.id = call.incident_id
+    return call.sidecar.get_incident(request)
 
 
 def _clip(call: Call) -> Response:
@@ -208,7 +210,8 @@ ROUTES = (
         _get_incident,
         "Incidents",
         "Get an incident",
-        "With its ranked leads and their reasons.",
+        "With its ranked leads and their reasons. `with_excerpt=true` adds the numbers of its window.",
+        takes=service.GetIncidentRequest,
         gives=service.GetIncidentResponse,
         codes={200: "Done.", **_NO_INCIDENT},
     ),
@@ -219,6 +222,7 @@ ROUTES = (
         summary="Open a clip in Foxglove",
         description="The same file, for Foxglove's Remote file connection, which takes the format from the URL's end.",
     ),
+    *review_routes.ROUTES,
     Route(
         "GET",
         "/v1/status",

@@ -1,0 +1,72 @@
+"""The commands `review` and `note`, on a workspace or through a sidecar's client."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import TYPE_CHECKING, Any
+
+from backtrail.cli import text
+from backtrail.cli.terminal import tell
+from backtrail.memory import account, remarks
+from backtrail.model.errors import UsageError
+from backtrail.workbench import verdicts
+from backtrail.workbench.printing import json_line
+
+if TYPE_CHECKING:
+    from backtrail.api.client import Client
+
+_VERDICT = ("confirm", "topic", "at", "until", "outside", "exclude", "note")
+
+
+def review(options: Namespace, client: Client | None) -> int:
+    flags: dict[str, Any] = {name: getattr(options, name) for name in (*_VERDICT, "reviewer", "tz")}
+    if options.id is None:
+        if given := next((name for name in _VERDICT if flags[name]), None):
+            raise UsageError(f"--{given} needs an incident. Put its id first: backtrail review ID --{given}")
+        return _queue(options, client)
+    if client:
+        incident = client.review(options.id, **flags)
+    else:
+        from backtrail.workbench import reviewing
+
+        incident = reviewing.review(options.id, workspace=options.workspace, **flags)
+    said = f"{incident.id[: text.SHORT_ID]}  {remarks.review_entry(incident, incident.reviews[-1]).what}"
+    print(json_line(incident) if options.json else account.printable(said))
+    return 0
+
+
+def note(options: Namespace, client: Client | None) -> int:
+    flags = {name: getattr(options, name) for name in ("at", "author", "tz")}
+    if client:
+        incident = client.note(options.id, options.text, **flags)
+    else:
+        from backtrail.workbench import reviewing
+
+        incident = reviewing.note(options.id, options.text, workspace=options.workspace, **flags)
+    said = f"{incident.id[: text.SHORT_ID]}  {remarks.note_entry(incident, incident.notes[-1]).what}"
+    print(json_line(incident) if options.json else said)
+    return 0
+
+
+def _queue(options: Namespace, client: Client | None) -> int:
+    if client:
+        waiting = verdicts.queue(client.list_incidents())
+    else:
+        from backtrail.workbench.reviewing import review_queue
+
+        waiting = review_queue(workspace=options.workspace)
+    if not waiting:
+        tell("note", "no incident waits for a review.")
+        return 0
+    for line in map(json_line, waiting) if options.json else text.queue(waiting):
+        print(line)
+    if not options.json:
+        spot_checks = sum(map(verdicts.is_spot_check, waiting))
+        newest = waiting[-1].id[: text.SHORT_ID]
+        print(
+            f"\n{len(waiting) - spot_checks:,} in doubt, and {text.count(spot_checks, 'spot check')} of trusted ones."
+        )
+        print(
+            f"Next: backtrail show {newest}, then backtrail review {newest} --confirm, --topic, --outside or --exclude"
+        )
+    return 0
