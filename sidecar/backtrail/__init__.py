@@ -30,9 +30,11 @@ if TYPE_CHECKING:
     from backtrail.model.v1.service_pb2 import Channel, Message, Step
     from backtrail.workbench.attributing import Attribution, attribute
     from backtrail.workbench.browsing import list_incidents, show
+    from backtrail.workbench.calibrating import calibrate
     from backtrail.workbench.checking import doctor
     from backtrail.workbench.clipping import clip
     from backtrail.workbench.demonstrating import demo
+    from backtrail.workbench.importing import import_reviews
     from backtrail.workbench.initializing import init
     from backtrail.workbench.reviewing import note, review, review_queue
 
@@ -60,9 +62,11 @@ __all__ = [
     "UsageError",
     "WorkspaceError",
     "attribute",
+    "calibrate",
     "clip",
     "demo",
     "doctor",
+    "import_reviews",
     "init",
     "list_incidents",
     "note",
@@ -90,9 +94,11 @@ _HOMES = {
     "model.v1.service_pb2": ("Channel", "Message", "Step"),
     "workbench.attributing": ("Attribution", "attribute"),
     "workbench.browsing": ("list_incidents", "show"),
+    "workbench.calibrating": ("calibrate",),
     "workbench.checking": ("doctor",),
     "workbench.clipping": ("clip",),
     "workbench.demonstrating": ("demo",),
+    "workbench.importing": ("import_reviews",),
     "workbench.initializing": ("init",),
     "workbench.reviewing": ("note", "review", "review_queue"),
 }

@@ -158,6 +158,5 @@ def sample_bridge(
 
 def json_line(type_name: str, encoded: bytes) -> str: ...
 def read_fields(channel: Channel, paths: list[str], data: bytes) -> list[list[int | float | str | None]]: ...
-
 def recalibrate(incident: bytes, calibration: bytes | None) -> bytes:
     """The `Incident` with its confidences and its trust restated by a `Calibration`."""

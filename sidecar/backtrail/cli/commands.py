@@ -223,6 +223,13 @@ def run_note(options: Namespace) -> int:
         return reviewing.note(options, client)
 
 
+def run_calibrate(options: Namespace) -> int:
+    from backtrail.cli.calibrating import calibrate
+
+    calibrate(options)
+    return _DONE
+
+
 def run_serve(options: Namespace) -> int:
     from backtrail.cli.serving import serve
 

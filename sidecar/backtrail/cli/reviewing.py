@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from argparse import Namespace
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from backtrail.cli import text
@@ -15,13 +17,21 @@ from backtrail.workbench.printing import json_line
 if TYPE_CHECKING:
     from backtrail.api.client import Client
 
+_PART_LOST = 3
 _VERDICT = ("confirm", "topic", "at", "until", "outside", "exclude", "note")
 
 
 def review(options: Namespace, client: Client | None) -> int:
     flags: dict[str, Any] = {name: getattr(options, name) for name in (*_VERDICT, "reviewer", "tz")}
+    given = next((name for name in _VERDICT if flags[name]), None)
+    if options.file is not None:
+        if client:
+            raise UsageError("--import writes to a workspace. Run it on the sidecar's machine, without --server.")
+        if given or options.id is not None:
+            raise UsageError("With --import, the file names the incidents and their verdicts. Drop the id and flags.")
+        return _import(options)
     if options.id is None:
-        if given := next((name for name in _VERDICT if flags[name]), None):
+        if given:
             raise UsageError(f"--{given} needs an incident. Put its id first: backtrail review ID --{given}")
         return _queue(options, client)
     if client:
@@ -63,10 +73,19 @@ def _queue(options: Namespace, client: Client | None) -> int:
     if not options.json:
         spot_checks = sum(map(verdicts.is_spot_check, waiting))
         newest = waiting[-1].id[: text.SHORT_ID]
-        print(
-            f"\n{len(waiting) - spot_checks:,} in doubt, and {text.count(spot_checks, 'spot check')} of trusted ones."
-        )
-        print(
-            f"Next: backtrail show {newest}, then backtrail review {newest} --confirm, --topic, --outside or --exclude"
-        )
+        doubtful = len(waiting) - spot_checks
+        print(f"\n{doubtful:,} in doubt, and {text.count(spot_checks, 'spot check')} of trusted ones.")
+        print(f"Next: backtrail show {newest}, then backtrail review {newest} --confirm (or see --help)")
     return 0
+
+
+def _import(options: Namespace) -> int:
+    from backtrail.workbench.importing import import_reviews
+
+    result = import_reviews(options.file, reviewer=options.reviewer or "", tz=options.tz, workspace=options.workspace)
+    for remark in result.notes:
+        tell("note", remark)
+    repeated = f" {result.repeated:,} had been added before." if result.repeated else ""
+    said = f"Added {text.count(result.added, 'review')}.{repeated} `backtrail calibrate` puts them to use."
+    print(json.dumps(asdict(result)) if options.json else said)
+    return _PART_LOST if result.unmatched_lines else 0

@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import difflib
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import islice
 from pathlib import Path
 
 from backtrail.model.errors import InputError
 from backtrail.model.kinds import BUILT_IN, normal_kind
 from backtrail.model.v1.incident_pb2 import ReportedOutcome
 from backtrail.recordings import dates, numerals, times
-from backtrail.recordings.tables import cells, clock, names, objects
+from backtrail.recordings.tables import cells, clock, names
 from backtrail.recordings.tables.delimited import Delimited
 from backtrail.recordings.tables.names import TimeColumn
-from backtrail.recordings.tables.text import Remarks, Text, quote
+from backtrail.recordings.tables.sheets import Sheet, read_sheet
+from backtrail.recordings.tables.text import quote
 from backtrail.recordings.times import Moment
-
-MAX_ROWS = 100_000
 
 _IDS = ("decision_id", "tenant_id", "robot_id", "boot_id", "episode")
 _FIELDS = ("kind", "note", "window", "x", "y", "z", "recording", "zone", *_IDS)
@@ -29,8 +26,6 @@ _COLUMNS = {name.replace("_", ""): name for name in _FIELDS}
 _COLUMNS |= {"outcomekind": "kind", "notes": "note", "timezone": "zone", "tz": "zone"}
 _COLUMNS |= {"episodeid": "episode", "episodeindex": "episode"}
 _COLUMNS |= {spelling.format(axis): axis for axis in "xyz" for spelling in ("{}m", "position{}")}
-
-_Record = tuple[int, dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -45,39 +40,11 @@ class Row:
 
 def read_outcomes(path: Path, zone: str | None) -> list[Row]:
     """`zone` applies to clock times that have none in their text or their row."""
-    text, remarks = Text(path), Remarks(path)
-    if objects.is_json(text):
-        reader = _Reader(path, zone)
-        found = ((line, _texts(members)) for line, members, _ in objects.objects(text, remarks))
-        records = _all(path, found, remarks)
-        if not records:
-            return []
-        reader.learn(list(dict.fromkeys(name for _, record in records for name in record)), records)
-    else:
-        file = Delimited(text, _is_time)
-        reader = _Reader(path, zone, file.delimiter, file.units_ns)
-        found = ((line, dict(zip(file.names, row, strict=True))) for line, row in file.rows(remarks, pad=True))
-        records = _all(path, found, remarks)
-        reader.check_layout(file)
-        reader.learn(file.names, records)
-    return [reader.row(line, record) for line, record in records]
-
-
-def _texts(members: Mapping[str, object]) -> dict[str, str]:
-    flat = objects.flatten(members)
-    if isinstance(position := flat.get("position"), list):
-        flat |= dict(zip("xyz", position, strict=False))
-    texts = {name: "" if value is None else str(value).strip() for name, value in flat.items()}
-    return {name: unicodedata.normalize("NFC", text.encode(errors="replace").decode()) for name, text in texts.items()}
-
-
-def _all(path: Path, found: Iterable[_Record], remarks: Remarks) -> list[_Record]:
-    records = list(islice(found, MAX_ROWS + 1))
-    if remarks.lost:
-        raise InputError(f"{path}, {remarks.first_loss()}. Correct or remove that row.")
-    if len(records) > MAX_ROWS:
-        raise InputError(f"{path} has more than {MAX_ROWS:,} outcomes. Split it.")
-    return records
+    sheet = read_sheet(path, _is_time, "outcomes")
+    if not (sheet.records or sheet.csv):
+        return []
+    reader = _Reader(sheet, zone)
+    return [reader.row(line, record) for line, record in sheet.records]
 
 
 def _is_offset(name: str) -> bool:
@@ -102,21 +69,13 @@ def _near_miss(name: str) -> str | None:
     return known[near[0]] if near else None
 
 
-@dataclass
 class _Reader:
-    path: Path
-    zone: str | None
-    delimiter: str = ","
-    units_ns: Mapping[str, int | None] = field(default_factory=dict)
-    _fields: dict[str, list[str]] = field(default_factory=dict)
-    _times: list[TimeColumn] = field(default_factory=list)
-    _numbers: dict[str, cells.Column] = field(default_factory=dict)
-    _day_first: bool | None = None
-
-    def learn(self, columns: Sequence[str], records: Sequence[_Record]) -> None:
+    def __init__(self, sheet: Sheet, zone: str | None) -> None:
         """Finds each column's meaning, and how the file writes numbers and dates."""
-        if len(columns) > names.MAX_COLUMNS:
-            raise InputError(f"{self.path} has more than {names.MAX_COLUMNS:,} different keys. Leave some out.")
+        self.path, self.zone, self._unit_ns, columns = sheet.path, zone, sheet.unit_ns, sheet.columns
+        self._fields: dict[str, list[str]] = {}
+        if sheet.csv:
+            self._check_layout(sheet.csv)
         offsets = [TimeColumn((name,), 1, names.split_unit(name)[1]) for name in columns if _is_offset(name)]
         self._times = sorted(names.time_columns(columns) + offsets, key=lambda column: column.rank)
         timing = {name for column in self._times for name in column.names}
@@ -136,15 +95,9 @@ class _Reader:
                     "A file of outcomes needs a header with at least time and kind."
                 )
         numeric = timing.union(*(self._fields.get(name, ()) for name in ("window", "x", "y", "z")))
-        for name in (name for name in columns if name in numeric):
-            filled = [(line, record[name]) for line, record in records if any(numerals.readings(record.get(name, "")))]
-            self._numbers[name] = column = cells.Column(name)
-            column.survey([cell for _, cell in filled], [line for line, _ in filled], self.delimiter)
-        cells.settle(self.path, self._numbers.values(), self.delimiter)
-        orders = dates.day_orders(record.get(name, "") for _, record in records for name in timing)
-        self._day_first = orders.pop() if len(orders) == 1 else None
+        self._numbers, self._day_first = sheet.numbers(numeric), sheet.day_first(timing)
 
-    def check_layout(self, file: Delimited) -> None:
+    def _check_layout(self, file: Delimited) -> None:
         """What a recording only warns of could drop or change an outcome here."""
         for written in file.repeated.values():
             if _field_of(written) or _is_time(written):
@@ -179,9 +132,6 @@ class _Reader:
         if len({text for _, text in filled}) > 1:
             raise ValueError(f"{quote(filled[0][0])} and {quote(filled[1][0])} disagree; keep one of them")
         return filled[0] if filled else ("", "")
-
-    def _unit_ns(self, name: str) -> int | None:
-        return names.split_unit(name)[1] or self.units_ns.get(name)
 
     def _position(self, axes: Sequence[tuple[str, str]]) -> list[float]:
         given = [(name, text) for name, text in axes if text]

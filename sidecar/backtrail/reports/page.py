@@ -13,16 +13,21 @@ from backtrail.reports.content import MAX_SECTIONS, Report
 
 def render(report: Report) -> Iterator[str]:
     """The page's lines."""
-    style = files("backtrail.reports").joinpath("page.css").read_text(encoding="utf-8")
-    yield '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">'
-    yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
-    yield """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
-    yield f"<title>Backtrail: {_text(report.headline())}</title>"
-    yield f"<style>\n{style}{plot.style()}</style>\n</head>\n<body>\n<main>"
+    yield from head(report.headline())
     yield from _overview(report)
     for number, incident, excerpt in report.sections():
         yield from _section(number, incident, excerpt)
     yield "</main>\n</body>\n</html>"
+
+
+def head(title_text: str, more_style: str = "") -> Iterator[str]:
+    """A page up to its opening `<main>`."""
+    style = files("backtrail.reports").joinpath("page.css").read_text(encoding="utf-8")
+    yield '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">'
+    yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
+    yield """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
+    yield f"<title>Backtrail: {_text(title_text)}</title>"
+    yield f"<style>\n{style}{plot.style()}{more_style}</style>\n</head>\n<body>\n<main>"
 
 
 def _overview(report: Report) -> Iterator[str]:

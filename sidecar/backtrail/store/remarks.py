@@ -1,6 +1,7 @@
 """What people add to an incident: reviews and notes. Each is a row of its own, and a copy in the incident."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from sqlalchemy import Table
 
@@ -28,6 +29,15 @@ def add_reviews(changes: Changes, stored: Incident, reviews: Iterable[Review]) -
     _rewrite(changes, stored)
 
 
+def add_new_reviews(changes: Changes, stored: Incident, reviews: Sequence[Review]) -> int:
+    """Leaves out those that it has had before, so that a second import cannot undo a later verdict."""
+    had = set(map(_content, stored.reviews))
+    fresh = [next(same) for content, same in groupby(reviews, _content) if content not in had]
+    if fresh:
+        add_reviews(changes, stored, fresh)
+    return len(fresh)
+
+
 def add_note(changes: Changes, stored: Incident, note: Note) -> None:
     stored.notes.append(note)
     stored.notes[-1].incident_id = stored.id
@@ -41,6 +51,11 @@ def restore(changes: Changes, found: Incident) -> None:
     _insert(changes, tables.notes, found, found.notes)
     runs.derive_status(found)
     runs.rewrite(changes, found)
+
+
+def _content(review: Review) -> tuple[object, ...]:
+    span = review.topic, review.time_ns, review.end_ns
+    return review.verdict, *span, review.outside_software, review.reviewer, review.note
 
 
 def _standing(incident: Incident) -> tuple[str, int]:

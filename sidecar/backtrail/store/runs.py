@@ -123,10 +123,14 @@ def withdraw(
 
 
 def rewrite(changes: Changes, incident: Incident, **columns: object) -> None:
+    changes.update(tables.incidents, [{**revised_row(incident), **columns}])
+
+
+def revised_row(incident: Incident) -> Values:
     tenant, incident_id = key_of(incident)
     body = incident.SerializeToString(deterministic=True)
-    row = {"tenant": tenant, "id": incident_id, "status": incident.status, "body": body, **columns}
-    changes.update(tables.incidents, [{**row, "clip_pending": incident.clip.pending}])
+    row = {"tenant": tenant, "id": incident_id, "status": incident.status, "body": body}
+    return {**row, "clip_pending": incident.clip.pending}
 
 
 def _merge(found: Incident, stored: Incident, is_clip: bool) -> Incident:

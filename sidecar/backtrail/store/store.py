@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Column, Connection, select
 
 from backtrail.model.errors import NotFoundError, UsageError
+from backtrail.model.v1.calibration_pb2 import Calibration
 from backtrail.model.v1.incident_pb2 import Clip, Excerpt, Incident, Note, Review, Success
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.model.v1.service_pb2 import ListIncidentsRequest, ListIncidentsResponse, WatchIncidentsResponse
-from backtrail.store import clip_files, feed, remarks, runs, tables
+from backtrail.store import calibrations, clip_files, feed, remarks, runs, tables
 from backtrail.store.changes import Changes
 from backtrail.store.clip_files import ClipFile
 from backtrail.store.database import Database
@@ -165,7 +166,7 @@ class Store:
         """Returns the incident as now stored. Of `incident`, only the tenant and the id are read."""
         with self._database.writing() as connection:
             changes = Changes(connection)
-            stored = Incident.FromString(self._bytes_of(connection, incident, tables.incidents.c.body))
+            stored = self._current(connection, incident)
             if stored.clip != clip:
                 stored.clip.CopyFrom(clip)
                 runs.rewrite(changes, stored)
@@ -201,17 +202,52 @@ class Store:
         """Appends a review, whose verdict becomes the status. Returns the incident as now stored."""
         with self._database.writing() as connection:
             changes = Changes(connection)
-            stored = Incident.FromString(self._bytes_of(connection, incident, tables.incidents.c.body))
+            stored = self._current(connection, incident)
             remarks.add_reviews(changes, stored, [review])
         return stored
+
+    def add_new_reviews(self, reviews: Sequence[tuple[Incident, Review]]) -> int:
+        """Appends, in one transaction, the reviews that their incidents have not had. Returns how many."""
+        grouped: dict[runs.Key, tuple[Incident, list[Review]]] = {}
+        for incident, review in reviews:
+            grouped.setdefault(runs.key_of(incident), (incident, []))[1].append(review)
+        with self._database.writing() as connection:
+            changes = Changes(connection)
+            return sum(
+                remarks.add_new_reviews(changes, self._current(connection, incident), given)
+                for incident, given in grouped.values()
+            )
 
     def add_note(self, incident: Incident, note: Note) -> Incident:
         """Appends a note. Returns the incident as now stored."""
         with self._database.writing() as connection:
             changes = Changes(connection)
-            stored = Incident.FromString(self._bytes_of(connection, incident, tables.incidents.c.body))
+            stored = self._current(connection, incident)
             remarks.add_note(changes, stored, note)
         return stored
+
+    def calibration(self, tenant: str, embodiment: str) -> Calibration | None:
+        """The one that was saved last."""
+        with self._database.reading() as connection:
+            return calibrations.latest(connection, tenant, embodiment)
+
+    def calibrated_types(self) -> list[tuple[str, str]]:
+        """Each tenant and embodiment that has a calibration."""
+        columns = tables.calibrations.c
+        with self._database.reading() as connection:
+            return [
+                (row[0], row[1]) for row in connection.execute(select(columns.tenant, columns.embodiment).distinct())
+            ]
+
+    def save_calibration(self, tenant: str, calibration: Calibration, restated: Callable[[bytes], bytes]) -> int:
+        """Puts it in force, and passes its robot type's incidents through `restated`. Returns how many changed."""
+        with self._database.writing() as connection:
+            changes = Changes(connection)
+            calibrations.save(changes, tenant, calibration)
+            return calibrations.restate(changes, tenant, calibration.embodiment, restated)
+
+    def _current(self, connection: Connection, incident: Incident) -> Incident:
+        return Incident.FromString(self._bytes_of(connection, incident, tables.incidents.c.body))
 
     def _bytes_of(self, connection: Connection, incident: Incident, column: Any) -> bytes:
         tenant, incident_id = runs.key_of(incident)
