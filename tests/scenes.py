@@ -84,6 +84,12 @@ def odometry(speed=0.0, turn=0.0):
     return ros("nav_msgs/Odometry", twist={"twist": {"linear": {"x": speed}, "angular": {"z": turn}}})
 
 
+def transforms(*children):
+    return ros(
+        "tf2_msgs/TFMessage", transforms=[{"header": {"frame_id": "odom"}, "child_frame_id": c} for c in children]
+    )
+
+
 def stream(topic, payload, start, end, hz=10):
     """From `start` to just before `end`. `payload` may be a function of the time."""
     times = (round(start + n / hz, 9) for n in range(round((end - start) * hz)))

@@ -149,6 +149,13 @@ class Viewer:
         answer = self.answer(self.ask(service["id"], json.dumps(request).encode()))
         return decoder("json", "", service["response"]["schema"])(answer)
 
+    def settle(self):
+        """Returns once the port has acted on all that it was asked before: an update takes a whole turn."""
+        for _ in range(2):
+            count = len(self.on("/backtrail/updates"))
+            self.subscribe("/backtrail/updates").values("/backtrail/updates", count + 1)
+        return self
+
     def on(self, topic):
         return [heard for heard in list(self.heard) if heard.topic == topic]
 

@@ -135,7 +135,10 @@ class MockBridge(Bridge):
             await client.send(self._advertisement(list(self._ids)))
             async for frame in client:
                 self.heard.append(frame)
-                self._subscriptions |= {s["channelId"]: s["id"] for s in json.loads(frame)["subscriptions"]}
+                request = json.loads(frame)
+                ended = request.get("subscriptionIds", ())
+                kept = {channel: number for channel, number in self._subscriptions.items() if number not in ended}
+                self._subscriptions = kept | {s["channelId"]: s["id"] for s in request.get("subscriptions", ())}
         except ConnectionClosed:
             pass
 

@@ -9,6 +9,7 @@ from mcap.reader import make_reader
 
 import backtrail
 from backtrail import Incident
+from backtrail.model.v1.incident_pb2 import Excerpt
 from scenes import (
     OWN_TYPES,
     STOP,
@@ -28,6 +29,7 @@ from scenes import (
     stop_scene,
     stream,
     table,
+    transforms,
     twist,
     write,
 )
@@ -54,10 +56,6 @@ def found_again(incident):
     cut(incident)
     Path("robot.toml").unlink(missing_ok=True)
     return {again.id: again for again in backtrail.attribute("clip.mcap", store=False).incidents}[incident.id]
-
-
-def transform(child):
-    return ros("tf2_msgs/TFMessage", transforms=[{"child_frame_id": child}])
 
 
 def test_each_of_two_close_faults_has_its_whole_window_byte_for_byte():
@@ -93,11 +91,11 @@ def test_what_a_short_recording_leaves_out_is_said():
 
 @pytest.mark.parametrize("slash", ["/", ""])
 def test_latched_topics_and_quiet_decisions_are_carried_in_and_topics_narrow_the_rest(slash):
-    early = [(0, "/tf_static", transform("a")), (1, "/tf_static", transform("b"))]
+    early = [(0, "/tf_static", transforms("a")), (1, "/tf_static", transforms("b"))]
     early += series("/map", [{"v": 1}, {"v": 2}]) + series("/mode", [{"m": 1}, {"m": 2}])
     config(STOP + decision(f"{slash}mode") + f'[clip]\nbefore = "10s"\ntopics = ["{slash}estop", "{slash}mode"]')
     clip = cut(only(backtrail.attribute(write(early + stop_scene(50, end=60), latched=["/map"]))))
-    carried = [("/tf_static", transform(child).data) for child in "ab"] + [
+    carried = [("/tf_static", transforms(child).data) for child in "ab"] + [
         ("/map", b'{"v": 2}'),
         ("/mode", b'{"m": 2}'),
     ]
@@ -106,7 +104,7 @@ def test_latched_topics_and_quiet_decisions_are_carried_in_and_topics_narrow_the
 
 
 def test_a_latched_message_stamped_zero_still_reaches_the_clip():
-    scene = [(None, "/tf_static", transform("a")), *in_order(stop_scene(10))]
+    scene = [(None, "/tf_static", transforms("a")), *in_order(stop_scene(10))]
     assert "/tf_static" in [topic for _, topic, *_ in cut(only(run(scene, STOP, sort=False, store=True)))]
 
 
@@ -215,3 +213,32 @@ def test_a_clip_never_replaces_or_joins_its_recording(out):
     with pytest.raises(backtrail.UsageError, match="Choose another path"):
         cut(incident, out)
     assert [path.read_bytes() for path in Path("bag").glob("*.mcap")] == [content]
+
+
+def annotations(topic):
+    return [
+        (m.log_time, m.data) for _, channel, m in messages_of("clip.mcap") if channel.topic == f"/backtrail/{topic}"
+    ]
+
+
+def test_a_panel_finds_the_incident_and_its_excerpt_on_opening_and_at_the_outcome():
+    cut(only(run(stop_scene(10), STOP, store=True)))
+    assert [time_ns for time_ns, _ in annotations("incidents") + annotations("excerpts")] == [ns(0), ns(10)] * 2
+    assert Excerpt.FromString(annotations("excerpts")[0][1]).series[0].topic == "/estop"
+    assert [time_ns for time_ns, data in annotations("plot") if json.loads(data)["failure"]] == [ns(10)]
+
+
+@pytest.mark.parametrize(
+    ("frames", "base"),
+    [
+        (["base_footprint", "/base_link", "laser"], "base_link"),
+        (["amr/base_footprint"], "amr/base_footprint"),
+        (["a/base_link", "b/base_link"], None),
+        (["gripper"], None),
+    ],
+)
+def test_markers_stand_on_the_base_frame_where_there_is_just_one(frames, base):
+    cut(only(run(stop_scene(10) + stream("/tf", transforms(*frames), 0, 20), STOP, store=True)))
+    scenes = [json.loads(data)["entities"] for _, data in annotations("markers")]
+    assert {entity["frame_id"] for scene in scenes for entity in scene} == {base} - {None}
+    assert [len(scene) for scene in scenes] == list(range(1, len(scenes) + 1))

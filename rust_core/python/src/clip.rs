@@ -47,8 +47,7 @@ pub fn cut(
         end_ns: span.end_ns,
         episode: origin.episode,
         clock_jumps: origin.clock_jumps,
-        topics: config.clip.topics.clone(),
-        exclude: config.clip.exclude.clone(),
+        settings: &config.clip,
         carry: carry.map(|topic| config.wanted.topics[topic].name.clone()).collect(),
         carry_before_ns: outcome.time_ns - incident.window_ns,
     };

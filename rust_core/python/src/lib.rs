@@ -8,6 +8,7 @@ mod fields;
 mod live;
 mod run;
 mod source;
+mod viewing;
 
 use pyo3::{exceptions::PyValueError, prelude::*};
 
@@ -29,6 +30,10 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<config::Config>()?;
     module.add_class::<decision_log::DecisionLog>()?;
     module.add_class::<live::Live>()?;
+    module.add_class::<viewing::Relay>()?;
+    module.add_class::<viewing::ClipMessages>()?;
+    module.add_function(wrap_pyfunction!(viewing::annotate, module)?)?;
+    module.add_function(wrap_pyfunction!(viewing::annotation_channels, module)?)?;
     module.add_function(wrap_pyfunction!(clip::cut, module)?)?;
     module.add_function(wrap_pyfunction!(clip::read_clip, module)?)?;
     module.add_function(wrap_pyfunction!(live::sample_bridge, module)?)?;

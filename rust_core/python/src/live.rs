@@ -14,6 +14,7 @@ use crate::{
     config::Config,
     errors::{ConfigError, InputError, UsageError, decode},
     source::{Progress, completed},
+    viewing::Relay,
 };
 
 #[pyclass(frozen)]
@@ -82,6 +83,14 @@ impl Live {
 
     fn recording(&self, py: Python) -> Vec<u8> {
         py.detach(|| self.0.recording().encode_to_vec())
+    }
+
+    fn relay(&self, py: Python) -> Relay {
+        Relay(py.detach(|| self.0.relay()))
+    }
+
+    fn base_frame(&self, py: Python) -> Option<String> {
+        py.detach(|| self.0.base_frame())
     }
 
     fn stop(&self, py: Python) {

@@ -119,12 +119,13 @@ pub fn completed(complete: &Py<PyAny>, given: Channel) -> PyResult<Channel> {
     if !is_ros || !matches!(Layout::new(&given), Err(Undecodable::NoDefinition | Undecodable::BadDefinition(_))) {
         return Ok(given);
     }
-    Python::attach(|py| {
-        let Channel { topic, message_encoding, schema_name, schema_encoding, schema, metadata } = given;
-        let fields = (0, topic, message_encoding, schema_name, schema_encoding, PyBytes::new(py, &schema), metadata);
-        let given = py.import("backtrail.recordings.pieces")?.call_method1("Channel", fields)?;
-        channel(&complete.bind(py).call1((given,))?)
-    })
+    Python::attach(|py| channel(&complete.bind(py).call1((channel_object(py, 0, &given)?,))?))
+}
+
+pub fn channel_object<'py>(py: Python<'py>, id: usize, channel: &Channel) -> PyResult<Bound<'py, PyAny>> {
+    let Channel { topic, message_encoding, schema_name, schema_encoding, schema, metadata } = channel;
+    let fields = (id, topic, message_encoding, schema_name, schema_encoding, PyBytes::new(py, schema), metadata);
+    py.import("backtrail.recordings.pieces")?.call_method1("Channel", fields)
 }
 
 /// Tells Python how far the work is, and lets Ctrl-C through.

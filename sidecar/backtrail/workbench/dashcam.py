@@ -18,6 +18,7 @@ from backtrail.store import Store
 from backtrail.workbench.announcing import Announcer
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.recovering import CLIPS
+from backtrail.workbench.relaying import Relay
 from backtrail.workbench.senders import Senders
 
 MAX_KIND = 100
@@ -139,6 +140,15 @@ class Dashcam:
             return incident
         cause = self._announcer.problem or "The sidecar is overloaded."
         raise UnavailableError(f"The incident {incident_id} is not stored yet, and will be once it can. {cause}")
+
+    def has_found(self, incident: Incident) -> bool:
+        return incident.origin.fingerprint == self._origin.fingerprint
+
+    def relay(self) -> Relay:
+        return Relay(self._live.relay())
+
+    def base_frame(self) -> str | None:
+        return self._live.base_frame()
 
     def status(self) -> GetStatusResponse:
         status = GetStatusResponse.FromString(self._live.status())

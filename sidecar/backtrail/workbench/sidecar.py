@@ -17,6 +17,7 @@ from backtrail.workbench import catching_up, configs, keeping, paths, recovering
 from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.folders import AllowedFolders
 from backtrail.workbench.paths import StrPath
+from backtrail.workbench.relaying import Relay
 from backtrail.workbench.watching import Watch, Watchers
 
 PICK_UP_EVERY_S = 3.0
@@ -155,9 +156,20 @@ class Sidecar:
     def open_incidents(self, limit: int) -> list[Incident]:
         return catching_up.open_incidents(self._store, limit)
 
-    def is_new(self, incident: Incident) -> bool:
-        """Whether it was first stored after this sidecar began."""
-        return self._store.is_added_since(incident, self.first_cursor)
+    def is_new(self, incident: Incident, cursor: str = "") -> bool:
+        """Whether it was first stored after the cursor, or else after this sidecar began."""
+        return self._store.is_added_since(incident, cursor or self.first_cursor)
+
+    def is_from_robot(self, incident: Incident) -> bool:
+        """Whether this sidecar found it live, and so it is on the clock of what `relay` gives."""
+        return self._dashcam.has_found(incident)
+
+    def relay(self) -> Relay:
+        return self._dashcam.relay()
+
+    def base_frame(self) -> str | None:
+        """The frame that moves with the live robot, if its transforms have shown one."""
+        return self._dashcam.base_frame()
 
     def clip_file(self, incident_id: str) -> Path:
         """The incident's clip in the workspace. One from a recording is cut the first time that it is asked for."""

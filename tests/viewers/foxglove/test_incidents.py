@@ -53,10 +53,7 @@ def test_a_late_viewer_gets_only_the_open_incidents():
     with serving() as (server, _), Viewer(server.foxglove_address) as viewer:
         viewer.call("review", review={"incident_id": closed.id, "verdict": "STATUS_EXCLUDED"})
         with Viewer(server.foxglove_address) as late:
-            # The first viewer's update shows that the verdict is no longer news.
-            viewer.subscribe(UPDATES).values(UPDATES)
-            viewer.subscribe(UPDATES).values(UPDATES, 2)
-            late.subscribe(INCIDENTS, BINDINGS, UPDATES).values(UPDATES)
+            late.settle().subscribe(INCIDENTS, BINDINGS).settle()
             assert [each.id for each in late.values(INCIDENTS, 2)] == [first.id, last.id]
             assert {each.incident_id for each in late.values(BINDINGS)} == {first.id, last.id}
 

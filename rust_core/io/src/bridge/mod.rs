@@ -2,9 +2,9 @@
 
 mod protocol;
 mod sampling;
+mod subscriptions;
 
 use std::{
-    collections::HashMap,
     io::{ErrorKind, Read, Write},
     net::{TcpStream, ToSocketAddrs},
     time::{Duration, Instant},
@@ -13,6 +13,7 @@ use std::{
 use backtrail_engine::message::Channel;
 use protocol::{Frame, Notice};
 pub use sampling::sample;
+use subscriptions::Subscriptions;
 use tungstenite::{
     Error as SocketError, HandshakeError, Message, WebSocket,
     client::{IntoClientRequest, client_with_config},
@@ -33,8 +34,12 @@ const DRAIN_BYTES: usize = 4 << 20;
 const DRAIN_EVERY: Duration = Duration::from_millis(20);
 
 pub trait Listener {
-    /// Returns the listener's own number for the channel, to subscribe to it.
+    /// Returns the listener's own number for the channel, if it can have a use for it.
     fn advertised(&mut self, channel: Channel) -> Option<usize>;
+    /// Whether to be subscribed. When an answer changes, call [`Connection::resubscribe`].
+    fn wants(&self, _channel: usize) -> bool {
+        true
+    }
     fn withdrawn(&mut self, channel: usize);
     fn message(&mut self, channel: usize, time_ns: i64, data: &[u8]);
     /// A frame that is not of the protocol.
@@ -116,9 +121,7 @@ impl Write for Watched {
 pub struct Connection {
     socket: WebSocket<Watched>,
     pub subprotocol: String,
-    /// By our subscription's id: the bridge's channel id, and the listener's number.
-    subscriptions: HashMap<u32, (u64, usize)>,
-    next_subscription: u32,
+    subscriptions: Subscriptions,
     heard: Instant,
     pinged: Option<Instant>,
     /// A moment that the bridge has been heard from since, such as that of a ping which it answered.
@@ -145,8 +148,7 @@ impl Connection {
         Ok(Self {
             socket,
             subprotocol,
-            subscriptions: HashMap::new(),
-            next_subscription: 0,
+            subscriptions: Subscriptions::default(),
             heard: now,
             pinged: None,
             caught_up: now,
@@ -189,10 +191,10 @@ impl Connection {
 
     fn binary(&self, bytes: &[u8], listener: &mut impl Listener) {
         match protocol::frame(bytes) {
-            Some(Frame::Message { subscription, time_ns, data }) => match self.subscriptions.get(&subscription) {
-                Some(&(_, channel)) => listener.message(channel, time_ns, data),
+            Some(Frame::Message { subscription, time_ns, data }) => match self.subscriptions.channel(subscription) {
+                Some(channel) => listener.message(channel, time_ns, data),
                 // It was on its way when its channel was withdrawn.
-                None if subscription < self.next_subscription => {}
+                None if self.subscriptions.was_made(subscription) => {}
                 None => listener.malformed(),
             },
             Some(Frame::Other) => {}
@@ -203,19 +205,15 @@ impl Connection {
     fn text(&mut self, text: &str, listener: &mut impl Listener) -> Result<(), String> {
         match protocol::notice(text) {
             Some(Notice::Advertised(channels)) => {
-                let wanted: Vec<_> =
-                    channels.into_iter().filter_map(|channel| self.follow(channel, listener)).collect();
-                if !wanted.is_empty() {
-                    unless_blocked(self.socket.write(Message::text(protocol::subscribe(&wanted))))?;
+                for advertised in channels {
+                    match advertised {
+                        Some((id, channel)) => self.subscriptions.offer(id, channel, listener),
+                        None => listener.malformed(),
+                    }
                 }
+                self.resubscribe(listener)?;
             }
-            Some(Notice::Withdrawn(ids)) => {
-                let gone: Vec<_> = self.subscriptions.extract_if(|_, (id, _)| ids.contains(id)).collect();
-                // The same channel may be on offer under another id as well.
-                gone.into_iter()
-                    .filter(|(_, (_, channel))| self.subscriptions.values().all(|(_, other)| other != channel))
-                    .for_each(|(_, (_, channel))| listener.withdrawn(channel));
-            }
+            Some(Notice::Withdrawn(ids)) => self.subscriptions.withdraw(&ids, listener),
             Some(Notice::Complaint(text)) => listener.complaint(text),
             Some(Notice::Other) => {}
             None => listener.malformed(),
@@ -223,18 +221,12 @@ impl Connection {
         Ok(())
     }
 
-    fn follow(&mut self, advertised: Option<(u64, Channel)>, listener: &mut impl Listener) -> Option<(u32, u64)> {
-        let Some((id, channel)) = advertised else {
-            listener.malformed();
-            return None;
-        };
-        if self.subscriptions.values().any(|(known, _)| *known == id) {
-            return None;
+    /// Subscribes to what the listener now wants, and to nothing else.
+    pub fn resubscribe(&mut self, listener: &impl Listener) -> Result<(), String> {
+        for request in self.subscriptions.requests(listener) {
+            unless_blocked(self.socket.write(Message::text(request)))?;
         }
-        let (subscription, number) = (self.next_subscription, listener.advertised(channel)?);
-        self.subscriptions.insert(subscription, (id, number));
-        self.next_subscription = subscription.wrapping_add(1);
-        Some((subscription, id))
+        Ok(())
     }
 }
 

@@ -49,10 +49,15 @@ fn channel(value: &Value) -> Option<(u64, Channel)> {
     Some((value["id"].as_u64()?, channel))
 }
 
-/// The only request that Backtrail ever makes. Each pair is our subscription's id and the bridge's channel id.
+/// This and [`unsubscribe`] are the only requests that Backtrail ever makes.
+/// Each pair is our subscription's id and the bridge's channel id.
 pub fn subscribe(subscriptions: &[(u32, u64)]) -> String {
     let listed: Vec<_> = subscriptions.iter().map(|(id, channel)| json!({"id": id, "channelId": channel})).collect();
     json!({"op": "subscribe", "subscriptions": listed}).to_string()
+}
+
+pub fn unsubscribe(subscriptions: &[u32]) -> String {
+    json!({"op": "unsubscribe", "subscriptionIds": subscriptions}).to_string()
 }
 
 pub enum Frame<'a> {

@@ -1,17 +1,30 @@
-//! What Backtrail adds to a clip, as messages on the reserved topics.
+//! What Backtrail adds to a clip, and tells a live viewer, as messages on the reserved topics.
+
+use std::sync::LazyLock;
 
 use backtrail_engine::contract::{
     self, BINDINGS_TOPIC, Binding, Excerpt, INCIDENTS_TOPIC, Incident, LOG_TOPIC, OUTCOMES_TOPIC, ReportedOutcome,
 };
-use backtrail_engine::message::{Channel, SECOND_NS};
+use backtrail_engine::message::Channel;
 use prost::Message as _;
-use serde_json::json;
+use serde_json::Value;
 
+use super::panels::{self, ERROR, MARKERS_TOPIC, PLOT_TOPIC, WARNING};
 use crate::ClipOrigin;
 
-/// Levels of `foxglove.Log`.
-const WARNING: u8 = 3;
-const ERROR: u8 = 4;
+/// Carries [`Excerpt`], for panels, which cannot read attachments.
+pub const EXCERPTS_TOPIC: &str = "/backtrail/excerpts";
+
+/// The channel of every topic that a [`Note`] can have.
+pub static CHANNELS: LazyLock<Vec<Channel>> = LazyLock::new(|| {
+    let own = [
+        (INCIDENTS_TOPIC, "Incident"),
+        (BINDINGS_TOPIC, "Binding"),
+        (EXCERPTS_TOPIC, "Excerpt"),
+        (OUTCOMES_TOPIC, "ReportedOutcome"),
+    ];
+    own.into_iter().map(|(topic, name)| contract::channel(topic, name)).chain(panels::channels()).collect()
+});
 
 #[derive(Clone, Debug, Default)]
 pub struct Annotations {
@@ -25,10 +38,39 @@ pub struct Annotations {
     pub summary: String,
 }
 
-pub(super) struct Note {
+pub struct Note {
+    pub topic: &'static str,
     pub time_ns: i64,
-    pub channel: Channel,
     pub data: Vec<u8>,
+}
+
+fn json_note(topic: &'static str, (time_ns, value): (i64, Value)) -> Note {
+    Note { topic, time_ns, data: value.to_string().into_bytes() }
+}
+
+/// The incident, its leads, their log lines and their plot, in time order and moved into the window.
+pub fn describe(incident: &Incident, summary: &str, (start_ns, end_ns): (i64, i64)) -> Vec<Note> {
+    let inside = |time_ns: i64| time_ns.min(end_ns).max(start_ns);
+    let log = |time_ns, level, name, text| json_note(LOG_TOPIC, (time_ns, panels::log(time_ns, level, name, text)));
+    let mut notes = Vec::new();
+    for binding in &incident.bindings {
+        let time_ns = inside(binding.time_ns);
+        let data = Binding { incident_id: incident.id.clone(), ..binding.clone() }.encode_to_vec();
+        notes.push(Note { topic: BINDINGS_TOPIC, time_ns, data });
+        notes.extend(binding.reasons.first().map(|reason| log(time_ns, WARNING, &binding.topic, reason)));
+    }
+    let time_ns = inside(incident.outcome.as_ref().map_or(end_ns, |outcome| outcome.time_ns));
+    notes.push(Note { topic: INCIDENTS_TOPIC, time_ns, data: incident.encode_to_vec() });
+    notes.push(log(time_ns, ERROR, "backtrail", summary));
+    notes.extend(panels::plot(incident, time_ns, (start_ns, end_ns)).into_iter().map(|at| json_note(PLOT_TOPIC, at)));
+    notes.sort_by_key(|note| note.time_ns);
+    notes
+}
+
+/// The failure, and the leads from `start_ns` on, each where `frame` then was. In time order.
+pub fn markers(incident: &Incident, frame: &str, start_ns: i64) -> Vec<Note> {
+    let scenes = incident.outcome.iter().flat_map(|outcome| panels::scenes(incident, outcome, frame, start_ns));
+    scenes.map(|scene| json_note(MARKERS_TOPIC, scene)).collect()
 }
 
 impl Annotations {
@@ -37,25 +79,27 @@ impl Annotations {
         ClipOrigin { fingerprint: origin.fingerprint, episode: origin.episode, start_ns: origin.start_ns }
     }
 
-    /// In time order. All but the reported outcome, which is an input to attribution, are moved into the window.
+    /// In time order. The reported outcome is an input to attribution, so it alone is not moved into the window.
     pub(super) fn notes(&self, start_ns: i64, end_ns: i64) -> Vec<Note> {
-        let inside = |time_ns: i64| time_ns.min(end_ns).max(start_ns);
-        let incident = &self.incident;
         let mut notes = Vec::new();
-        for binding in &incident.bindings {
-            let time_ns = inside(binding.time_ns);
-            let data = Binding { incident_id: incident.id.clone(), ..binding.clone() }.encode_to_vec();
-            notes.push(Note { time_ns, channel: contract::channel(BINDINGS_TOPIC, "Binding"), data });
-            notes.extend(binding.reasons.first().map(|reason| log(time_ns, WARNING, &binding.topic, reason)));
-        }
         if let Some(reported) = &self.reported {
-            let channel = contract::channel(OUTCOMES_TOPIC, "ReportedOutcome");
-            notes.push(Note { time_ns: reported.time_ns.max(0), channel, data: reported.encode_to_vec() });
+            notes.push(Note {
+                topic: OUTCOMES_TOPIC,
+                time_ns: reported.time_ns.max(0),
+                data: reported.encode_to_vec(),
+            });
         }
-        let time_ns = inside(incident.outcome.as_ref().map_or(end_ns, |outcome| outcome.time_ns));
-        let channel = contract::channel(INCIDENTS_TOPIC, "Incident");
-        notes.push(Note { time_ns, channel, data: incident.encode_to_vec() });
-        notes.push(log(time_ns, ERROR, "backtrail", &self.summary));
+        for note in describe(&self.incident, &self.summary, (start_ns, end_ns)) {
+            if note.topic == INCIDENTS_TOPIC {
+                let excerpt = |time_ns| Note { topic: EXCERPTS_TOPIC, time_ns, data: self.excerpt.encode_to_vec() };
+                // A viewer that opens the clip stands at its start, and shows only what has come by then.
+                if note.time_ns > start_ns {
+                    notes.extend([excerpt(start_ns), Note { time_ns: start_ns, data: note.data.clone(), ..note }]);
+                }
+                notes.push(excerpt(note.time_ns));
+            }
+            notes.push(note);
+        }
         notes.sort_by_key(|note| note.time_ns);
         notes
     }
@@ -63,32 +107,5 @@ impl Annotations {
 
 /// Whether a clip's messages on `topic` describe its incident, and so are stale in a clip cut from it.
 pub(super) fn is_annotation(topic: &str) -> bool {
-    [INCIDENTS_TOPIC, BINDINGS_TOPIC, LOG_TOPIC].contains(&topic)
-}
-
-fn log(time_ns: i64, level: u8, name: &str, text: &str) -> Note {
-    let (string, integer) = (json!({"type": "string"}), json!({"type": "integer"}));
-    let schema = json!({
-        "title": "foxglove.Log",
-        "type": "object",
-        "properties": {
-            "timestamp": {"type": "object", "title": "time", "properties": {"sec": integer, "nsec": integer}},
-            "level": integer,
-            "message": string,
-            "name": string,
-            "file": string,
-            "line": integer,
-        },
-    });
-    let channel = Channel {
-        topic: LOG_TOPIC.to_owned(),
-        message_encoding: "json".to_owned(),
-        schema_name: "foxglove.Log".to_owned(),
-        schema_encoding: "jsonschema".to_owned(),
-        schema: schema.to_string().into_bytes(),
-        ..Channel::default()
-    };
-    let timestamp = json!({"sec": time_ns / SECOND_NS, "nsec": time_ns % SECOND_NS});
-    let entry = json!({"timestamp": timestamp, "level": level, "message": text, "name": name, "file": "", "line": 0});
-    Note { time_ns, channel, data: entry.to_string().into_bytes() }
+    topic != OUTCOMES_TOPIC && CHANNELS.iter().any(|channel| channel.topic == topic)
 }

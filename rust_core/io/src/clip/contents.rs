@@ -7,6 +7,7 @@ use std::{
 };
 
 use mcap::{
+    Summary,
     records::{AttachmentIndex, Record, op},
     sans_io::{
         LinearReadEvent, LinearReader, LinearReaderOptions, SummaryReadEvent, SummaryReader, SummaryReaderOptions,
@@ -31,7 +32,7 @@ pub struct Contents {
 pub fn contents(path: &Path) -> Result<Contents, Error> {
     let refuse = |problem: &str| Error::Unreadable { path: Some(path.into()), problem: problem.into() };
     let mut file = File::open(path).map_err(|cause| refuse(&format!("cannot be read: {cause}.")))?;
-    let indexes = attachments(&mut file).ok_or_else(|| {
+    let indexes = summary(&mut file).map(|summary| summary.attachment_indexes).ok_or_else(|| {
         refuse("is not a whole MCAP file. If it is still being copied, it is picked up when that ends.")
     })?;
     let mut read = |name| attachment(&mut file, indexes.iter().find(|index| index.name == name)?);
@@ -44,7 +45,7 @@ pub fn contents(path: &Path) -> Result<Contents, Error> {
     Ok(Contents { incident, excerpt, config: String::from_utf8_lossy(&config).into_owned() })
 }
 
-fn attachments(file: &mut File) -> Option<Vec<AttachmentIndex>> {
+pub(super) fn summary(file: &mut File) -> Option<Summary> {
     let options = SummaryReaderOptions::default().with_file_size(file.metadata().ok()?.len());
     let mut reader = SummaryReader::new_with_options(options.with_record_length_limit(MAX_ATTACHMENT_BYTES as usize));
     while let Some(event) = reader.next_event() {
@@ -56,7 +57,7 @@ fn attachments(file: &mut File) -> Option<Vec<AttachmentIndex>> {
             SummaryReadEvent::SeekRequest(to) => reader.notify_seeked(file.seek(to).ok()?),
         }
     }
-    Some(reader.finish().map(|summary| summary.attachment_indexes).unwrap_or_default())
+    Some(reader.finish().unwrap_or_default())
 }
 
 fn attachment(file: &mut File, index: &AttachmentIndex) -> Option<Vec<u8>> {

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use backtrail_engine::config::ClipSettings;
 use backtrail_engine::contract::{Finding, FindingKind, OUTCOMES_TOPIC, ReportedOutcome, Severity};
 use backtrail_engine::message::{Channel, Clock, Message};
 use backtrail_engine::words::count;
@@ -22,18 +23,16 @@ use crate::{ClipOrigin, Error, Options, Piece, Sink, Source, play};
 const READING_SHARE: f64 = 0.9;
 const PROGRESS_BYTES: usize = 1 << 20;
 
-#[derive(Clone, Debug, Default)]
-pub struct Window {
+#[derive(Clone, Debug)]
+pub struct Window<'a> {
     pub start_ns: i64,
     /// Inclusive.
     pub end_ns: i64,
     pub episode: String,
     /// How many times the episode's clock had jumped back before the window.
     pub clock_jumps: u32,
-    /// Empty for all. Latched topics and reported outcomes always stay.
-    pub topics: Vec<String>,
-    /// Left out, latched or not.
-    pub exclude: Vec<String>,
+    /// Says which topics stay.
+    pub settings: &'a ClipSettings,
     /// These keep their last earlier message when they have none from `start_ns` to just before `carry_before_ns`.
     pub carry: Vec<String>,
     pub carry_before_ns: i64,
@@ -216,7 +215,7 @@ impl Taken {
 }
 
 struct Cutter<'a> {
-    window: &'a Window,
+    window: &'a Window<'a>,
     reported: Option<&'a ReportedOutcome>,
     progress: &'a mut dyn FnMut(f64) -> ControlFlow<()>,
     taken: Taken,
@@ -263,19 +262,17 @@ impl Sink for Cutter<'_> {
     }
 
     fn channel(&mut self, channel: &Channel) -> bool {
-        let Window { topics, exclude, carry, .. } = self.window;
-        let topic = &channel.topic;
+        let (topic, is_latched) = (&channel.topic, is_latched(channel));
+        let is_chosen = self.window.settings.keeps(topic, is_latched);
         // The leading slash is optional, as everywhere in a config.
-        let is_in =
-            |names: &[String]| names.iter().any(|name| name.trim_start_matches('/') == topic.trim_start_matches('/'));
-        let is_listed = !is_in(exclude) && (topics.is_empty() || is_in(topics) || topic.starts_with("/backtrail/"));
-        let keeps = match is_latched(channel) && !is_in(exclude) {
+        let is_named = |name: &String| name.trim_start_matches('/') == topic.trim_start_matches('/');
+        let keeps = match is_latched {
+            _ if !is_chosen => Keeps::Nothing,
             true if topic.ends_with("tf_static") => Keeps::Distinct,
             true => Keeps::Last,
-            false if is_listed && is_in(carry) => Keeps::LastIfQuiet,
+            false if self.window.carry.iter().any(is_named) => Keeps::LastIfQuiet,
             false => Keeps::Nothing,
         };
-        let is_chosen = is_listed || keeps != Keeps::Nothing;
         let earlier = Earlier::default();
         self.taken.tracks.push(Track { channel: channel.clone(), is_chosen, keeps, earlier, speaks_early: false });
         is_chosen

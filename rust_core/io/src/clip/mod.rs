@@ -1,15 +1,21 @@
 //! Clips: one MCAP file holding the window around an incident.
 
 mod annotations;
+mod base_frame;
 mod contents;
 mod cutter;
 mod latched;
+mod messages;
 mod origin;
+mod panels;
 mod writer;
 
-pub use annotations::Annotations;
+pub use annotations::{Annotations, CHANNELS, EXCERPTS_TOPIC, Note, describe, markers};
+pub(crate) use base_frame::{BaseFrame, Frames};
 pub use contents::{Contents, contents};
 pub use cutter::{Cut, Window, cut};
 pub(crate) use latched::Earlier;
 pub use latched::is_latched;
+pub use messages::Messages;
+pub use panels::{MARKERS_TOPIC, PLOT_TOPIC};
 pub use writer::Writer;

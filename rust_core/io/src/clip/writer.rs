@@ -12,8 +12,10 @@ use mcap::{McapError, McapResult};
 use prost::Message as _;
 use tempfile::TempPath;
 
-use super::annotations::{Annotations, Note};
+use super::annotations::{Annotations, CHANNELS, Note, markers};
+use super::base_frame::{BaseFrame, Frames};
 use super::contents::{CONFIG, EXCERPT, INCIDENT};
+use super::panels::MARKERS_TOPIC;
 use crate::{ClipOrigin, Error};
 
 const PROTOBUF: &str = "application/x-protobuf";
@@ -27,6 +29,9 @@ pub struct Writer {
     ids: Vec<u16>,
     /// Annotations that wait for their time.
     notes: VecDeque<Note>,
+    /// By channel.
+    frames: Vec<Option<Box<Frames>>>,
+    base_frame: BaseFrame,
     /// Attached at the end, when it is known what the clip lacks.
     incident: Incident,
     start_ns: u64,
@@ -60,6 +65,8 @@ impl Writer {
             out: out.into(),
             ids: Vec::new(),
             notes,
+            frames: channels.iter().map(Frames::of).collect(),
+            base_frame: BaseFrame::default(),
             incident: annotations.incident.clone(),
             start_ns: start_ns as u64,
         };
@@ -98,6 +105,9 @@ impl Writer {
         let Some(&id) = self.ids.get(channel) else {
             return Err(failed(&self.out, io::Error::other(format!("channel {channel} was not declared"))));
         };
+        if self.frames[channel].as_mut().is_some_and(|frames| self.base_frame.read(frames, data)) {
+            self.place_markers(time_ns);
+        }
         let written = self.annotate_before(time_ns).and_then(|()| self.write(id, log_time_ns, publish_time_ns, data));
         written.map_err(|cause| failed(&self.out, cause))
     }
@@ -118,11 +128,20 @@ impl Writer {
         Ok(())
     }
 
+    /// Replaces the markers that still wait. None goes before `now_ns`, which keeps the file in order.
+    fn place_markers(&mut self, now_ns: i64) {
+        self.notes.retain(|note| note.topic != MARKERS_TOPIC);
+        let placed = self.base_frame.name().map(|frame| markers(&self.incident, frame, self.start_ns as i64));
+        self.notes.extend(placed.into_iter().flatten().map(|note| Note { time_ns: note.time_ns.max(now_ns), ..note }));
+        self.notes.make_contiguous().sort_by_key(|note| note.time_ns);
+    }
+
     fn annotate_before(&mut self, time_ns: i64) -> McapResult<()> {
         while self.notes.front().is_some_and(|note| note.time_ns < time_ns)
             && let Some(note) = self.notes.pop_front()
+            && let Some(channel) = CHANNELS.iter().find(|channel| channel.topic == note.topic)
         {
-            let id = self.declare(&note.channel)?;
+            let id = self.declare(channel)?;
             self.write(id, note.time_ns, note.time_ns, &note.data)?;
         }
         Ok(())

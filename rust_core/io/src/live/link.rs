@@ -45,10 +45,14 @@ impl Session {
         }
         let pushed: Vec<_> = self.declared.values().collect();
         self.topics.iter_mut().enumerate().for_each(|(number, topic)| topic.is_advertised = pushed.contains(&&number));
+        self.taps.offers += 1;
     }
 
     pub fn drain(&mut self, connection: &mut Connection) -> Result<Duration, String> {
         self.now = Instant::now();
+        if std::mem::take(&mut self.taps.has_new_demand) {
+            connection.resubscribe(self)?;
+        }
         let drained = connection.drain(self);
         self.link.iter_mut().for_each(|link| link.caught_up = Some(connection.caught_up));
         drained
@@ -102,11 +106,17 @@ impl Listener for Session {
         }
         let number = self.channel(channel)?;
         self.topics[number].advertise();
-        self.topics[number].is_subscribed().then_some(number)
+        self.taps.offers += 1;
+        Some(number)
+    }
+
+    fn wants(&self, channel: usize) -> bool {
+        self.topics[channel].is_subscribed() || self.topics[channel].is_relayed
     }
 
     fn withdrawn(&mut self, channel: usize) {
         self.topics[channel].is_advertised = false;
+        self.taps.offers += 1;
     }
 
     fn message(&mut self, channel: usize, time_ns: i64, data: &[u8]) {
@@ -118,6 +128,10 @@ impl Listener for Session {
             size: data.len(),
             data,
         };
+        if !self.topics[channel].is_subscribed() {
+            // A viewer's choice of topics must not change an incident, so neither the clock nor the ring sees it.
+            return self.relay_only(&message(time_ns.clamp(0, self.clock.at(self.now) + SECOND_NS)));
+        }
         let (newest_ns, topic) = (self.clock.newest_ns(), &mut self.topics[channel]);
         let may_be_zero = newest_ns.is_some_and(|newest_ns| newest_ns <= SIMULATION_START_NS);
         if !(0..=MAX_TIME_NS).contains(&time_ns) || (time_ns == 0 && !may_be_zero) {

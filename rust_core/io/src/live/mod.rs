@@ -8,6 +8,7 @@ mod clock;
 mod link;
 mod pending;
 mod pushed;
+mod relay;
 mod session;
 mod status;
 mod topic;
@@ -26,6 +27,7 @@ use backtrail_engine::{
     message::Channel,
 };
 pub use book::Updates;
+pub use relay::{Batch, Relay, Relayed};
 pub use session::Session;
 
 use crate::bridge::{Address, Connection};
@@ -107,6 +109,15 @@ impl Live {
     /// What has been heard so far, as the store keeps it.
     pub fn recording(&self) -> Recording {
         lock(&self.session).recording()
+    }
+
+    pub fn relay(&self) -> Relay {
+        Relay::open(self.session.clone())
+    }
+
+    /// The frame that moves with the robot, if its transforms have shown one.
+    pub fn base_frame(&self) -> Option<String> {
+        lock(&self.session).base_frame.name().map(str::to_owned)
     }
 
     /// Writes every pending clip with what it has. Stopping fires no rule.

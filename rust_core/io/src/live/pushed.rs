@@ -85,7 +85,9 @@ impl Session {
     fn declare_own(&mut self, channel: Channel) -> Result<usize, String> {
         let topic = channel.topic.clone();
         let number = self.channel(channel).ok_or("There are too many channels.")?;
-        self.declared.insert(topic, number);
+        if self.declared.insert(topic, number) != Some(number) {
+            self.taps.offers += 1;
+        }
         Ok(number)
     }
 

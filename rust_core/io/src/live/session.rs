@@ -16,8 +16,10 @@ use backtrail_engine::{
 };
 
 use super::{
-    Settings, book::Book, clips::ClipWriter, clock::RobotClock, link::Link, lock, pending::Pending, topic::Topic,
+    Settings, book::Book, clips::ClipWriter, clock::RobotClock, link::Link, lock, pending::Pending, relay::Taps,
+    topic::Topic,
 };
+use crate::clip::BaseFrame;
 
 const MOST_CHANNELS: usize = 10_000;
 /// How long after an outcome it may be reported and still get its whole window.
@@ -47,6 +49,8 @@ pub struct Session {
     pub(super) declared: HashMap<String, usize>,
     pub(super) counters: Counters,
     pub(super) pending: Pending,
+    pub(super) taps: Taps,
+    pub(super) base_frame: BaseFrame,
     pub(super) recorded_ns: i64,
     complete: Box<dyn Fn(Channel) -> Channel + Send>,
     /// How far back a clip can reach from the latest message.
@@ -85,6 +89,8 @@ impl Session {
             declared: HashMap::new(),
             counters: Counters::default(),
             pending,
+            taps: Taps::default(),
+            base_frame: BaseFrame::default(),
             recorded_ns: 0,
             complete,
             now: Instant::now(),
@@ -107,7 +113,8 @@ impl Session {
             self.book.complain(format!("There are over {MOST_CHANNELS} channels, and further ones are left out."));
             return None;
         }
-        let topic = Topic::new((self.complete)(given.clone()), &self.config);
+        let mut topic = Topic::new((self.complete)(given.clone()), &self.config);
+        topic.is_relayed = self.taps.want(&given.topic);
         self.engine.channel(&topic.channel);
         let number = lock(&self.ring).add_lane(topic.named.is_some());
         self.topics.push(topic);
@@ -156,7 +163,14 @@ impl Session {
         self.counters.messages += 1;
         self.counters.bytes += message.size as u64;
         let ring_ns = message.time_ns + self.clock.ring_shift_ns;
-        if self.topics[message.channel].admit(message, ring_ns, self.now) {
+        let topic = &mut self.topics[message.channel];
+        if topic.is_relayed {
+            self.taps.put(&topic.channel.topic, message);
+        }
+        if let Some(frames) = &mut topic.frames {
+            self.base_frame.read(frames, message.data);
+        }
+        if topic.admit(message, ring_ns, self.now) {
             let newest_ns = ring_ns.max(self.clock.newest_ns().unwrap_or(0) + self.clock.ring_shift_ns);
             let wanted_ns = (newest_ns - self.reach_ns).min(self.pending.held_ns);
             let stamps = Stamps { ring_ns, log_ns: message.log_time_ns, publish_ns: message.publish_time_ns };

@@ -1,11 +1,13 @@
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use backtrail_engine::config::{ClipSettings, Config};
 use backtrail_engine::contract::{
     BINDINGS_TOPIC, Binding, INCIDENTS_TOPIC, Incident, LOG_TOPIC, OUTCOMES_TOPIC, Origin, Outcome, ReportedOutcome,
 };
 use backtrail_engine::message::Channel;
-use backtrail_io::clip::{Annotations, Window, cut, is_latched};
+use backtrail_io::clip::{Annotations, EXCERPTS_TOPIC, PLOT_TOPIC, Window, cut, is_latched};
 use backtrail_io::{ClipOrigin, Error, Piece};
 use prost::Message as _;
 use tempfile::TempDir;
@@ -16,8 +18,19 @@ const START_NS: i64 = UNIX_NS + 10 * S;
 const OUTCOME_NS: i64 = UNIX_NS + 11 * S;
 const END_NS: i64 = UNIX_NS + 12 * S;
 
-fn window() -> Window {
-    Window { start_ns: START_NS, end_ns: END_NS, ..Window::default() }
+static EVERY_TOPIC: LazyLock<ClipSettings> = LazyLock::new(ClipSettings::default);
+
+fn window() -> Window<'static> {
+    let (episode, carry) = Default::default();
+    Window {
+        start_ns: START_NS,
+        end_ns: END_NS,
+        episode,
+        clock_jumps: 0,
+        settings: &EVERY_TOPIC,
+        carry,
+        carry_before_ns: 0,
+    }
 }
 
 fn annotations() -> Annotations {
@@ -95,14 +108,15 @@ fn annotations_lie_in_the_window_and_are_replaced_when_a_clip_is_cut_again() {
     let reported = ReportedOutcome { time_ns: OUTCOME_NS, kind: "collision".into(), ..ReportedOutcome::default() };
     let annotations = Annotations { reported: Some(reported.clone()), ..annotations() };
     let first = clip(Pieces::new(batches(&steady(2000), 100)), &window(), &annotations);
-    let notes = read(&first, |topic| topic != "/a");
+    let notes = read(&first, |topic| topic != "/a" && topic != PLOT_TOPIC);
     let places: Vec<_> = notes.iter().map(|note| (&*note.topic, note.time_ns)).collect();
-    let at_outcome = [OUTCOMES_TOPIC, INCIDENTS_TOPIC, LOG_TOPIC].map(|topic| (topic, OUTCOME_NS));
-    assert_eq!(places, [&[(BINDINGS_TOPIC, START_NS), (LOG_TOPIC, START_NS)][..], &at_outcome].concat());
-    assert_eq!(ReportedOutcome::decode(&notes[2].data[..]).unwrap(), reported);
-    assert_eq!(Incident::decode(&notes[3].data[..]).unwrap(), annotations.incident);
+    let at_outcome = [OUTCOMES_TOPIC, EXCERPTS_TOPIC, INCIDENTS_TOPIC, LOG_TOPIC].map(|topic| (topic, OUTCOME_NS));
+    let at_start = [BINDINGS_TOPIC, LOG_TOPIC, EXCERPTS_TOPIC, INCIDENTS_TOPIC].map(|topic| (topic, START_NS));
+    assert_eq!(places, [at_start, at_outcome].concat());
+    assert_eq!(ReportedOutcome::decode(&notes[4].data[..]).unwrap(), reported);
+    assert_eq!(Incident::decode(&notes[6].data[..]).unwrap(), annotations.incident);
     let text = |note: &Row| serde_json::from_slice::<serde_json::Value>(&note.data).unwrap()["message"].clone();
-    assert_eq!([text(&notes[1]), text(&notes[4])], ["It sped up.", "A bump."]);
+    assert_eq!([text(&notes[1]), text(&notes[7])], ["It sped up.", "A bump."]);
 
     let heard = hear_file(&first).unwrap();
     assert_eq!(heard.origin, Some(ClipOrigin { fingerprint: "f00".into(), episode: "7".into(), start_ns: UNIX_NS }));
@@ -125,7 +139,8 @@ fn latched_topics_keep_their_earlier_messages_at_the_clips_start() {
     ];
     let kept = [("/tf_static", "arm"), ("/tf_static", "base"), ("/robot_description", "new")];
     let expected = [&kept.map(|(topic, data)| row(topic, START_NS, data))[..], &rows[6..7]].concat();
-    assert_eq!(recorded(batches(&rows, 100), &Window { topics: vec!["/a".into()], ..window() }), expected);
+    let config = Config::parse("[clip]\ntopics = ['/a']", "robot.toml").unwrap();
+    assert_eq!(recorded(batches(&rows, 100), &Window { settings: &config.clip, ..window() }), expected);
 }
 
 #[test]

@@ -6,13 +6,16 @@ import asyncio
 import logging
 import time
 from contextlib import suppress
+from typing import cast
 
 from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed
 
 from backtrail.model.errors import BacktrailError, UsageError
+from backtrail.model.v1.viewer_pb2 import PlayRequest
 from backtrail.viewers.foxglove import protocol, services
 from backtrail.viewers.foxglove.limits import Limits
+from backtrail.viewers.foxglove.player import Player
 from backtrail.viewers.foxglove.viewer import Viewer
 from backtrail.workbench.printing import json_line
 from backtrail.workbench.sidecar import Sidecar
@@ -25,6 +28,7 @@ class Conversation:
     def __init__(self, connection: ServerConnection, viewer: Viewer, sidecar: Sidecar, limits: Limits) -> None:
         self._connection, self._viewer, self._sidecar, self._limits = connection, viewer, sidecar, limits
         self._calls: asyncio.Queue[protocol.Call] = asyncio.Queue(limits.waiting_calls)
+        self._player = Player(sidecar, viewer)
         self._sending_since: float | None = None
 
     async def run(self) -> None:
@@ -37,6 +41,7 @@ class Conversation:
                 with suppress(ConnectionClosed):
                     task.result()
         finally:
+            self._player.stop()
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
@@ -87,14 +92,14 @@ class Conversation:
                 self._viewer.outbox.owe(protocol.response(call, await self._result(call)))
             except BacktrailError as error:
                 self._refuse(call, str(error))
-            except Exception:
-                logging.getLogger(__name__).exception("a viewer's call failed")
-                self._refuse(call, "The sidecar failed, which is a bug. Its standard error has the details.")
+            except Exception as error:
+                logging.getLogger("backtrail").error("A viewer's call failed: %r", error)
+                self._refuse(call, f"The sidecar failed with {type(error).__name__}. This is a bug; see its log.")
 
     async def _result(self, call: protocol.Call) -> str:
         service, request = services.read(call)
         if (answer := service.answer) is None:
-            raise UsageError("Clips cannot be played yet.")
+            return json_line(await self._player.play(cast(PlayRequest, request)))
         return await asyncio.to_thread(lambda: json_line(answer(self._sidecar, request)))
 
     def _refuse(self, call: protocol.Call, sentence: str) -> None:

@@ -11,12 +11,13 @@ from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.viewer_pb2 import CatchUpRequest, CatchUpResponse, Update
 from backtrail.viewers.foxglove import protocol, topics
 from backtrail.viewers.foxglove.viewer import Viewer
+from backtrail.workbench.annotating import annotate
 from backtrail.workbench.sidecar import Sidecar
 
 EVERY_S = 0.25
 # How many open incidents a late subscriber gets. Older ones are had by catching up.
 MOST_OPEN = 100
-_LATCHED = (topics.INCIDENTS, topics.BINDINGS)
+_LATCHED = (topics.INCIDENTS, topics.BINDINGS, topics.LOG)
 
 _Messages = list[tuple[str, int, bytes]]
 
@@ -35,7 +36,7 @@ class IncidentFeed:
             await asyncio.sleep(EVERY_S)
 
     async def tell(self) -> None:
-        has_latecomer = any(viewer.is_fresh(topic) for viewer in self._viewers for topic in _LATCHED)
+        has_latecomer = any(each.is_live and each.is_fresh(topic) for each in self._viewers for topic in _LATCHED)
         try:
             changes, news, standing = await asyncio.to_thread(self._read, has_latecomer)
         except BacktrailError as error:
@@ -46,28 +47,31 @@ class IncidentFeed:
             return
         self._cursor, self._problem = changes.cursor, ""
         for viewer in self._viewers:
-            fresh = viewer.take_fresh(_LATCHED) if has_latecomer else []
-            earlier = [message for message in standing if message[0] in fresh]
-            # What is both open and just changed is sent once.
-            for topic, time_ns, data in dict.fromkeys(earlier + news):
-                if not viewer.is_fresh(topic):
-                    viewer.owe(topic, time_ns, data)
+            if viewer.is_live:
+                fresh = viewer.take_fresh(_LATCHED) if has_latecomer else []
+                earlier = [message for message in standing if message[0] in fresh]
+                # What is both open and just changed is sent once.
+                for topic, time_ns, data in dict.fromkeys(earlier + news):
+                    if topic not in _LATCHED or not viewer.is_fresh(topic):
+                        viewer.owe(topic, time_ns, data)
             _update(viewer, changes)
 
     def _read(self, has_latecomer: bool) -> tuple[CatchUpResponse, _Messages, _Messages]:
         sidecar = self._sidecar
-        changes = sidecar.catch_up(CatchUpRequest(cursor=self._cursor or sidecar.cursor()))
+        cursor = self._cursor or sidecar.cursor()
+        changes = sidecar.catch_up(CatchUpRequest(cursor=cursor))
+        news = [message for incident in changes.incidents for message in self._news(incident, cursor)]
         standing = sidecar.open_incidents(MOST_OPEN) if has_latecomer else []
-        return changes, self._messages(changes.incidents), self._messages(standing)
+        return changes, news, [message for incident in standing for message in annotate(incident)]
 
-    def _messages(self, incidents: Collection[Incident]) -> _Messages:
-        messages = []
-        for incident in incidents:
-            for binding in incident.bindings:
-                binding.incident_id = incident.id
-                messages.append((topics.BINDINGS, binding.time_ns, binding.SerializeToString()))
-            messages.append((topics.INCIDENTS, incident.outcome.time_ns, incident.SerializeToString()))
-        return messages
+    def _news(self, incident: Incident, cursor: str) -> _Messages:
+        """Markers and plots are drawn on the live robot's frames and clock, so only its own new incidents have any."""
+        sidecar = self._sidecar
+        if not sidecar.is_new(incident, cursor):
+            return [message for message in annotate(incident) if message[0] in (topics.INCIDENTS, topics.BINDINGS)]
+        if not sidecar.is_from_robot(incident):
+            return [message for message in annotate(incident) if message[0] in _LATCHED]
+        return annotate(incident, sidecar.base_frame())
 
 
 def _update(viewer: Viewer, changes: CatchUpResponse) -> None:

@@ -52,7 +52,14 @@ class Outbox:
         self._owed_bytes += len(frame) + _OVERHEAD_BYTES
         self._filled.set()
 
-    def put(self, subscription: Subscription | None, time_ns: int, data: bytes = b"") -> None:
+    def tick(self, time_ns: int) -> None:
+        """Moves the viewer's clock on, after the messages that wait."""
+        if self._flow and self._flow[-1][0] is None:
+            self._flow[-1] = (None, time_ns, b"")
+        else:
+            self.put(None, time_ns, b"")
+
+    def put(self, subscription: Subscription | None, time_ns: int, data: bytes) -> None:
         self._flow.append((subscription, time_ns, data))
         self._flow_bytes += len(data) + _OVERHEAD_BYTES
         while self._flow_bytes > self._limits.queue_bytes and len(self._flow) > 2:

@@ -22,6 +22,7 @@ from backtrail.viewers.foxglove import guard, protocol, services
 from backtrail.viewers.foxglove.conversation import Conversation
 from backtrail.viewers.foxglove.incidents import IncidentFeed
 from backtrail.viewers.foxglove.limits import Limits
+from backtrail.viewers.foxglove.robot import relay_robot
 from backtrail.viewers.foxglove.viewer import Viewer
 from backtrail.workbench.sidecar import Sidecar
 
@@ -81,8 +82,7 @@ class ViewerPort:
         server.close()
         with suppress(asyncio.TimeoutError):
             await asyncio.wait_for(server.wait_closed(), _PARTING_S)
-        for connection in self._viewers.values():
-            connection.transport.abort()
+        self._hang_up()
         left = asyncio.all_tasks() - {asyncio.current_task()}
         for task in left:
             task.cancel()
@@ -110,14 +110,30 @@ class ViewerPort:
         viewer.offer({})
         self._viewers[viewer] = connection
         if not self._feeds and not self._stopping.is_set():
-            self._incidents = IncidentFeed(self._sidecar, self._viewers)
-            self._feeds = [asyncio.create_task(self._incidents.run())]
+            self._wake()
         try:
             await Conversation(connection, viewer, self._sidecar, self._limits).run()
         finally:
             del self._viewers[viewer]
             if not self._viewers:
                 self._rest()
+
+    def _wake(self) -> None:
+        self._incidents = IncidentFeed(self._sidecar, self._viewers)
+        for feed in (relay_robot(self._sidecar, self._viewers), self._incidents.run()):
+            self._feeds.append(asyncio.create_task(feed))
+            self._feeds[-1].add_done_callback(self._hang_up_if_failed)
+
+    def _hang_up_if_failed(self, feed: asyncio.Task[None]) -> None:
+        """Viewers reconnect by themselves, which is better than a picture that has silently stopped."""
+        if not feed.cancelled():
+            logging.getLogger("backtrail").error("The viewer port failed: %r", feed.exception())
+            self._rest()
+            self._hang_up()
+
+    def _hang_up(self) -> None:
+        for connection in self._viewers.values():
+            connection.transport.abort()
 
     def _rest(self) -> None:
         """With no viewer, the port costs nothing."""

@@ -4,23 +4,18 @@ from __future__ import annotations
 
 from functools import cache
 
-from google.protobuf.descriptor_pb2 import FileDescriptorSet
-
-from backtrail.model.v1 import incident_pb2, viewer_pb2
+from backtrail import _core
 from backtrail.recordings.pieces import Channel
 
 UPDATES = "/backtrail/updates"
 INCIDENTS = "/backtrail/incidents"
 BINDINGS = "/backtrail/bindings"
+LOG = "/backtrail/log"
+MARKERS = "/backtrail/markers"
+PLOT = "/backtrail/plot"
+EXCERPTS = "/backtrail/excerpts"
 
 
 @cache
 def own_channels() -> dict[str, Channel]:
-    files = FileDescriptorSet()
-    for module in (incident_pb2, viewer_pb2):
-        files.file.add().ParseFromString(module.DESCRIPTOR.serialized_pb)
-    kinds = {UPDATES: "Update", INCIDENTS: "Incident", BINDINGS: "Binding"}
-    return {
-        topic: Channel(0, topic, "protobuf", f"backtrail.v1.{name}", "protobuf", files.SerializeToString())
-        for topic, name in kinds.items()
-    }
+    return {channel.topic: channel for channel in _core.annotation_channels()}

@@ -29,8 +29,8 @@ class Viewer:
         self._numbers = itertools.count(1)
         self._fresh: set[str] = set()
 
-    def offer(self, channels: Mapping[str, Channel]) -> None:
-        """Replaces all but Backtrail's own channels. A subscription to one that stays the same goes on."""
+    def offer(self, channels: Mapping[str, Channel]) -> bool:
+        """Replaces all but Backtrail's own channels, and says whether any is new. One that stays keeps its id."""
         wanted = {**channels, **topics.own_channels()}
         gone = [topic for topic, (_, channel) in self._channels.items() if not _same(channel, wanted.get(topic))]
         if gone:
@@ -40,9 +40,10 @@ class Viewer:
         if new := {topic: (next(self._numbers), each) for topic, each in wanted.items() if topic not in self._channels}:
             self._channels |= new
             self.outbox.owe(protocol.advertise(list(new.values())))
+        return bool(new)
 
     def subscribe(self, pairs: list[tuple[int, int]]) -> None:
-        """A channel that is unknown has just been withdrawn, as far as a viewer can be blamed."""
+        """An unknown channel is no error: it may have been withdrawn while the request was on its way."""
         names = {number: topic for topic, (number, _) in self._channels.items()}
         for subscription_id, number in pairs:
             if (topic := names.get(number)) is not None:
