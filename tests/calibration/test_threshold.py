@@ -63,3 +63,9 @@ def test_a_few_good_reviews_with_an_error_ask_for_more():
     assert trusted_from is None
     # One error needs 93 reviews, two 124 and three 153.
     assert 93 <= 70 + more <= 160
+
+
+def test_sure_leads_do_not_carry_a_stretch_that_is_known_to_be_wrong():
+    scores, right = ranked(1000, wrong=range(975, 1000))
+    assert choose(scores, right, 0.05).trusted_from == 0.5
+    assert scores[975] < choose(scores, right, 0.05, floor=scores[974]).trusted_from < scores[940]

@@ -14,7 +14,7 @@ from backtrail.doors.access import checked_token, read_token
 from backtrail.model.errors import UnavailableError, UsageError
 from backtrail.model.statuses import status_number
 from backtrail.model.v1 import service_pb2 as api
-from backtrail.model.v1.incident_pb2 import Incident, ReportedOutcome
+from backtrail.model.v1.incident_pb2 import Excerpt, Incident, ReportedOutcome
 from backtrail.workbench import paths, verdicts
 from backtrail.workbench.paths import StrPath, storable
 from backtrail.workbench.verdicts import Time
@@ -137,6 +137,11 @@ class Client:
         """The incident with this id, or whose id starts so."""
         request = api.GetIncidentRequest(id=storable(incident_id))
         return self._connection.call("GetIncident", request, api.GetIncidentResponse, self._timeout_s).incident
+
+    def excerpt(self, incident_id: str) -> Excerpt:
+        """The numbers that were kept from the incident's window, with what the baseline expected of them."""
+        request = api.GetIncidentRequest(id=storable(incident_id), with_excerpt=True)
+        return self._connection.call("GetIncident", request, api.GetIncidentResponse, self._timeout_s).excerpt
 
     def review(
         self,

@@ -32,16 +32,18 @@ def _of_method(labels: Sequence[Label], max_error: float) -> tuple[Assessment, C
         right=int(right.sum()),
         more_for_curve=max(curves.MIN_REVIEWS - len(labels), 0),
     )
-    curve = None
+    curve, floor = None, 0.0
     if not assessment.more_for_curve:
         knots, probabilities = curves.fit(scores, right)
         curve = Curve(method=method, scores=knots, probabilities=probabilities, reviews=len(labels))
+        # The bound is on an average, in which many sure leads could carry some that are more likely wrong than right.
+        floor = min(knots[probabilities >= 0.5], default=1.0) if probabilities[0] < 0.5 else 0.0
         bins, assessment.calibration_error = curves.reliability(curves.held_out(scores, right), right)
         score_bins, assessment.score_error = curves.reliability(scores, right)
         assessment.bins.extend(bins)
         assessment.score_bins.extend(score_bins)
     if method == METHOD_EVIDENCE:
-        chosen = threshold.choose(scores[eligible], right[eligible], max_error)
+        chosen = threshold.choose(scores[eligible], right[eligible], max_error, floor)
         assessment.eligible, assessment.more_for_threshold = int(eligible.sum()), chosen.more_reviews
         assessment.bound_confidence = threshold.CONFIDENCE
         if curve and chosen.trusted_from is not None:

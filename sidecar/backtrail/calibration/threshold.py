@@ -32,14 +32,15 @@ class Threshold(NamedTuple):
     """About how many more like these would set one. Zero when it is set, or none would."""
 
 
-def choose(scores: Numbers, right: Numbers, bound: float) -> Threshold:
+def choose(scores: Numbers, right: Numbers, bound: float, floor: float = 0.0) -> Threshold:
+    """Of the thresholds that pass, the lowest that is not under `floor`, or else the highest."""
     order = np.argsort(-scores, kind="stable")
     ranked, total = scores[order], len(scores)
     # Both by a number of top scores: how many of them are wrong, and how many a threshold takes along by a tie.
     wrong = np.concatenate([[0], np.cumsum(~right[order])])
     with_ties = np.concatenate([[0], np.searchsorted(-ranked, -ranked, side="right")])
-    if trusted := _most_trusted(wrong, with_ties, bound):
-        return Threshold(float(ranked[trusted - 1]), 0)
+    if passed := [float(ranked[size - 1]) for size in _passing_sizes(wrong, with_ties, bound)]:
+        return Threshold(min((score for score in passed if score >= floor), default=max(passed)), 0)
     more = _more_needed(wrong, with_ties, bound)
     is_plenty = total >= _PLENTY * fewest_reviews(bound)
     # The same test from the other side: the reviews show that too many are wrong.
@@ -52,13 +53,13 @@ def fewest_reviews(bound: float, risk: float = _RISK) -> int:
     return math.ceil(math.log(risk) / math.log1p(-bound))
 
 
-def _most_trusted(wrong: Numbers, with_ties: Numbers, bound: float) -> int:
+def _passing_sizes(wrong: Numbers, with_ties: Numbers, bound: float) -> list[int]:
     # A sequence that began with the top 59 would end at one early error, so the main one begins halfway down.
     total, strict_risk = len(wrong) - 1, _RISK * _STRICT_SHARE
     sequences = [(total / 2, _RISK)]
     if fewest_reviews(bound, strict_risk) < total / 2:
         sequences = [(total / 2, _RISK - strict_risk), (total / 8, strict_risk)]
-    most = 0
+    passed = []
     for start, risk in sequences:
         allowed = _allowed(bound, risk, total)
         # Only where one more error is allowed: a test between two such sizes is one more chance to stop early.
@@ -66,8 +67,8 @@ def _most_trusted(wrong: Numbers, with_ties: Numbers, bound: float) -> int:
         for size in with_ties[[*sizes[sizes >= start], total]]:
             if wrong[size] > allowed[size]:
                 break
-            most = max(most, int(size))
-    return most
+            passed.append(int(size))
+    return passed
 
 
 def _more_needed(wrong: Numbers, with_ties: Numbers, bound: float) -> int:
@@ -83,7 +84,7 @@ def _more_needed(wrong: Numbers, with_ties: Numbers, bound: float) -> int:
     while size <= _PLENTY * max(total, _PLENTY * fewest):
         stretch = size / total
         errors = np.interp(np.arange(size + 1) / stretch, np.arange(total + 1), expected) * stretch
-        if _most_trusted(errors.round(), np.arange(size + 1), bound):
+        if _passing_sizes(errors.round(), np.arange(size + 1), bound):
             return size - total
         size += max(1, size // 20)
     return 0

@@ -175,14 +175,17 @@ def run_list(options: Namespace) -> int:
 
 
 def run_show(options: Namespace) -> int:
+    from backtrail.cli.incident_text import full
+
     if _is_remote(options):
         with _client(options) as client:
             incident = client.get(options.id)
+            excerpt = client.excerpt(incident.id)
     else:
-        from backtrail.workbench.browsing import show
+        from backtrail.workbench.browsing import with_excerpt
 
-        incident = show(options.id, workspace=options.workspace)
-    _print([json_line(incident)] if options.json else text.full(incident))
+        incident, excerpt = with_excerpt(options.id, options.workspace)
+    _print([json_line(incident)] if options.json else full(incident, excerpt))
     return _DONE
 
 

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from backtrail.memory import account, remarks
+from backtrail.memory import account, evidence
 from backtrail.memory.account import printable
 from backtrail.model.v1 import recording_pb2
 from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_NEARNESS_ONLY, Incident, Role
@@ -52,11 +52,13 @@ def columns(rows: Sequence[Sequence[str]], indent: str = "") -> Iterator[str]:
         yield indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
 
 
-def _leads(incident: Incident, most: int) -> Iterator[str]:
+def leads(incident: Incident, most: int) -> Iterator[str]:
     for rank, lead in enumerate(incident.bindings[:most], 1):
         span = account.span(lead.time_ns, lead.end_ns, incident.outcome.time_ns)
-        method = account.method_word(lead.method)
-        yield printable(f"{rank:>3}. {lead.topic}, {span} ({method}, score {lead.score:.2f}, credit {lead.credit:.2f})")
+        basis = evidence.grounds(lead) or account.method_word(lead.method)
+        credit = "" if evidence.is_outside(incident) else f", credit {lead.credit:.2f}"
+        figures = f"{basis}{';' if ':' in basis else ','} {evidence.confidence(lead, bare=True)}{credit}"
+        yield printable(f"{rank:>3}. {lead.topic}, {span} ({figures})")
         for reason in lead.reasons:
             yield from wrapped(reason, 5)
     if len(incident.bindings) > most:
@@ -72,7 +74,12 @@ def brief(incident: Incident) -> Iterator[str]:
         held = "; it held from the start" if incident.outcome.held_from_start else ""
         repeats = f"; {count(incident.repeats, 'repeat')}" if incident.repeats else ""
         yield from wrapped(f"{incident.outcome.detail}{held}{repeats}", 2)
-    yield from _leads(incident, _LEADS_IN_BRIEF)
+    if evidence.is_outside(incident):
+        yield from wrapped(account.outside(incident), 2)
+        return
+    yield from leads(incident, _LEADS_IN_BRIEF)
+    if chain := account.chain(incident):
+        yield from wrapped(f"Chain: {chain}", 2)
     if incident.HasField("refusal") and incident.refusal.kind != REFUSAL_KIND_NEARNESS_ONLY:
         yield from wrapped(incident.refusal.reason, 2)
 
@@ -83,65 +90,30 @@ def table(incidents: Sequence[Incident]) -> Iterator[str]:
 
 def queue(incidents: Sequence[Incident]) -> Iterator[str]:
     return _table(
-        incidents, "WHY", ["spot check" if is_spot_check(each) else account.doubt(each) for each in incidents]
+        incidents, "WHY", ["spot check" if is_spot_check(each) else evidence.doubt(each) for each in incidents]
     )
+
+
+def _first_lead(incident: Incident) -> str:
+    topic, grounds = evidence.blamed(incident)
+    return f"{topic or 'none'}: {grounds}" if grounds else "-"
 
 
 def _table(incidents: Sequence[Incident], head: str, statuses: Sequence[str]) -> Iterator[str]:
     rows = [("ID", "TIME", "KIND", head, "FIRST LEAD", "ROBOT", "RECORDING")]
     for incident, status in zip(incidents, statuses, strict=True):
-        lead = f"{incident.bindings[0].topic} ({incident.bindings[0].score:.2f})" if incident.bindings else "-"
         rows.append(
             (
                 incident.id[:SHORT_ID],
                 account.when(incident),
                 incident.outcome.kind,
                 status,
-                lead,
+                _first_lead(incident),
                 incident.identity.robot_id or "-",
                 Path(incident.recording).name,
             )
         )
     return columns(rows)
-
-
-def _clip_place(incident: Incident) -> str:
-    if incident.clip.pending:
-        return "being written"
-    return incident.clip.path or f"backtrail clip {incident.id[:SHORT_ID]} --out clip.mcap"
-
-
-def _remarks(incident: Incident) -> Iterator[str]:
-    for entry in remarks.entries(incident):
-        yield from wrapped(": ".join(filter(None, (entry.signature, entry.what))), 2)
-        for line in entry.text.splitlines():
-            yield from wrapped(line, 5)
-
-
-def full(incident: Incident) -> Iterator[str]:
-    outcome, clip = incident.outcome, incident.clip
-    yield f"{incident.id}  {account.title(incident)}: {account.status_word(incident.status)}"
-    yield from ["", *wrapped(account.account(incident), 0), ""]
-    if incident.bindings:
-        yield from ["Leads", *_leads(incident, len(incident.bindings)), ""]
-    if incident.reviews or incident.notes:
-        yield from ["Reviews and notes", *_remarks(incident), ""]
-    before, after = account.duration(outcome.time_ns - clip.start_ns), account.duration(clip.end_ns - outcome.time_ns)
-    reach = f"{before} before to {after} after"
-    facts = [
-        ("recording", incident.recording),
-        ("rule", "" if outcome.rule.endswith(outcome.condition) and outcome.condition else outcome.rule),
-        ("when", outcome.condition),
-        ("window", account.duration(incident.window_ns)),
-        *(
-            (field.name, value)
-            for field, value in incident.identity.ListFields()
-            if (field.name, value) != ("tenant_id", "default")
-        ),
-        ("clip", f"{reach}: {_clip_place(incident)}"),
-        *(("", missing) for missing in clip.missing),
-    ]
-    yield from columns([fact for fact in facts if fact[1]])
 
 
 def checkup(recording: Recording) -> Iterator[str]:

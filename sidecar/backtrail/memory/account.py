@@ -3,6 +3,7 @@
 import re
 from datetime import datetime, timedelta
 
+from backtrail.memory import evidence
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident, Review
 
@@ -23,16 +24,13 @@ _KIND_WORDS = {
 }
 
 
-_DOUBTS = {
-    contract.REFUSAL_KIND_NEARNESS_ONLY: "nearness only",
-    contract.REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION: "unknown decision",
-    contract.REFUSAL_KIND_AMBIGUOUS_DECISION: "ambiguous decision",
-    contract.REFUSAL_KIND_DIFFERENT_CLOCKS: "different clocks",
-    contract.REFUSAL_KIND_OUTSIDE_SOFTWARE: "outside the software",
-    contract.REFUSAL_KIND_LEADS_TIED: "leads tied",
-    contract.REFUSAL_KIND_BELOW_THRESHOLD: "weak evidence",
-    contract.REFUSAL_KIND_THIN_BASELINE: "thin baseline",
-}
+_SETTLED_BY_REVIEW = (
+    contract.REFUSAL_KIND_NEARNESS_ONLY,
+    contract.REFUSAL_KIND_OUTSIDE_SOFTWARE,
+    contract.REFUSAL_KIND_LEADS_TIED,
+    contract.REFUSAL_KIND_BELOW_THRESHOLD,
+)
+_LINKS_IN_BRIEF = 6
 
 
 def printable(text: str) -> str:
@@ -83,11 +81,6 @@ def method_word(method: int) -> str:
     return _enum_word(contract.Method, "METHOD_", method)
 
 
-def doubt(incident: Incident) -> str:
-    """Why no lead is trusted, in a few words."""
-    return _DOUBTS.get(incident.refusal.kind, "needs review" if incident.bindings else "no lead")
-
-
 def kind_word(kind: str) -> str:
     """A built-in kind as prose. A kind of the user's own stays as they spelled it."""
     return _KIND_WORDS.get(kind) or printable(kind) or "failure"
@@ -107,7 +100,9 @@ def title(incident: Incident) -> str:
 def summary(incident: Incident) -> str:
     """One line: what, when, the first lead and the status."""
     lead = "no lead"
-    if incident.bindings:
+    if evidence.is_outside(incident):
+        lead = f"cause {evidence.OUTSIDE}"
+    elif incident.bindings:
         first = incident.bindings[0]
         lead = f"first lead {first.topic}, {span(first.time_ns, first.end_ns, incident.outcome.time_ns)}"
     return printable(f"{title(incident)} at {when(incident)}: {lead}; {status_word(incident.status)}")
@@ -117,8 +112,9 @@ def account(incident: Incident) -> str:
     """A short paragraph that says no more than the evidence does."""
     sentences = [
         *_happening(incident),
-        *_first_lead(incident),
-        *_trust(incident),
+        *([outside(incident)] if evidence.is_outside(incident) else [*_first_lead(incident), *_trust(incident)]),
+        f"The chain is {links}" if (links := chain(incident)) and not incident.reviews else "",
+        *_thin_baseline(incident),
         *_verdict(incident),
         *_repeats(incident),
         "The condition already held when it could first be checked, so it may have begun earlier."
@@ -127,6 +123,45 @@ def account(incident: Incident) -> str:
         *incident.caveats,
     ]
     return printable(" ".join(_sentence(text) for text in sentences if text.strip()))
+
+
+def outside(incident: Incident) -> str:
+    """Why no decision is blamed."""
+    is_engines = incident.refusal.kind == contract.REFUSAL_KIND_OUTSIDE_SOFTWARE
+    lies = "lies" if incident.status == contract.STATUS_CONFIRMED else "appears to lie"
+    reason = _sentence(incident.refusal.reason) if is_engines and incident.refusal.reason else ""
+    return f"The cause {lies} {evidence.OUTSIDE}, so no decision is blamed. {reason}".strip()
+
+
+def chain(incident: Incident) -> str:
+    """`/plan (origin), then /cmd_vel (echo), with a decoy on /mode`. Empty when there is too little to tell."""
+    names = [(link.topic, evidence.part_word(link.part)) for link in incident.chain]
+    links = [f"{topic} ({part})" if part else topic for topic, part in dict.fromkeys(names) if part != "decoy"]
+    if len(links) > _LINKS_IN_BRIEF:
+        links[_LINKS_IN_BRIEF - 1 :] = [f"{len(links) - _LINKS_IN_BRIEF + 1} more"]
+    decoys = [topic for topic, part in dict.fromkeys(names) if part == "decoy"]
+    aside = ""
+    if decoys:
+        aside = f", with a decoy on {decoys[0]}" if len(decoys) == 1 else f", with decoys on {len(decoys)} topics"
+    return ", then ".join(links) + aside if links and len(links) + len(decoys) > 1 else ""
+
+
+def baseline(incident: Incident) -> str:
+    """Its id, and what it rests on. Empty when there was none."""
+    if not incident.HasField("baseline"):
+        return ""
+    return f"{incident.baseline.id}, from {_learned_from(incident)}{' (thin)' if incident.baseline.thin else ''}"
+
+
+def _learned_from(incident: Incident) -> str:
+    seconds, recordings = incident.baseline.seconds, incident.baseline.recordings
+    length = duration(round(seconds * _SECOND_NS) if 0 < seconds < 1e12 else 0)
+    return f"{length} of normal running in {recordings:,} recording{'' if recordings == 1 else 's'}"
+
+
+def _thin_baseline(incident: Incident) -> list[str]:
+    is_said = incident.refusal.kind == contract.REFUSAL_KIND_THIN_BASELINE
+    return [f"The baseline is thin: {_learned_from(incident)}"] if incident.baseline.thin and not is_said else []
 
 
 def _happening(incident: Incident) -> list[str]:
@@ -144,7 +179,7 @@ def _first_lead(incident: Incident) -> list[str]:
     opening = (
         f"The {'only lead' if count == 1 else f'first of {count} leads'} is {lead.topic}, "
         f"{span(lead.time_ns, lead.end_ns, incident.outcome.time_ns)} "
-        f"({method_word(lead.method)}, score {lead.score:.2f})"
+        f"({evidence.part_word(lead.part) or method_word(lead.method)}, {evidence.confidence(lead, bare=True)})"
     )
     return [f"{opening}: {lead.reasons[0]}" if lead.reasons else opening]
 
@@ -155,7 +190,7 @@ def _trust(incident: Incident) -> list[str]:
         return ["There is no lead", refusal.reason]
     if incident.reviews:
         # A person's verdict stands in for the engine's, unless the refusal tells of a fault in the evidence.
-        return [] if refusal.kind == contract.REFUSAL_KIND_NEARNESS_ONLY else [refusal.reason]
+        return [] if refusal.kind in _SETTLED_BY_REVIEW else [refusal.reason]
     if incident.engine_status == contract.STATUS_TRUSTED:
         if incident.bindings[0].method == contract.METHOD_EXPLICIT:
             return ["The outcome names this decision by its id, so the lead is trusted"]

@@ -8,8 +8,9 @@ from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
 
-from backtrail.memory.account import clock, duration, span, status_word
-from backtrail.model.v1.incident_pb2 import Binding, Excerpt, Incident
+from backtrail.memory import evidence
+from backtrail.memory.account import baseline, clock, duration, span, status_word
+from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_OUTSIDE_SOFTWARE, Binding, Excerpt, Incident
 from backtrail.model.v1.recording_pb2 import SEVERITY_ERROR, SEVERITY_LOSS, Recording
 
 # Later incidents are only in the table. A section with its plot is up to about 30 kB.
@@ -17,8 +18,8 @@ MAX_SECTIONS = 500
 
 HOW_TO_READ = (
     "A lead is a stretch of one decision topic that came before the outcome. Its score, from 0 to 1, only orders "
-    "the leads. Its credit is its share of the outcome among them. Times in brackets count from the start of the "
-    "recording or episode."
+    "the leads; once reviews have calibrated it, it is a probability, given with their number. Its credit is its "
+    "share of the outcome among the leads. Times in brackets count from the start of the recording or episode."
 )
 NO_PLOT = "There is no plot, because no numbers were kept from this window."
 
@@ -139,6 +140,8 @@ def facts(incident: Incident) -> list[Fact]:
         Fact("Rule", incident.outcome.rule),
         Fact("Condition", incident.outcome.condition),
         Fact("Window", duration(incident.window_ns) if incident.window_ns else ""),
+        Fact("Baseline", baseline(incident)),
+        Fact("Calibration", incident.calibration_id),
         Fact("Robot", identity.robot_id),
         Fact("Embodiment", identity.embodiment),
         Fact("Policy version", identity.policy_version),
@@ -157,7 +160,15 @@ def refusal(incident: Incident) -> Fact | None:
     if not incident.refusal.reason:
         return None
     label = "Why Backtrail trusts no lead" if incident.bindings else "Why there is no lead"
+    if incident.refusal.kind == REFUSAL_KIND_OUTSIDE_SOFTWARE:
+        label = f"Why Backtrail puts the cause {evidence.OUTSIDE}"
     return Fact(label, incident.refusal.reason)
+
+
+def parts_legend(incident: Incident) -> str:
+    """What the parts in its chain mean."""
+    parts = {evidence.part_word(link.part) for link in incident.chain}
+    return " ".join(f"{part.capitalize()}: {text}." for part, text in evidence.PART_MEANINGS.items() if part in parts)
 
 
 def clip_command(incident: Incident) -> str:

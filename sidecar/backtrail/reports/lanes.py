@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from backtrail.model.v1.incident_pb2 import ROLE_DECISION, ROLE_OUTCOME, Binding, Excerpt, Incident, Series
+from backtrail.model.v1.incident_pb2 import ROLE_DECISION, ROLE_OUTCOME, Binding, Departure, Excerpt, Incident, Series
 
 # The most steps between ticks that still fits a phone.
 _MAX_STEPS = 6
@@ -41,15 +41,16 @@ class Axis:
         return [index * step for index in range(first, last + 1)]
 
 
-def lead_offsets(incident: Incident, lead: Binding) -> tuple[float, float]:
+def lead_offsets(incident: Incident, lead: Binding | Departure) -> tuple[float, float]:
     outcome_ns = incident.outcome.time_ns
     return (lead.time_ns - outcome_ns) / 1e9, (max(lead.time_ns, lead.end_ns) - outcome_ns) / 1e9
 
 
 def axis_of(incident: Incident, excerpt: Excerpt) -> Axis:
-    """From the window's start, or an earlier lead, to the outcome, or a little past it when samples follow."""
+    """From the window's start, or an earlier span, to the outcome, or a little past it when samples follow."""
     offsets = [offset for series in excerpt.series for offset in series.offsets_s if math.isfinite(offset)]
-    start_s = min([-incident.window_ns / 1e9, *(lead_offsets(incident, lead)[0] for lead in incident.bindings)])
+    spans: list[Binding | Departure] = [*incident.bindings, *incident.chain]
+    start_s = min([-incident.window_ns / 1e9, *(lead_offsets(incident, span)[0] for span in spans)])
     if start_s >= 0:
         start_s = min((offset for offset in offsets if offset < 0), default=-1.0)
     last_s = max(offsets, default=0.0)
@@ -67,6 +68,12 @@ def samples_on(axis: Axis, series: Series) -> list[Sample]:
             samples.clear()
         samples.append(Sample(offset_s, value if math.isfinite(value) else math.nan))
     return samples
+
+
+def expected_on(axis: Axis, series: Series) -> list[Sample]:
+    """As `samples_on`, for what the baseline expected. Empty for text, and when it never could say."""
+    samples = samples_on(axis, Series(offsets_s=series.offsets_s, values=series.expected))
+    return [] if series.labels or all(math.isnan(value) for _, value in samples) else samples
 
 
 def is_stepped(series: Series, samples: list[Sample]) -> bool:

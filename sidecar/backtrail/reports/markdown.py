@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import quote
 
-from backtrail.memory import remarks
-from backtrail.memory.account import account, method_word, printable, status_word, title
+from backtrail.memory import evidence, remarks
+from backtrail.memory.account import account, method_word, printable, span, status_word, title
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.reports import content
 from backtrail.reports.content import MAX_SECTIONS, Report
@@ -56,7 +56,7 @@ def _incident_table(report: Report) -> Iterator[str]:
             str(number),
             f"[{_text(title(incident))}](#incident-{number})" if number <= MAX_SECTIONS else _text(title(incident)),
             _text(content.when(incident)),
-            _code(incident.bindings[0].topic) if incident.bindings else "none",
+            _first_lead(incident),
             status_word(incident.status),
             _code(incident.id),
             *([_code(incident.recording)] if several else []),
@@ -67,18 +67,27 @@ def _incident_table(report: Report) -> Iterator[str]:
     return _table(heads, "r".ljust(len(heads), "l"), rows)
 
 
+def _first_lead(incident: Incident) -> str:
+    topic, grounds = evidence.blamed(incident)
+    return f"{_code(topic) or 'none'}: {grounds}" if grounds else "none"
+
+
 def _section(number: int, incident: Incident, plot: str | None) -> Iterator[str]:
     yield f'\n<a id="incident-{number}"></a>\n'
     yield f"## {number}. {_text(title(incident))} ({status_word(incident.status)})\n"
     yield f"{_text(account(incident))}\n"
     yield f"![The window of incident {number}]({quote(os.fsencode(plot))})\n" if plot else f"{content.NO_PLOT}\n"
+    if incident.chain:
+        yield from _chain(incident)
     if incident.bindings:
-        yield "### Leads\n"
+        yield f"### {evidence.leads_heading(incident)}\n"
         for rank, lead in enumerate(incident.bindings, 1):
             marker = f"{rank}. "
+            grounds = f" ({evidence.grounds(lead)})" if evidence.grounds(lead) else ""
+            credit = "" if evidence.is_outside(incident) else f", credit {lead.credit:.2f}"
             yield (
                 f"{marker}{_code(lead.topic)}, {content.lead_span(incident, lead)}: "
-                f"{method_word(lead.method)}, score {lead.score:.2f}, credit {lead.credit:.2f}"
+                f"{method_word(lead.method)}{grounds}, {evidence.confidence(lead)}{credit}"
             )
             yield from (f"{' ' * len(marker)}- {_text(reason)}" for reason in lead.reasons)
         yield ""
@@ -94,6 +103,22 @@ def _section(number: int, incident: Incident, plot: str | None) -> Iterator[str]
     yield from (f"- {fact.label}: {_code(fact.value)}" for fact in content.facts(incident))
     yield "\nTo cut its clip:\n"
     yield f"```sh\n{printable(content.clip_command(incident))}\n```"
+
+
+def _chain(incident: Incident) -> Iterator[str]:
+    yield "### Chain\n"
+    rows = (
+        [
+            evidence.part_word(link.part),
+            f"{_code(link.topic)} {_code(link.field)}".strip(),
+            span(link.time_ns, link.end_ns, incident.outcome.time_ns),
+            evidence.nature(link),
+            _text(link.reason),
+        ]
+        for link in incident.chain
+    )
+    yield from _table(["Part", "Where", "When", "What", "Reason"], "lllll", rows)
+    yield f"{content.parts_legend(incident)}\n"
 
 
 def _table(heads: list[str], aligns: str, rows: Iterable[list[str]]) -> Iterator[str]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
 
-from backtrail.memory import remarks
-from backtrail.memory.account import account, method_word, printable, status_word, title
+from backtrail.memory import evidence, remarks
+from backtrail.memory.account import account, method_word, printable, span, status_word, title
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident
-from backtrail.reports import content, plot
+from backtrail.reports import content, plot, plot_style
 from backtrail.reports.content import MAX_SECTIONS, Report
 
 
@@ -27,7 +27,7 @@ def head(title_text: str, more_style: str = "") -> Iterator[str]:
     yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
     yield """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
     yield f"<title>Backtrail: {_text(title_text)}</title>"
-    yield f"<style>\n{style}{plot.style()}{more_style}</style>\n</head>\n<body>\n<main>"
+    yield f"<style>\n{style}{plot_style.style()}{more_style}</style>\n</head>\n<body>\n<main>"
 
 
 def _overview(report: Report) -> Iterator[str]:
@@ -70,22 +70,29 @@ def _incident_table(report: Report) -> Iterator[str]:
         if number <= MAX_SECTIONS:
             name = f'<a href="#incident-{number}">{name}</a>'
         where = f"<small>{_text(incident.recording)}</small>" if report.has_several_inputs() else ""
-        lead = f"<code>{_text(incident.bindings[0].topic)}</code>" if incident.bindings else "none"
         yield (
             f"<tr><td>{number}</td><td>{name}<small><code>{_text(incident.id)}</code></small></td>"
-            f'<td>{_text(content.when(incident))}{where}</td><td data-label="first lead">{lead}</td>'
+            f'<td>{_text(content.when(incident))}{where}</td><td data-label="first lead">{_first_lead(incident)}</td>'
             f"<td>{_tag(status_word(incident.status))}</td></tr>"
         )
     yield f'</tbody></table><p class="note">{content.HOW_TO_READ}</p>'
 
 
+def _first_lead(incident: Incident) -> str:
+    topic, grounds = evidence.blamed(incident)
+    return f"{f'<code>{_text(topic)}</code>' if topic else 'none'}<small>{grounds}</small>"
+
+
 def _section(number: int, incident: Incident, excerpt: Excerpt) -> Iterator[str]:
     yield f'<section id="incident-{number}"><div class="heading">'
     yield f'<h2><span class="number">{number}</span> {_text(title(incident))}</h2>'
-    yield f"<p>{_tag(status_word(incident.status))}</p></div>"
+    outside = _tag("outside", evidence.OUTSIDE) if evidence.is_outside(incident) else ""
+    yield f"<p>{outside} {_tag(status_word(incident.status))}</p></div>"
     yield f'<p class="account">{_text(account(incident))}</p>'
     image = plot.inline(incident, excerpt)
     yield f"<figure>{image}</figure>" if image else f'<p class="note">{content.NO_PLOT}</p>'
+    if incident.chain:
+        yield from _chain(incident)
     if incident.bindings:
         yield from _leads(incident)
     if refusal := content.refusal(incident):
@@ -100,16 +107,35 @@ def _section(number: int, incident: Incident, excerpt: Excerpt) -> Iterator[str]
     yield '<p class="back"><a href="#incidents">All incidents</a></p></section>'
 
 
+def _chain(incident: Incident) -> Iterator[str]:
+    yield '<h3>Chain</h3><ol class="chain">'
+    for link in incident.chain:
+        part = evidence.part_word(link.part)
+        when = span(link.time_ns, link.end_ns, incident.outcome.time_ns)
+        yield f'<li class="{part}">{_tag(part) if part else "<span></span>"}<div><p><code>{_text(link.topic)}</code>'
+        yield f'{_text(link.field)} <span class="span">{" · ".join(filter(None, (when, evidence.nature(link))))}</span>'
+        yield f"</p><p>{_text(link.reason)}</p></div></li>"
+    yield f'<li class="end">{_tag("serious", "outcome")}<div><p>{_text(title(incident))}</p></div></li></ol>'
+    yield f'<p class="note">{content.parts_legend(incident)}</p>'
+
+
 def _leads(incident: Incident) -> Iterator[str]:
-    yield '<h3>Leads</h3><ol class="leads">'
+    is_outside = evidence.is_outside(incident)
+    yield f'<h3>{evidence.leads_heading(incident)}</h3><ol class="leads{" unblamed" if is_outside else ""}">'
     for rank, lead in enumerate(incident.bindings, 1):
         yield f'<li><span class="rank">{rank}</span><div><p><code>{_text(lead.topic)}</code>'
         yield f'<span class="span">{content.lead_span(incident, lead)}</span></p>'
+        if evidence.grounds(lead):
+            part = evidence.part_word(lead.part)
+            yield f'<p class="grounds">{_tag(part) if part else ""} {evidence.evidence_words(*lead.evidence)}</p>'
         if lead.reasons:
             yield f"<ul>{''.join(f'<li>{_text(reason)}</li>' for reason in lead.reasons)}</ul>"
         yield f"</div><dl><div><dt>Method</dt><dd>{method_word(lead.method)}</dd></div>"
-        yield f"<div><dt>Score</dt><dd>{lead.score:.2f}</dd></div>"
-        yield f"<div><dt>Credit</dt><dd>{lead.credit:.2f}</dd></div></dl></li>"
+        name, value = evidence.figure(lead)
+        number, bracket, count = value.partition("(")
+        yield f"<div><dt>{name.capitalize()}</dt><dd>{number}<small>{bracket}{count}</small></dd></div>"
+        yield "" if is_outside else f"<div><dt>Credit</dt><dd>{lead.credit:.2f}</dd></div>"
+        yield "</dl></li>"
     yield "</ol>"
 
 

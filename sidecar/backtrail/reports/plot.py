@@ -8,68 +8,27 @@ from collections.abc import Iterator
 from html import escape
 from typing import NamedTuple
 
+from backtrail.memory import evidence
 from backtrail.memory.account import kind_word, printable, title
 from backtrail.model.v1.incident_pb2 import ROLE_DECISION, ROLE_OUTCOME, ROLE_SIGNAL, Excerpt, Incident, Series
-from backtrail.reports import lanes
+from backtrail.reports import lanes, traces
 from backtrail.reports.lanes import Axis, Sample
+from backtrail.reports.plot_style import style
 
 # How a plot file begins, which tells ours from a user's own.
 FILE_START = '<svg xmlns="http://www.w3.org/2000/svg" class="backtrail-plot"'
 
 # Pixels.
-_TOP, _NAME, _LANE, _FLAT_LANE, _BADGE_ROW, _PAD, _GAP, _BOTTOM = 6, 19, 46, 26, 19, 7, 5, 40
+_TOP, _NAME, _LANE, _FLAT_LANE, _BADGE_ROW, _GAP, _BOTTOM = 6, 19, 46, 26, 19, 5, 40
+_EXPECTED_LANE, _LEGEND = 64, 16
 _FILE_WIDTH, _FILE_LEFT, _FILE_RIGHT, _FILE_MARGIN = 900, 68, 24, 10
-# Lines are drawn on a grid this wide, which is then stretched.
-_GRID = 2000
-# A series with no more samples than this shows each as a dot.
-_SPARSE = 24
-# Characters. A longer value than fits the left margin is written inside its lane.
-_MARGIN_LABEL, _LONGEST_NAME = 7, 110
+# Characters.
+_LONGEST_NAME = 110
 # Badges nearer than this share of the axis would overlap on a phone, so they take separate rows.
 _BADGE_SHARE = 0.06
 _BAND_COLOURS = 5
 
 _ROLES = {ROLE_DECISION: "decision", ROLE_SIGNAL: "signal", ROLE_OUTCOME: "outcome"}
-
-_SHAPES = """\
-.plot { font: 11px system-ui, -apple-system, "Segoe UI", Roboto, sans-serif; }
-.plot .name { font-size: 12px; }
-.plot .topic, .plot .mark, .plot .badge text { font-weight: 700; }
-.plot path { fill: none; stroke: currentColor; stroke-width: 1.6; stroke-linejoin: round; }
-.plot path { vector-effect: non-scaling-stroke; }
-.plot .held { stroke-dasharray: 2 3; }
-.plot .dot, .plot .role { fill: currentColor; }
-.plot .lead { fill: #f2b13c; fill-opacity: 0.1; stroke: #e09a1a; stroke-opacity: 0.5; }
-.plot .first { fill-opacity: 0.28; }
-.plot .edge { stroke: #e09a1a; }
-.plot .badge circle { fill: #f2b13c; }
-.plot .badge text { fill: #241a00; }
-.plot .band { fill-opacity: 0.3; }
-.plot .band0 { fill: #4c8df0; } .plot .band1 { fill: #a374e8; } .plot .band2 { fill: #2fb59b; }
-.plot .band3 { fill: #e873a8; } .plot .band4 { fill: #8b96a8; }
-"""
-# Written out for each theme, because not every SVG viewer knows CSS variables.
-_COLOURS = """\
-.paper {{ fill: {paper}; }}
-.plot {{ fill: {ink}; color: {muted}; }}
-.plot .muted {{ fill: {muted}; }}
-.plot .lane {{ fill: {lane}; }}
-.plot .grid {{ stroke: {grid}; }}
-.plot .halo {{ stroke: {lane}; stroke-width: 3; paint-order: stroke; }}
-.plot .window {{ stroke: {muted}; stroke-dasharray: 4 3; }}
-.plot .decision {{ color: {decision}; }} .plot .signal {{ color: {signal}; }} .plot .outcome {{ color: {outcome}; }}
-.plot .mark {{ fill: {outcome}; }} .plot .moment {{ stroke: {outcome}; stroke-dasharray: 4 2; }}
-"""
-_THEMES = {
-    "paper": ("#ffffff", "#171c26"),
-    "ink": ("#1b2230", "#e4e8ef"),
-    "muted": ("#5b6576", "#9aa5b6"),
-    "lane": ("#f3f5f8", "#1e2531"),
-    "grid": ("#dfe3ea", "#303948"),
-    "decision": ("#1d5fc4", "#7db1ff"),
-    "signal": ("#0b7a6b", "#55cdb8"),
-    "outcome": ("#c62f2f", "#ff8a80"),
-}
 
 
 class _Lead(NamedTuple):
@@ -78,12 +37,6 @@ class _Lead(NamedTuple):
     start: float
     end: float
     row: int
-
-
-def style() -> str:
-    """The CSS that plots need, once a page."""
-    light, dark = (_COLOURS.format_map({name: pair[side] for name, pair in _THEMES.items()}) for side in (0, 1))
-    return f"{_SHAPES}{light}@media screen and (prefers-color-scheme: dark) {{\n{dark}}}\n"
 
 
 def inline(incident: Incident, excerpt: Excerpt) -> str:
@@ -112,15 +65,21 @@ def _draw(incident: Incident, excerpt: Excerpt) -> tuple[str, int]:
     if not excerpt.series and not incident.bindings:
         return "", 0
     axis = lanes.axis_of(incident, excerpt)
-    # A lead whose topic has no numbers still gets a lane, to show when it was.
+    # A lead or a departure whose topic has no numbers still gets a lane, to show when it was.
     drawn = {series.topic for series in excerpt.series}
-    bare = dict.fromkeys(lead.topic for lead in incident.bindings if lead.topic not in drawn)
+    roles = {lead.topic: ROLE_DECISION for lead in incident.bindings} | {e.topic: e.role for e in incident.chain}
+    bare = [Series(topic=topic, role=role) for topic, role in roles.items() if topic not in drawn]
     parts, y = [], _TOP + 8
-    for series in [*excerpt.series, *(Series(topic=topic, role=ROLE_DECISION) for topic in bare)]:
+    for series in [*excerpt.series, *bare]:
         lane, height = _lane(incident, axis, series)
         parts.append(f'<g class="series {_ROLES.get(series.role, "")}" transform="translate(0 {y})">{lane}</g>\n')
         y += height + _GAP
-    return "".join([*parts, *_time_axis(incident, axis, y - _GAP)]), y + _BOTTOM
+    parts += _time_axis(incident, axis, y - _GAP)
+    if any(lanes.expected_on(axis, series) for series in excerpt.series):
+        y += _LEGEND
+        legend = "dashed: expected; grey band: the normal range"
+        parts.append(f'<text class="muted" x="50%" y="{y + _BOTTOM - 10}" text-anchor="middle">{legend}</text>')
+    return "".join(parts), y + _BOTTOM
 
 
 def _lane(incident: Incident, axis: Axis, series: Series) -> tuple[str, int]:
@@ -129,6 +88,7 @@ def _lane(incident: Incident, axis: Axis, series: Series) -> tuple[str, int]:
     leads = _leads_on(incident, axis, series.topic)
     top = _NAME + _BADGE_ROW * max((lead.row + 1 for lead in leads), default=0)
     height = _LANE if len(known) > 1 and not series.labels else _FLAT_LANE
+    height = _EXPECTED_LANE if known and lanes.expected_on(axis, series) else height
     bottom = top + height
     parts = [_name(series), f'<rect class="lane" y="{_NAME}" width="100%" height="{bottom - _NAME}" rx="3"/>']
     parts += [_upright("grid", axis.share(tick), _NAME, bottom) for tick in axis.ticks() if tick]
@@ -141,8 +101,9 @@ def _lane(incident: Incident, axis: Axis, series: Series) -> tuple[str, int]:
     elif series.labels:
         parts += _bands(axis, series, samples, top)
     else:
-        parts += _curve(axis, series, samples, (min(known), max(known)), top, height)
+        parts += traces.curve(axis, series, samples, top, height)
     parts += [_badge(lead) for lead in leads]
+    parts += _departures(incident, axis, series, bottom)
     return "".join(parts), bottom
 
 
@@ -160,6 +121,8 @@ def _name(series: Series) -> str:
 
 def _leads_on(incident: Incident, axis: Axis, topic: str) -> list[_Lead]:
     leads: list[_Lead] = []
+    if evidence.is_outside(incident):
+        return leads
     for rank, binding in enumerate(incident.bindings, 1):
         if binding.topic == topic:
             start, end = map(axis.share, lanes.lead_offsets(incident, binding))
@@ -184,6 +147,19 @@ def _badge(lead: _Lead) -> str:
     )
 
 
+def _departures(incident: Incident, axis: Axis, series: Series, bottom: int) -> Iterator[str]:
+    """A bar under each stretch of the chain that lies on this series, with its part."""
+    for link in incident.chain:
+        if link.topic == series.topic and (link.field in ("", series.field) or not series.field):
+            start, end = map(axis.share, lanes.lead_offsets(incident, link))
+            part = evidence.part_word(link.part)
+            side = f'x="{start:.2%}" dx="-5" text-anchor="end"' if start > 0.2 else f'x="{end:.2%}" dx="5"'
+            yield (
+                f'<g class="link {part}"><rect x="{start:.2%}" y="{bottom - 2}" width="{max(end - start, 0.004):.2%}" '
+                f'height="4" rx="1"/><text class="halo" {side} y="{bottom + 3}">{part}</text></g>'
+            )
+
+
 def _bands(axis: Axis, series: Series, samples: list[Sample], top: int) -> Iterator[str]:
     for band in lanes.bands_of(axis, series, samples):
         start, end = axis.share(band.start_s), axis.share(band.end_s)
@@ -194,47 +170,6 @@ def _bands(axis: Axis, series: Series, samples: list[Sample], top: int) -> Itera
             f'<title>{label}</title><rect class="band band{band.label % _BAND_COLOURS}" width="100%" height="100%" '
             f'rx="3"/>{words}</svg>'
         )
-
-
-def _curve(
-    axis: Axis, series: Series, samples: list[Sample], limits: tuple[float, float], top: int, height: int
-) -> Iterator[str]:
-    low, high = limits
-    # Scaled first, so that the range of huge values does not overflow.
-    scale = max(abs(low), abs(high)) or 1.0
-    extent = high / scale - low / scale
-
-    def level(value: float) -> float:
-        share = (value / scale - low / scale) / extent if extent else 0.5
-        return round(height - _PAD - share * (height - 2 * _PAD), 1)
-
-    def across(offset_s: float) -> int:
-        return round(axis.share(offset_s) * _GRID)
-
-    stepped = lanes.is_stepped(series, samples)
-    runs = lanes.runs_of(samples, stepped)
-    moves = []
-    for first, *rest in runs:
-        moves.append(f"M{across(first.offset_s)} {level(first.value):g}")
-        pattern = "H{}V{:g}" if stepped else "L{} {:g}"
-        moves += [pattern.format(across(offset_s), level(value)) for offset_s, value in rest]
-    held, last = "", samples[-1]
-    if not math.isnan(last.value) and (stepped or last.offset_s < axis.start_s):
-        # Dotted, because no later message says that the value still held.
-        held = f'<path class="held" d="M{across(last.offset_s)} {level(last.value):g}H{_GRID}"/>'
-    yield (
-        f'<svg y="{top}" width="100%" height="{height}" viewBox="0 0 {_GRID} {height}" preserveAspectRatio="none" '
-        f'overflow="visible"><path class="curve" d="{"".join(moves)}"/>{held}</svg>'
-    )
-    dots = samples if len(samples) <= _SPARSE else [run[0] for run in runs if len(run) == 1]
-    for offset_s, value in dots:
-        if offset_s >= axis.start_s and not math.isnan(value):
-            yield f'<circle class="dot" cx="{axis.share(offset_s):.2%}" cy="{top + level(value):g}" r="2.4"/>'
-    labels = dict(zip(limits, lanes.range_labels(low, high), strict=True))
-    fits = max(map(len, labels.values())) <= _MARGIN_LABEL
-    place = 'class="muted" x="-6" text-anchor="end"' if fits else 'class="muted halo" x="4"'
-    for value, label in labels.items():
-        yield f'<text {place} y="{top + level(value) + 4:g}">{label}</text>'
 
 
 def _time_axis(incident: Incident, axis: Axis, bottom: int) -> Iterator[str]:

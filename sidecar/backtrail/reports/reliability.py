@@ -8,7 +8,7 @@ from backtrail.memory import assessments
 from backtrail.memory.account import method_word, printable
 from backtrail.model.v1.calibration_pb2 import Assessment, CalibrationResult, Curve, ReliabilityBin
 from backtrail.reports import page as report_page
-from backtrail.reports import plot
+from backtrail.reports import plot_style
 
 # Pixels: a chart's square, and the room around it.
 _SIDE, _LEFT, _TOP, _WIDTH, _HEIGHT, _HEADING = 300, 52, 30, 380, 400, 36
@@ -59,7 +59,7 @@ def image(results: Sequence[CalibrationResult]) -> str:
     width, height = 2 * _WIDTH, y + 12
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
-        f'role="img"><title>{_HOW_TO_READ}</title><style>\n{plot.style()}{_STYLE}</style>'
+        f'role="img"><title>{_HOW_TO_READ}</title><style>\n{plot_style.style()}{_STYLE}</style>'
         f'<rect class="paper" width="100%" height="100%" rx="8"/><g class="plot">{"".join(rows)}</g></svg>\n'
     )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from backtrail.model.statuses import status_number
-from backtrail.model.v1.incident_pb2 import Incident
+from backtrail.model.v1.incident_pb2 import Excerpt, Incident
 from backtrail.workbench.paths import StrPath, workspace_folder
 from backtrail.workbench.recovering import open_store
 
@@ -31,3 +31,9 @@ def show(incident_id: str, *, workspace: StrPath | None = None) -> Incident:
     """The incident with this id, or whose id starts so."""
     with open_store(workspace_folder(workspace)) as store:
         return store.incident(incident_id)
+
+
+def with_excerpt(incident_id: str, workspace: StrPath | None) -> tuple[Incident, Excerpt]:
+    with open_store(workspace_folder(workspace)) as store:
+        incident = store.incident(incident_id)
+        return incident, store.excerpt(incident)

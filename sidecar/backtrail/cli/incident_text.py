@@ -1,0 +1,53 @@
+"""One incident in full, as lines for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from backtrail.cli import evidence_text
+from backtrail.cli.text import SHORT_ID, columns, leads, wrapped
+from backtrail.memory import account, evidence, remarks
+from backtrail.model.v1.incident_pb2 import Excerpt, Incident
+
+
+def _clip_place(incident: Incident) -> str:
+    if incident.clip.pending:
+        return "being written"
+    return incident.clip.path or f"backtrail clip {incident.id[:SHORT_ID]} --out clip.mcap"
+
+
+def _remarks(incident: Incident) -> Iterator[str]:
+    for entry in remarks.entries(incident):
+        yield from wrapped(": ".join(filter(None, (entry.signature, entry.what))), 2)
+        for line in entry.text.splitlines():
+            yield from wrapped(line, 5)
+
+
+def full(incident: Incident, excerpt: Excerpt) -> Iterator[str]:
+    outcome, clip = incident.outcome, incident.clip
+    yield f"{incident.id}  {account.title(incident)}: {account.status_word(incident.status)}"
+    yield from ["", *wrapped(account.account(incident), 0), ""]
+    if incident.bindings:
+        yield from [evidence.leads_heading(incident), *leads(incident, len(incident.bindings)), ""]
+    yield from evidence_text.chain(incident)
+    yield from evidence_text.expectations(incident, excerpt)
+    if incident.reviews or incident.notes:
+        yield from ["Reviews and notes", *_remarks(incident), ""]
+    before, after = account.duration(outcome.time_ns - clip.start_ns), account.duration(clip.end_ns - outcome.time_ns)
+    reach = f"{before} before to {after} after"
+    facts = [
+        ("recording", incident.recording),
+        ("rule", "" if outcome.rule.endswith(outcome.condition) and outcome.condition else outcome.rule),
+        ("when", outcome.condition),
+        ("window", account.duration(incident.window_ns)),
+        ("baseline", account.baseline(incident)),
+        ("calibration", incident.calibration_id),
+        *(
+            (field.name, value)
+            for field, value in incident.identity.ListFields()
+            if (field.name, value) != ("tenant_id", "default")
+        ),
+        ("clip", f"{reach}: {_clip_place(incident)}"),
+        *(("", missing) for missing in clip.missing),
+    ]
+    yield from columns([fact for fact in facts if fact[1]])
