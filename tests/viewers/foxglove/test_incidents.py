@@ -99,3 +99,4 @@ def test_a_refusal_is_a_failure_with_its_sentence(service, body, says):
         with pytest.raises(Refused, match=says):
             viewer.call(service, **body)
         assert viewer.call("status")["version"]
+        assert says in viewer.statuses[0]

@@ -78,7 +78,7 @@ def test_viewers_requests_and_their_rate_have_limits(rig):
     with pytest.raises(Refused, match="take JSON"):
         greedy.answer(greedy.ask(1, b"", encoding=b"cdr"))
     assert time.monotonic() - began > 0.9
-    assert len(greedy.statuses) == 1
+    assert sum("not of the Foxglove" in status for status in greedy.statuses) == 1
     greedy.socket.send(" " * (Limits().request_bytes + 1))
     eventually(lambda: greedy.is_closed and answer(running.port) == 101)
     assert calm.call("status")["version"]

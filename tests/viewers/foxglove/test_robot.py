@@ -138,7 +138,7 @@ def test_nothing_that_a_viewer_sends_reaches_the_robot(rig):
     viewer.settle()
     robot.hear(sent(driving(1, 2)))
     assert (robot.bridge.heard, robot.counters.messages) == (before, 40)
-    assert ["reaches the robot" in status for status in viewer.statuses] == [True]
+    assert ["reaches the robot" in status for status in viewer.statuses].count(True) == 1
 
 
 def test_with_five_viewers_and_one_stalled_the_ring_and_the_other_four_lose_nothing(rig):

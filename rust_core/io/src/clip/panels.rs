@@ -35,7 +35,7 @@ fn schema_of(name: &str, example: &Value) -> Value {
             let properties: serde_json::Map<_, _> =
                 fields.iter().map(|(name, field)| (name.clone(), schema_of(name, field))).collect();
             let title = match name {
-                "timestamp" => "time",
+                "timestamp" | "stamp" => "time",
                 "lifetime" => "duration",
                 other => other,
             };
@@ -81,7 +81,8 @@ fn span(lead: &Binding) -> (i64, i64) {
 fn point(leads: &[Binding], outcome_ns: i64, time_ns: i64) -> Value {
     let active = |rank: usize| leads.get(rank).filter(|lead| (span(lead).0..=span(lead).1).contains(&time_ns));
     let mut point = json!({
-        "timestamp": stamp(time_ns),
+        // Live, the points come after the fact, and plots take a message's own time only from here.
+        "header": {"stamp": stamp(time_ns)},
         "failure": u8::from(time_ns == outcome_ns),
         "lead": (0..SHOWN).find_map(active).map_or("", |lead| &lead.topic),
     });

@@ -85,7 +85,7 @@ class Conversation:
         self._connection.transport.abort()
 
     async def _answer(self) -> None:
-        """One call at a time, so that verdicts are stored in the order in which they were given."""
+        """One call at a time, so that verdicts are stored in order. The panel also relies on that order."""
         while True:
             call = await self._calls.get()
             try:
@@ -104,3 +104,5 @@ class Conversation:
 
     def _refuse(self, call: protocol.Call, sentence: str) -> None:
         self._viewer.outbox.owe(protocol.failure(call, sentence))
+        # Lichtblick ignores a failure, and lists this among its alerts.
+        self._viewer.outbox.owe(protocol.status(protocol.WARNING, sentence))
