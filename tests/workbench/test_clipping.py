@@ -1,6 +1,7 @@
 """Clips, read back by Python's mcap."""
 
 import json
+import math
 import shutil
 from pathlib import Path
 
@@ -228,17 +229,38 @@ def test_a_panel_finds_the_incident_and_its_excerpt_on_opening_and_at_the_outcom
     assert [time_ns for time_ns, data in annotations("plot") if json.loads(data)["failure"]] == [ns(10)]
 
 
+def link(parent, child, x=0.0, yaw=0.0):
+    pose = {"translation": {"x": x}, "rotation": {"z": math.sin(yaw / 2), "w": math.cos(yaw / 2)}}
+    return ros(
+        "tf2_msgs/TFMessage", transforms=[{"header": {"frame_id": parent}, "child_frame_id": child, "transform": pose}]
+    )
+
+
+def test_markers_stand_where_the_robot_then_was_in_the_world():
+    # The robot drives along its odometry's x at 1 m/s, and that frame is turned left in the map, 2 m along.
+    moving = stream("/tf", lambda time: link("odom", "/base_link", x=time), 0, 20)
+    incident = only(
+        run([(0, "/tf_static", link("map", "odom", 2, math.pi / 2)), *stop_scene(10), *moving], STOP, store=True)
+    )
+    cut(incident)
+    scenes = [json.loads(data)["entities"] for _, data in annotations("markers")]
+    assert [len(scene) for scene in scenes] == list(range(1, min(len(incident.bindings), 3) + 2))
+    places = {entity["texts"][0]["text"]: entity["spheres"][0]["pose"]["position"] for entity in scenes[-1]}
+    assert {entity["frame_id"] for entity in scenes[-1]} == {"map"}
+    assert places["Failure: e stop"] == pytest.approx({"x": 2, "y": 10, "z": 0})
+    assert places["Lead 1: /cmd"] == pytest.approx({"x": 2, "y": (incident.bindings[0].time_ns - ns(0)) / 1e9, "z": 0})
+
+
 @pytest.mark.parametrize(
-    ("frames", "base"),
+    "links",
     [
-        (["base_footprint", "/base_link", "laser"], "base_link"),
-        (["amr/base_footprint"], "amr/base_footprint"),
-        (["a/base_link", "b/base_link"], None),
-        (["gripper"], None),
+        [link("map", "a/base_link"), link("map", "b/base_link")],
+        [link("map", "gripper")],
+        [link("odom", "base_link"), link("base_link", "odom")],
+        [link("odom", "base_link", x=math.nan)],
     ],
 )
-def test_markers_stand_on_the_base_frame_where_there_is_just_one(frames, base):
-    cut(only(run(stop_scene(10) + stream("/tf", transforms(*frames), 0, 20), STOP, store=True)))
-    scenes = [json.loads(data)["entities"] for _, data in annotations("markers")]
-    assert {entity["frame_id"] for scene in scenes for entity in scene} == {base} - {None}
-    assert [len(scene) for scene in scenes] == list(range(1, len(scenes) + 1))
+def test_there_are_no_markers_where_the_robots_place_is_not_known(links):
+    cut(only(run(stop_scene(10) + series("/tf", links), STOP, store=True)))
+    assert annotations("incidents")
+    assert not annotations("markers")

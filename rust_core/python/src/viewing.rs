@@ -90,7 +90,9 @@ pub fn annotate(
     frame: Option<&str>,
 ) -> PyResult<Vec<(&'static str, i64, Vec<u8>)>> {
     let incident: Incident = decode(incident)?;
-    let markers = frame.and_then(|frame| clip::markers(&incident, frame, start_ns).pop());
+    let time_ns = incident.outcome.as_ref().map_or(end_ns, |outcome| outcome.time_ns);
+    let scene = frame.map(|frame| clip::scene_on_frame(&incident, frame));
+    let markers = scene.map(|data| clip::Note { topic: clip::MARKERS_TOPIC, time_ns, data });
     let notes = clip::describe(&incident, summary, (start_ns, end_ns)).into_iter().chain(markers);
     Ok(notes.map(|note| (note.topic, note.time_ns, note.data)).collect())
 }

@@ -9,7 +9,7 @@ use backtrail_engine::message::Channel;
 use prost::Message as _;
 use serde_json::Value;
 
-use super::panels::{self, ERROR, MARKERS_TOPIC, PLOT_TOPIC, WARNING};
+use super::panels::{self, ERROR, PLOT_TOPIC, WARNING};
 use crate::ClipOrigin;
 
 /// Carries [`Excerpt`], for panels, which cannot read attachments.
@@ -65,12 +65,6 @@ pub fn describe(incident: &Incident, summary: &str, (start_ns, end_ns): (i64, i6
     notes.extend(panels::plot(incident, time_ns, (start_ns, end_ns)).into_iter().map(|at| json_note(PLOT_TOPIC, at)));
     notes.sort_by_key(|note| note.time_ns);
     notes
-}
-
-/// The failure, and the leads from `start_ns` on, each where `frame` then was. In time order.
-pub fn markers(incident: &Incident, frame: &str, start_ns: i64) -> Vec<Note> {
-    let scenes = incident.outcome.iter().flat_map(|outcome| panels::scenes(incident, outcome, frame, start_ns));
-    scenes.map(|scene| json_note(MARKERS_TOPIC, scene)).collect()
 }
 
 impl Annotations {

@@ -1,11 +1,12 @@
-//! An incident for a viewer's built-in panels: log lines, 3D markers, and numbers to plot.
+//! An incident for a viewer's built-in panels: their channels, log lines, and numbers to plot.
 
 use backtrail_engine::{
-    contract::{Binding, Incident, LOG_TOPIC, Outcome},
+    contract::{Binding, Incident, LOG_TOPIC},
     message::{Channel, SECOND_NS},
-    words,
 };
 use serde_json::{Value, json};
+
+use super::markers;
 
 /// Carries `foxglove.SceneUpdate`.
 pub const MARKERS_TOPIC: &str = "/backtrail/markers";
@@ -16,15 +17,11 @@ pub const PLOT_TOPIC: &str = "/backtrail/plot";
 pub(super) const WARNING: u8 = 3;
 pub(super) const ERROR: u8 = 4;
 /// How many leads are marked and plotted.
-const SHOWN: usize = 3;
+pub(super) const SHOWN: usize = 3;
 /// Plots join points with lines, so a step takes two points this far apart.
 const EDGE_NS: i64 = SECOND_NS / 200;
-/// Markers of a live run would otherwise pile up for ever.
-const MARKER_LIFE_NS: i64 = 300 * SECOND_NS;
-const RED: [f64; 3] = [0.86, 0.15, 0.15];
-const AMBER: [f64; 3] = [0.96, 0.62, 0.04];
 
-fn stamp(time_ns: i64) -> Value {
+pub(super) fn stamp(time_ns: i64) -> Value {
     json!({"sec": time_ns.max(0) / SECOND_NS, "nsec": time_ns.max(0) % SECOND_NS})
 }
 
@@ -60,11 +57,9 @@ fn channel(topic: &str, schema_name: &str, example: &Value) -> Channel {
 }
 
 pub(super) fn channels() -> [Channel; 3] {
-    let mut scene = scene(&[marker(String::new(), 0, "", "", RED, 0)]);
-    scene["deletions"] = json!([{"timestamp": stamp(0), "type": 0, "id": ""}]);
     [
         channel(LOG_TOPIC, "foxglove.Log", &log(0, ERROR, "", "")),
-        channel(MARKERS_TOPIC, "foxglove.SceneUpdate", &scene),
+        channel(MARKERS_TOPIC, "foxglove.SceneUpdate", &markers::example()),
         channel(PLOT_TOPIC, "backtrail.Plot", &point(&[], 0, 0)),
     ]
 }
@@ -101,51 +96,4 @@ pub(super) fn plot(incident: &Incident, outcome_ns: i64, (start_ns, end_ns): (i6
     times.sort_unstable();
     times.dedup();
     times.into_iter().map(|time_ns| (time_ns, point(&incident.bindings, outcome_ns, time_ns))).collect()
-}
-
-/// A ball on a pole where `frame` was at that time, under a label. `level` keeps labels at one place apart.
-fn marker(id: String, time_ns: i64, frame: &str, label: &str, [r, g, b]: [f64; 3], level: usize) -> Value {
-    let upright = json!({"x": 0.0, "y": 0.0, "z": 0.0, "w": 1.0});
-    let pose = |y: f64, z: f64| json!({"position": {"x": 0.0, "y": y, "z": z}, "orientation": upright});
-    let (color, reach) = (json!({"r": r, "g": g, "b": b, "a": 1.0}), 0.6 + 0.35 * level as f64);
-    let size = if level == 0 { 0.24 } else { 0.16 };
-    let ends = [json!({"x": 0.0, "y": 0.0, "z": 0.0}), json!({"x": 0.0, "y": reach, "z": reach})];
-    json!({
-        "timestamp": stamp(time_ns),
-        "frame_id": frame,
-        "id": id,
-        "lifetime": stamp(MARKER_LIFE_NS),
-        "frame_locked": false,
-        "spheres": [{"pose": pose(0.0, 0.0), "size": {"x": size, "y": size, "z": size}, "color": color}],
-        "lines": [{
-            "type": 0, "pose": pose(0.0, 0.0), "thickness": 1.5, "scale_invariant": true,
-            "points": ends, "color": color, "colors": [], "indices": [],
-        }],
-        "texts": [{
-            "pose": pose(reach, reach), "billboard": true, "font_size": 14.0, "scale_invariant": true,
-            "color": color, "text": label,
-        }],
-        "metadata": [], "arrows": [], "cubes": [], "cylinders": [], "triangles": [], "models": [],
-    })
-}
-
-fn scene(entities: &[Value]) -> Value {
-    json!({"deletions": [], "entities": entities})
-}
-
-/// Each scene repeats the markers before it, since a viewer that seeks reads only the latest.
-pub(super) fn scenes(incident: &Incident, outcome: &Outcome, frame: &str, start_ns: i64) -> Vec<(i64, Value)> {
-    let (id, failure) = (&incident.id, outcome.kind.replace('_', " "));
-    // Where the robot was before the window is not known.
-    let leads = incident.bindings.iter().take(SHOWN).zip(1..).filter(|(lead, _)| lead.time_ns >= start_ns);
-    let leads = leads.map(|(lead, rank)| {
-        let before = words::duration(outcome.time_ns.saturating_sub(lead.time_ns));
-        let label = format!("Lead {rank}: {}, {before} before", lead.topic);
-        (lead.time_ns, marker(format!("{id}/lead-{rank}"), lead.time_ns, frame, &label, AMBER, rank))
-    });
-    let last = marker(format!("{id}/failure"), outcome.time_ns, frame, &format!("Failure: {failure}"), RED, 0);
-    let mut marks: Vec<_> = leads.chain([(outcome.time_ns, last)]).collect();
-    marks.sort_by_key(|(time_ns, _)| *time_ns);
-    let (times, entities): (Vec<_>, Vec<_>) = marks.into_iter().unzip();
-    times.into_iter().enumerate().map(|(index, time_ns)| (time_ns, scene(&entities[..=index]))).collect()
 }

@@ -12,9 +12,9 @@ use mcap::{McapError, McapResult};
 use prost::Message as _;
 use tempfile::TempPath;
 
-use super::annotations::{Annotations, CHANNELS, Note, markers};
-use super::base_frame::{BaseFrame, Frames};
+use super::annotations::{Annotations, CHANNELS, Note};
 use super::contents::{CONFIG, EXCERPT, INCIDENT};
+use super::markers::Placer;
 use super::panels::MARKERS_TOPIC;
 use crate::{ClipOrigin, Error};
 
@@ -29,9 +29,7 @@ pub struct Writer {
     ids: Vec<u16>,
     /// Annotations that wait for their time.
     notes: VecDeque<Note>,
-    /// By channel.
-    frames: Vec<Option<Box<Frames>>>,
-    base_frame: BaseFrame,
+    markers: Placer,
     /// Attached at the end, when it is known what the clip lacks.
     incident: Incident,
     start_ns: u64,
@@ -65,8 +63,7 @@ impl Writer {
             out: out.into(),
             ids: Vec::new(),
             notes,
-            frames: channels.iter().map(Frames::of).collect(),
-            base_frame: BaseFrame::default(),
+            markers: Placer::new(&annotations.incident, start_ns, channels),
             incident: annotations.incident.clone(),
             start_ns: start_ns as u64,
         };
@@ -105,10 +102,8 @@ impl Writer {
         let Some(&id) = self.ids.get(channel) else {
             return Err(failed(&self.out, io::Error::other(format!("channel {channel} was not declared"))));
         };
-        if self.frames[channel].as_mut().is_some_and(|frames| self.base_frame.read(frames, data)) {
-            self.place_markers(time_ns);
-        }
         let written = self.annotate_before(time_ns).and_then(|()| self.write(id, log_time_ns, publish_time_ns, data));
+        self.markers.see(channel, data);
         written.map_err(|cause| failed(&self.out, cause))
     }
 
@@ -128,15 +123,13 @@ impl Writer {
         Ok(())
     }
 
-    /// Replaces the markers that still wait. None goes before `now_ns`, which keeps the file in order.
-    fn place_markers(&mut self, now_ns: i64) {
-        self.notes.retain(|note| note.topic != MARKERS_TOPIC);
-        let placed = self.base_frame.name().map(|frame| markers(&self.incident, frame, self.start_ns as i64));
-        self.notes.extend(placed.into_iter().flatten().map(|note| Note { time_ns: note.time_ns.max(now_ns), ..note }));
-        self.notes.make_contiguous().sort_by_key(|note| note.time_ns);
-    }
-
     fn annotate_before(&mut self, time_ns: i64) -> McapResult<()> {
+        while let Some(due_ns) = self.markers.due_ns().filter(|&due_ns| due_ns < time_ns) {
+            if let Some(data) = self.markers.place_next() {
+                let place = self.notes.partition_point(|note| note.time_ns <= due_ns);
+                self.notes.insert(place, Note { topic: MARKERS_TOPIC, time_ns: due_ns, data });
+            }
+        }
         while self.notes.front().is_some_and(|note| note.time_ns < time_ns)
             && let Some(note) = self.notes.pop_front()
             && let Some(channel) = CHANNELS.iter().find(|channel| channel.topic == note.topic)

@@ -22,6 +22,8 @@ use super::{
 use crate::clip::BaseFrame;
 
 const MOST_CHANNELS: usize = 10_000;
+/// Every publisher of transforms has been heard within this many messages, so later ones are not decoded.
+const FRAME_MESSAGES: u64 = 2_000;
 /// How long after an outcome it may be reported and still get its whole window.
 pub(super) const LATE_REPORT_NS: i64 = 60 * SECOND_NS;
 /// A firing waits at most this long on the robot's clock, however fast that runs.
@@ -167,8 +169,11 @@ impl Session {
         if topic.is_relayed {
             self.taps.put(&topic.channel.topic, message);
         }
-        if let Some(frames) = &mut topic.frames {
-            self.base_frame.read(frames, message.data);
+        if let Some(frames) = topic.frames.as_mut().filter(|_| topic.messages < FRAME_MESSAGES) {
+            for (child, parent, _) in frames.read(message.data) {
+                self.base_frame.consider(child);
+                self.base_frame.consider(parent);
+            }
         }
         if topic.admit(message, ring_ns, self.now) {
             let newest_ns = ring_ns.max(self.clock.newest_ns().unwrap_or(0) + self.clock.ring_shift_ns);

@@ -8,7 +8,7 @@ use backtrail_engine::{
     undecoded,
 };
 
-use crate::clip::{Earlier, Frames, is_latched};
+use crate::clip::{Earlier, Transforms, is_latched};
 
 /// Rates are counted over one to two of these.
 const RATE_WINDOW_S: f64 = 3.0;
@@ -45,7 +45,7 @@ pub struct Topic {
     /// Each publisher of static transforms sends its own, so all that differ are kept, outside the ring.
     pub transforms: Option<Earlier>,
     /// Set for a channel of transforms.
-    pub frames: Option<Box<Frames>>,
+    pub frames: Option<Box<Transforms>>,
     /// A relay wants it.
     pub is_relayed: bool,
     /// While only a relay has it subscribed: how many messages came, and what a late viewer may need of them.
@@ -70,7 +70,7 @@ impl Topic {
             limited: 0,
             limited_ns: None,
             transforms: channel.topic.ends_with("tf_static").then(Earlier::default),
-            frames: Frames::of(&channel),
+            frames: Transforms::of(&channel),
             is_relayed: false,
             borrowed: Default::default(),
             marks: [Mark { at: Instant::now(), messages: 0, bytes: 0 }; 2],

@@ -52,7 +52,7 @@ class _Clip:
     def pop(self) -> tuple[str, int, bytes]:
         topic, time_ns, data = message = self.ahead.popleft()
         if topic not in self.passed:
-            is_additive = topic.endswith("tf_static") or topic in (topics.BINDINGS, topics.LOG)
+            is_additive = topic.endswith("tf_static") or topic in (topics.BINDINGS, topics.LOG, topics.PLOT)
             # Each publisher of transforms sends its own, so the last message alone would leave frames out.
             kept = _MOST_TRANSFORMS if is_additive else 32 if topic.endswith("/tf") else 1
             self.passed[topic] = deque(maxlen=kept)

@@ -11,9 +11,7 @@ UPDATES = "/backtrail/updates"
 INCIDENTS = "/backtrail/incidents"
 BINDINGS = "/backtrail/bindings"
 LOG = "/backtrail/log"
-MARKERS = "/backtrail/markers"
 PLOT = "/backtrail/plot"
-EXCERPTS = "/backtrail/excerpts"
 
 
 @cache
