@@ -1,56 +1,69 @@
 """What people add to an incident: reviews and notes. Each is a row of its own, and a copy in the incident."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from sqlalchemy import Table
+from sqlalchemy import Table, select
 
 from backtrail.model.errors import UsageError
 from backtrail.model.v1.incident_pb2 import STATUS_CONFIRMED, STATUS_EXCLUDED, Incident, Note, Review
 from backtrail.store import runs, tables
-from backtrail.store.changes import Changes
+from backtrail.store.changes import Changes, Values
 
 # Of one incident. It is sent whole on every change, and gRPC clients take 4 MiB by default.
 MAX_BYTES = 1 << 20
 
-
-def add_reviews(changes: Changes, stored: Incident, reviews: Iterable[Review]) -> None:
-    first = len(stored.reviews)
-    for review in reviews:
-        if review.verdict not in (STATUS_CONFIRMED, STATUS_EXCLUDED):
-            raise UsageError(f"The review of {stored.id} has no verdict. Give confirmed or excluded.")
-        topic, time_ns = _standing(stored)
-        added = stored.reviews.add()
-        added.CopyFrom(review)
-        added.incident_id, added.replaced_status = stored.id, stored.status
-        added.replaced_topic, added.replaced_time_ns = topic, time_ns
-        runs.derive_status(stored)
-    _insert(changes, tables.reviews, stored, stored.reviews[first:])
-    _rewrite(changes, stored)
+_Written = tuple[Incident, Sequence[Review | Note]]
 
 
-def add_new_reviews(changes: Changes, stored: Incident, reviews: Sequence[Review]) -> int:
-    """Leaves out those that it has had before, so that a second import cannot undo a later verdict."""
-    had = set(map(_content, stored.reviews))
-    fresh = [next(same) for content, same in groupby(reviews, _content) if content not in had]
-    if fresh:
-        add_reviews(changes, stored, fresh)
-    return len(fresh)
+def add_review(changes: Changes, stored: Incident, review: Review) -> None:
+    _save(changes, tables.reviews, [(stored, [_appended(stored, review)])])
+
+
+def add_new_reviews(changes: Changes, reviews: Iterable[tuple[Incident, Review]]) -> int:
+    """Leaves out those that an incident has had before, so that a second import cannot undo a later verdict."""
+    given: dict[runs.Key, list[Review]] = defaultdict(list)
+    for incident, review in reviews:
+        given[runs.key_of(incident)].append(review)
+    columns, count = tables.incidents.c, 0
+    for batch in runs.batches(sorted({incident_id for _, incident_id in given})):
+        written: list[_Written] = []
+        for body in changes.connection.scalars(select(columns.body).where(columns.id.in_(batch))).all():
+            stored = Incident.FromString(body)
+            had = set(map(_content, stored.reviews))
+            distinct = groupby(given[runs.key_of(stored)], _content)
+            if fresh := [_appended(stored, next(same)) for content, same in distinct if content not in had]:
+                written.append((stored, fresh))
+                count += len(fresh)
+        _save(changes, tables.reviews, written)
+    return count
 
 
 def add_note(changes: Changes, stored: Incident, note: Note) -> None:
     stored.notes.append(note)
     stored.notes[-1].incident_id = stored.id
-    _insert(changes, tables.notes, stored, stored.notes[-1:])
-    _rewrite(changes, stored)
+    _save(changes, tables.notes, [(stored, stored.notes[-1:])])
 
 
 def restore(changes: Changes, found: Incident) -> None:
     """For an incident from a clip, whose first store is lost or is another machine's."""
-    _insert(changes, tables.reviews, found, found.reviews)
-    _insert(changes, tables.notes, found, found.notes)
+    changes.insert(tables.reviews, _rows([(found, found.reviews)]))
+    changes.insert(tables.notes, _rows([(found, found.notes)]))
     runs.derive_status(found)
     runs.rewrite(changes, found)
+
+
+def _appended(stored: Incident, review: Review) -> Review:
+    if review.verdict not in (STATUS_CONFIRMED, STATUS_EXCLUDED):
+        raise UsageError(f"The review of {stored.id} has no verdict. Give confirmed or excluded.")
+    topic, time_ns = _standing(stored)
+    stored.reviews.append(review)
+    added = stored.reviews[-1]
+    added.incident_id, added.replaced_status = stored.id, stored.status
+    added.replaced_topic, added.replaced_time_ns = topic, time_ns
+    runs.derive_status(stored)
+    return added
 
 
 def _content(review: Review) -> tuple[object, ...]:
@@ -65,17 +78,21 @@ def _standing(incident: Incident) -> tuple[str, int]:
     return (incident.bindings[0].topic, incident.bindings[0].time_ns) if incident.bindings else ("", 0)
 
 
-def _insert(changes: Changes, table: Table, incident: Incident, remarks: Iterable[Review | Note]) -> None:
-    tenant, incident_id = runs.key_of(incident)
-    bodies = (remark.SerializeToString(deterministic=True) for remark in remarks)
-    changes.insert(table, [{"tenant": tenant, "incident_id": incident_id, "body": body} for body in bodies])
+def _rows(written: Sequence[_Written]) -> list[Values]:
+    return [
+        {"tenant": runs.key_of(to)[0], "incident_id": to.id, "body": remark.SerializeToString(deterministic=True)}
+        for to, remarks in written
+        for remark in remarks
+    ]
 
 
-def _rewrite(changes: Changes, incident: Incident) -> None:
-    if Incident(reviews=incident.reviews, notes=incident.notes).ByteSize() > MAX_BYTES:
-        raise UsageError(
-            f"The reviews and notes of {incident.id} would pass the limit of {MAX_BYTES >> 20} MiB, so this one was "
-            "not added. Keep long text elsewhere, and link to it."
-        )
-    # A rerun may have withdrawn it while the person was looking, and what a person wrote is never hidden.
-    runs.rewrite(changes, incident, withdrawn=False)
+def _save(changes: Changes, table: Table, written: Sequence[_Written]) -> None:
+    for incident, _ in written:
+        if Incident(reviews=incident.reviews, notes=incident.notes).ByteSize() > MAX_BYTES:
+            raise UsageError(
+                f"The reviews and notes of {incident.id} would pass the limit of {MAX_BYTES >> 20} MiB, so nothing "
+                "was added. Keep long text elsewhere, and link to it."
+            )
+    changes.insert(table, _rows(written))
+    # A rerun may have withdrawn one while the person was looking, and what a person wrote is never hidden.
+    changes.update(tables.incidents, [{**runs.revised_row(incident), "withdrawn": False} for incident, _ in written])

@@ -57,7 +57,7 @@ def save_incidents(
     """The incidents as they now stand, and how many were added and changed. Of two with one id, the first stays."""
     merged: dict[Key, Incident] = {}
     added = changed = 0
-    for batch in _batches(found):
+    for batch in batches(found):
         stored = _stored(changes, tables.incidents, [incident.id for incident, _ in batch])
         inserts, updates = [], []
         for incident, excerpt in batch:
@@ -84,7 +84,7 @@ def save_incidents(
 
 def save_successes(changes: Changes, fingerprint: str, found: Sequence[Success], *, is_clip: bool) -> None:
     seen: set[Key] = set()
-    for batch in _batches(found):
+    for batch in batches(found):
         stored = _stored(changes, tables.successes, [success.id for success in batch])
         inserts, updates = [], []
         for success in batch:
@@ -122,8 +122,8 @@ def withdraw(
     return len(gone)
 
 
-def rewrite(changes: Changes, incident: Incident, **columns: object) -> None:
-    changes.update(tables.incidents, [{**revised_row(incident), **columns}])
+def rewrite(changes: Changes, incident: Incident) -> None:
+    changes.update(tables.incidents, [revised_row(incident)])
 
 
 def revised_row(incident: Incident) -> Values:
@@ -178,5 +178,5 @@ def _differs(row: Values, stored: Values) -> bool:
     return any(stored[name] != value for name, value in row.items())
 
 
-def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))

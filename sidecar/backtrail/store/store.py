@@ -203,20 +203,13 @@ class Store:
         with self._database.writing() as connection:
             changes = Changes(connection)
             stored = self._current(connection, incident)
-            remarks.add_reviews(changes, stored, [review])
+            remarks.add_review(changes, stored, review)
         return stored
 
     def add_new_reviews(self, reviews: Sequence[tuple[Incident, Review]]) -> int:
         """Appends, in one transaction, the reviews that their incidents have not had. Returns how many."""
-        grouped: dict[runs.Key, tuple[Incident, list[Review]]] = {}
-        for incident, review in reviews:
-            grouped.setdefault(runs.key_of(incident), (incident, []))[1].append(review)
         with self._database.writing() as connection:
-            changes = Changes(connection)
-            return sum(
-                remarks.add_new_reviews(changes, self._current(connection, incident), given)
-                for incident, given in grouped.values()
-            )
+            return remarks.add_new_reviews(Changes(connection), reviews)
 
     def add_note(self, incident: Incident, note: Note) -> Incident:
         """Appends a note. Returns the incident as now stored."""
