@@ -56,7 +56,7 @@ def parser() -> argparse.ArgumentParser:
         for flag in shared.split():
             added.add_argument(flag, **_FLAGS[flag])
         # Accepted everywhere, before or after the command, so that a script can always pass it.
-        shown = argparse.SUPPRESS if name in ("init", "doctor", "save", "status") else workspace
+        shown = argparse.SUPPRESS if name in ("init", "doctor", "extension", "save", "status") else workspace
         added.add_argument("--workspace", metavar="DIR", default=argparse.SUPPRESS, help=shown)
         return added
 
@@ -138,6 +138,9 @@ def parser() -> argparse.ArgumentParser:
     clip.add_argument("--recording", metavar="PATH", help="where the recording is now, if it has moved")
 
     review_arguments.add(command, _REMOTE)
+
+    extension = command("extension", "install the panel for Foxglove and Lichtblick", "", "", "--out backtrail.foxe")
+    extension.add_argument("--out", metavar="F.foxe", help="write it to this file instead, with its layout beside it")
 
     serve = command(
         "serve",

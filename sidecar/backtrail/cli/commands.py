@@ -233,6 +233,18 @@ def run_calibrate(options: Namespace) -> int:
     return _DONE
 
 
+def run_extension(options: Namespace) -> int:
+    from backtrail.viewers.extension import installing
+
+    if options.out is not None:
+        foxe, layout = map(text.near, installing.write(options.out))
+        print(printable(f"Wrote {foxe} and {layout}. Drop each on the viewer's window, in that order."))
+        return _DONE
+    for done in installing.install():
+        print(printable(f"Installed for {done.viewer}. Restart it, then import the layout {done.layout}"))
+    return _DONE
+
+
 def run_serve(options: Namespace) -> int:
     from backtrail.cli.serving import serve
 

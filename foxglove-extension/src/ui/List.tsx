@@ -1,0 +1,93 @@
+import React, { useEffect, useRef, useState } from "react";
+import type { Incident } from "../contract/generated";
+import { outcomeNs } from "../incidents/feed";
+import { isSpotCheck } from "../incidents/filter";
+import { clock, isOutside, kindWord, printable } from "../incidents/words";
+import { useSize } from "./hooks";
+import { KindTile, StatusPill } from "./Icon";
+
+// Pixels. Rows are all this high, so only those in sight need to exist.
+const ROW = 68;
+const SPARE_ROWS = 6;
+
+interface Props {
+  incidents: Incident[];
+  chosen?: Incident;
+  onChoose: (incident: Incident) => void;
+  onClear: () => void;
+}
+
+function cause(incident: Incident): string {
+  const review = incident.reviews.at(-1);
+  if (review?.topic) return `Cause: ${review.topic}`;
+  if (review?.outside_software) return "Cause: outside the software";
+  if (isOutside(incident)) return "No decision explains it";
+  return incident.bindings[0] ? `Lead: ${incident.bindings[0].topic}` : "No lead";
+}
+
+export function List({ incidents, chosen, onChoose, onClear }: Props) {
+  const scroller = useRef<HTMLDivElement>(null);
+  const [{ height }, measured] = useSize();
+  const [top, setTop] = useState(0);
+  useEffect(() => {
+    const element = scroller.current;
+    const y = incidents.findIndex((incident) => incident.id === chosen?.id) * ROW;
+    if (element && y >= 0) element.scrollTop = Math.min(y, Math.max(element.scrollTop, y + ROW - element.clientHeight));
+    // Only a new choice scrolls. News must not move the list under the pointer.
+    // eslint-disable-next-line react-hooks/exhaustive-deps
+  }, [chosen?.id]);
+
+  const rows = Math.ceil(height / ROW) + 2 * SPARE_ROWS;
+  const first = Math.max(0, Math.min(Math.floor(top / ROW) - SPARE_ROWS, incidents.length - rows));
+  return (
+    <div className="list" ref={measured}>
+      {!incidents.length && (
+        <div className="empty">
+          <p>No incident fits.</p>
+          <button onClick={onClear}>Show all</button>
+        </div>
+      )}
+      <div
+        ref={scroller}
+        hidden={!incidents.length}
+        role="listbox"
+        aria-label="Incidents"
+        aria-activedescendant={chosen && `backtrail-${chosen.id}`}
+        tabIndex={0}
+        onScroll={(event) => setTop(event.currentTarget.scrollTop)}
+      >
+        <div style={{ height: incidents.length * ROW, paddingTop: first * ROW }}>
+          {incidents.slice(first, first + rows).map((incident, index) => (
+            <div
+              key={incident.id}
+              id={`backtrail-${incident.id}`}
+              className="row"
+              style={{ height: ROW }}
+              role="option"
+              aria-selected={incident.id === chosen?.id}
+              aria-posinset={first + index + 1}
+              aria-setsize={incidents.length}
+              onClick={() => onChoose(incident)}
+            >
+              <KindTile incident={incident} />
+              <div>
+                <p>
+                  <b className="cut">{kindWord(incident.outcome?.kind)}</b>
+                  <StatusPill status={incident.status} />
+                </p>
+                <p>
+                  <span className="cut">{printable(cause(incident))}</span>
+                  {isSpotCheck(incident) && <span className="tag">spot check</span>}
+                </p>
+                <p className="muted small">
+                  <span>{clock(outcomeNs(incident), "short")}</span>
+                  <span className="cut">{printable(incident.identity?.robot_id ?? "")}</span>
+                </p>
+              </div>
+            </div>
+          ))}
+        </div>
+      </div>
+    </div>
+  );
+}

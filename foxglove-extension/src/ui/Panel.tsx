@@ -1,0 +1,156 @@
+import React, { useEffect, useMemo, useRef, useState } from "react";
+import type { Incident } from "../contract/generated";
+import { outcomeNs } from "../incidents/feed";
+import { matcher, NO_FILTER, type Filter } from "../incidents/filter";
+import { momentOf, type Moment } from "../incidents/link";
+import type { Session } from "../session";
+import { reasonOf } from "../sidecar/services";
+import { Detail } from "./Detail";
+import { Empty, Notices } from "./Connection";
+import { Filters } from "./Filters";
+import { useCell, useSize } from "./hooks";
+import { KeysContext, type Keys } from "./keys";
+import { List } from "./List";
+import { KeyHelp, Toast, TopBar, type Said } from "./TopBar";
+
+// Pixels. Narrower than this, the list and the incident take turns.
+const WIDE = 760;
+
+// A viewer makes its panels anew on each reconnect, and the place should outlast that.
+const memory = { id: "", isOpen: false, filter: NO_FILTER, linked: momentOf(location.hash) };
+
+export function Panel({ session }: { session: Session }) {
+  const incidents = useCell(session.incidents);
+  const source = useCell(session.source);
+  const theme = useCell(session.theme);
+  const [{ width }, measured] = useSize();
+  const root = useRef<HTMLDivElement>(null);
+  const [keys] = useState(() => new Set<Keys>());
+  const [filter, setFilter] = useState(memory.filter);
+  const [linked, setLinked] = useState(memory.linked);
+  const [id, setId] = useState(linked?.id ?? memory.id);
+  const [isOpen, setOpen] = useState(memory.isOpen || !!linked);
+  // The incident just reviewed stays in a list that it no longer fits, so that "next" keeps its place.
+  const [kept, setKept] = useState("");
+  const [said, say] = useState<Said>();
+  const [isHelping, setHelping] = useState(false);
+  useEffect(() => void Object.assign(memory, { id, isOpen, filter, linked }));
+
+  const isAlone = source === "clip" && incidents.length === 1;
+  const isWide = width >= WIDE;
+  const shown = useMemo(() => {
+    const matches = matcher(filter);
+    return isAlone ? incidents : incidents.filter((incident) => incident.id === kept || matches(incident));
+  }, [incidents, filter, kept, isAlone]);
+  const chosen = incidents.find((incident) => incident.id === id) ?? (linked && !isAlone ? undefined : shown[0]);
+  const hasDetail = !!chosen && (isAlone || isWide || isOpen);
+  const hasList = incidents.length > 0 && !isAlone && (isWide || !hasDetail);
+  // Once an incident is on show, a newer one must not take its place.
+  const isLoaded = useCell(session.link).state !== "connecting";
+  if (chosen && chosen.id !== id && isLoaded) setId(chosen.id);
+
+  const attempt = (action: Promise<unknown>) =>
+    void action.catch((error: unknown) => say({ text: reasonOf(error), isError: true }));
+  const focus = () => root.current?.focus({ preventScroll: true });
+  const choose = (incident: Incident | undefined) => {
+    if (!incident) return;
+    setId(incident.id);
+    setKept("");
+    setLinked(undefined);
+    if (session.holds(outcomeNs(incident))) attempt(session.seek(incident, outcomeNs(incident)));
+  };
+  const step = (by: number) => choose(shown[Math.max(0, shown.findIndex((it) => it === chosen) + by)]);
+  const back = () => {
+    setOpen(false);
+    focus();
+  };
+  const follow = (moment: Moment) => {
+    setLinked(moment);
+    setId(moment.id);
+    setOpen(true);
+    focus();
+  };
+  const refilter = (next: Filter) => {
+    const moment = momentOf(next.search);
+    if (!moment) setFilter(next);
+    else if (incidents.some((incident) => incident.id === moment.id)) follow(moment);
+    else say({ text: `The link is to incident ${moment.id}, which is not here.`, isError: true });
+    setKept("");
+  };
+
+  const own: Keys = {
+    j: () => step(1),
+    k: () => step(-1),
+    ArrowDown: hasList && (() => step(1)),
+    ArrowUp: hasList && (() => step(-1)),
+    Home: hasList && (() => choose(shown[0])),
+    End: hasList && (() => choose(shown.at(-1))),
+    Enter: !hasDetail && (() => setOpen(true)),
+    Escape: isHelping ? () => setHelping(false) : isOpen && back,
+    "?": () => setHelping(!isHelping),
+  };
+  const onKeyDown = (event: React.KeyboardEvent) => {
+    const target = event.target as HTMLElement;
+    const isTaken = target.closest("input, select, form") ?? (event.key === "Enter" && target.closest("button"));
+    if (isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
+    const action = [...keys, own].map((each) => each[event.key]).find(Boolean);
+    if (!action) return;
+    event.preventDefault();
+    event.stopPropagation();
+    // The focused button may be about to go, and the keys would go with it.
+    focus();
+    action();
+  };
+
+  return (
+    <KeysContext.Provider value={keys}>
+      <div className="backtrail" data-theme={theme} ref={root} tabIndex={-1} onKeyDown={onKeyDown}>
+        <TopBar
+          session={session}
+          onBack={hasDetail && !hasList && !isAlone ? back : undefined}
+          onHelp={() => setHelping(!isHelping)}
+          onSaved={(incident) => {
+            setId(incident.id);
+            say({ text: "Saved. Its clip is whole once the post-roll has passed." });
+          }}
+          attempt={attempt}
+        />
+        <Notices session={session} attempt={attempt} />
+        <div className="columns" ref={measured}>
+          {!incidents.length && <Empty session={session} />}
+          {hasList && (
+            <nav className={isWide ? "side" : "side only"} aria-label="Incidents">
+              <Filters incidents={incidents} shown={shown.length} filter={filter} onChange={refilter} onLeave={focus} />
+              <List
+                incidents={shown}
+                chosen={chosen}
+                onChoose={(incident) => {
+                  choose(incident);
+                  setOpen(true);
+                  focus();
+                }}
+                onClear={() => setFilter(NO_FILTER)}
+              />
+            </nav>
+          )}
+          {hasDetail && (
+            <Detail
+              key={chosen.id}
+              session={session}
+              incident={chosen}
+              linked={linked?.id === chosen.id ? linked.ns : undefined}
+              onFollowed={() => setLinked(undefined)}
+              onReviewing={() => setKept(chosen.id)}
+              say={say}
+              attempt={attempt}
+              focus={focus}
+            />
+          )}
+          {hasList && isWide && !chosen && <p className="empty muted">No incident is chosen.</p>}
+        </div>
+        {isHelping && <KeyHelp onClose={() => setHelping(false)} />}
+        <Toast said={said} onDone={say} />
+      </div>
+    </KeysContext.Provider>
+  );
+}

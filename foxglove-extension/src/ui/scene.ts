@@ -1,0 +1,38 @@
+import type { Cell } from "../cell";
+import type { Incident, Series } from "../contract/generated";
+import type { Axis } from "../incidents/axis";
+
+/** What every part of an incident's page draws from. */
+export interface Scene {
+  incident: Incident;
+  axis: Axis;
+  series: Series[];
+  playhead: Cell<bigint | undefined>;
+  seek: (ns: bigint) => void;
+}
+
+export interface Span {
+  topic: string;
+  time_ns: bigint;
+  end_ns: bigint;
+}
+
+/** A verdict or note that has not been sent yet. */
+export type Draft =
+  | { kind: "lead"; rank: number; span: Span }
+  | { kind: "other"; span: Span }
+  | { kind: "outside" }
+  | { kind: "exclude" }
+  | { kind: "note"; ns: bigint };
+
+/** The span that the latest review confirmed. */
+export function confirmedSpan(incident: Incident): Span | undefined {
+  const review = incident.reviews.at(-1);
+  return review?.topic ? review : undefined;
+}
+
+export function decisionTopics({ incident, series }: Scene): string[] {
+  const roled = [...incident.chain, ...series].filter(({ role }) => role === "ROLE_DECISION");
+  const all = [...incident.bindings, ...roled, ...incident.reviews].map(({ topic }) => topic);
+  return [...new Set(all)].filter(Boolean);
+}
