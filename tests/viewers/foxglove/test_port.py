@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 import ssl
 import threading
 import time
@@ -82,6 +83,14 @@ def test_viewers_requests_and_their_rate_have_limits(rig):
     greedy.socket.send(" " * (Limits().request_bytes + 1))
     eventually(lambda: greedy.is_closed and answer(running.port) == 101)
     assert calm.call("status")["version"]
+
+
+def test_connections_that_say_nothing_are_bounded_too(rig):
+    running = rig(connections=2)
+    viewer, place = running.viewer(), ("127.0.0.1", running.port.address.port)
+    with socket.create_connection(place), socket.create_connection(place, timeout=5) as one_too_many:
+        assert one_too_many.recv(1) == b""
+    assert viewer.call("status")["version"]
 
 
 def test_stopping_tells_viewers_of_the_last_clip_and_frees_the_threads():

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Limits:
     viewers: int = 16
+    connections: int = 64
+    """Those still in their handshake included. Each holds a file descriptor, which clips need too."""
     request_bytes: int = 256 << 10
     requests_per_s: float = 200.0
     """Past this, after a burst of a second's worth, a viewer's requests are read more slowly."""

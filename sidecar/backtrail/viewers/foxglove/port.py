@@ -32,6 +32,23 @@ _PARTING_S = 1.0
 _QUIET = logging.Logger("viewer port", logging.CRITICAL)
 
 
+def _bounded(most: int) -> type[ServerConnection]:
+    open_now: set[ServerConnection] = set()
+
+    class Bounded(ServerConnection):
+        def connection_made(self, transport: asyncio.BaseTransport) -> None:
+            super().connection_made(transport)
+            open_now.add(self)
+            if len(open_now) > most:
+                self.transport.abort()
+
+        def connection_lost(self, error: Exception | None) -> None:
+            open_now.discard(self)
+            super().connection_lost(error)
+
+    return Bounded
+
+
 class ViewerPort:
     """Listens from when it is made until `stop`. Its `address` has the real port."""
 
@@ -68,6 +85,7 @@ class ViewerPort:
             sock=listener,
             ssl=tls,
             subprotocols=[Subprotocol(name) for name in protocol.SUBPROTOCOLS],
+            create_connection=_bounded(self._limits.connections),
             process_request=self._admit,
             # Deflating a camera for each viewer would cost the robot a core.
             compression=None,
