@@ -60,7 +60,10 @@ def parser() -> argparse.ArgumentParser:
         added.add_argument("--workspace", metavar="DIR", default=argparse.SUPPRESS, help=shown)
         return added
 
-    demo = command("demo", "run the whole loop on a bundled recording", "", "", "--live", "--workspace try-it")
+    demo = command(
+        "demo", "run the whole loop on a bundled recording", "", "", "--view", "--live", "--workspace try-it"
+    )
+    demo.add_argument("--view", action="store_true", help="then open the first incident in Rerun")
     demo.add_argument("--live", action="store_true", help="play it as a live robot, with the sidecar beside it")
     demo.add_argument("--speed", metavar="N", type=float, help="with --live: 1 to 100 times real time (default: 4)")
 
@@ -141,6 +144,10 @@ def parser() -> argparse.ArgumentParser:
 
     extension = command("extension", "install the panel for Foxglove and Lichtblick", "", "", "--out backtrail.foxe")
     extension.add_argument("--out", metavar="F.foxe", help="write it to this file instead, with its layout beside it")
+
+    view = command("view", "open an incident in Rerun", f"id {_REMOTE}", "3fa9", "3fa9 --save bump.rrd")
+    view.add_argument("--save", metavar="F.rrd", help="write it with its layout to a file, and open nothing")
+    view.add_argument("--recording", metavar="PATH", help="where the recording is now, if it has moved")
 
     serve = command(
         "serve",

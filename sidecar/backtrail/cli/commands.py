@@ -245,6 +245,13 @@ def run_extension(options: Namespace) -> int:
     return _DONE
 
 
+def run_view(options: Namespace) -> int:
+    from backtrail.cli.viewing import view
+
+    view(options, (lambda: _client(options)) if _is_remote(options) else None)
+    return _DONE
+
+
 def run_serve(options: Namespace) -> int:
     from backtrail.cli.serving import serve
 
@@ -272,6 +279,8 @@ def run_status(options: Namespace) -> int:
 
 
 def run_demo(options: Namespace) -> int:
+    if options.view and options.live:
+        raise UsageError("--view opens the recording's first incident, and does not go with --live. Drop one.")
     if options.live:
         from backtrail.cli import live_demo
 
@@ -295,8 +304,15 @@ def run_demo(options: Namespace) -> int:
             f"Clip:     {folder / demonstrating.CLIP} (the first incident; open it in Foxglove)",
             f"Config:   {folder / demonstrating.CONFIG}",
             f"Then try: backtrail show {result.incidents[0].id[: text.SHORT_ID]}{workspace}",
+            f"          backtrail view {result.incidents[0].id[: text.SHORT_ID]}{workspace}",
             "          backtrail attribute YOUR-RECORDING",
             f"          backtrail demo --live{workspace}",
         ]
     )
+    if options.view:
+        from backtrail.cli.viewing import view
+
+        sys.stdout.flush()
+        short_id = result.incidents[0].id[: text.SHORT_ID]
+        view(Namespace(id=short_id, workspace=options.workspace, save=None, recording=None), None)
     return _DONE

@@ -38,14 +38,17 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def is_date(time_ns: int) -> bool:
+    return time_ns >= _YEAR_2000_NS
+
+
 def clock(time_ns: int, start_ns: int) -> str:
     """A time, with its offset from the recording's start: `2025-09-24 00:27:26.239 UTC (+31.2 s)`."""
-    is_date = time_ns >= _YEAR_2000_NS
-    if is_date:
+    if is_date(time_ns):
         time = f"{(_EPOCH + timedelta(microseconds=time_ns // 1000)).isoformat(' ', 'milliseconds')} UTC"
     else:
         time = f"{time_ns / _SECOND_NS:.3f} s on the recording's clock"
-    if is_date != (start_ns >= _YEAR_2000_NS):
+    if is_date(time_ns) != is_date(start_ns):
         # The clock was set or reset midway, and the offset would be decades.
         return time
     return f"{time} ({(time_ns - start_ns) / _SECOND_NS:+.1f} s)"

@@ -136,3 +136,7 @@ def _code(text: str) -> str:
     # Nothing can be escaped in a code span, so text that could end it, or its table cell, is set as plain text.
     text = printable(text).strip()
     return f"`{text}`" if text and not re.search(r"[`|]", text) else _text(text)
+
+
+# Rerun shows Markdown too.
+as_text, as_code = _text, _code

@@ -9,7 +9,7 @@ from backtrail.memory.account import summary
 from backtrail.model.errors import InputError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.recording_pb2 import SEVERITY_LOSS, Finding
-from backtrail.store import FILE_NAME
+from backtrail.store import FILE_NAME, Store
 from backtrail.workbench import keeping, paths
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.paths import StrPath
@@ -38,35 +38,42 @@ def clip(
             if kept := keeping.kept_file(store, folder, incident):
                 return _copy(incident, kept, paths.absolute(out), folder)
             keeping.check_has_recording(store, incident)
-        config = store.config(incident.identity.tenant_id, incident.origin.config_id)
-        robot = Robot(config.text, "the stored config", Path(config.folder) if config.folder else None)
-        path, out_file = paths.absolute(recording or incident.recording), paths.absolute(out)
-        paths.check_output(out_file, [path, folder / FILE_NAME])
-        if not path.exists():
-            raise InputError(
-                f"{path}, the recording of {incident.id}, is not there. If it moved, give it with --recording."
-            )
-        source = robot.open(path)
-        if source.fingerprint != incident.origin.fingerprint:
-            raise InputError(
-                f"{path} is not the recording that {incident.id} was found in, or has changed since. "
-                "Give the right one with --recording, or attribute this one again."
-            )
-        incident.clip.path = paths.storable(out_file)
-        encoded = _core.cut(
-            source,
-            robot.parsed,
-            incident=incident.SerializeToString(),
-            excerpt=store.excerpt(incident).SerializeToString(),
-            config_text=config.text,
-            summary=summary(incident),
-            out=out_file,
-            complete=robot.definitions.complete,
-            progress=part(progress, 0, 1),
-        )
-        losses = [f"{DAMAGED} {f.text}" for f in map(Finding.FromString, encoded) if f.severity == SEVERITY_LOSS]
-        incident.clip.missing.extend(loss for loss in losses if loss not in incident.clip.missing)
+        cut(store, folder, incident, out, recording, progress)
         return store.set_clip(incident, incident.clip)
+
+
+def cut(
+    store: Store, folder: Path, incident: Incident, out: StrPath, recording: StrPath | None, progress: Progress | None
+) -> None:
+    """Writes the clip and fills in `incident.clip`. The store is only read."""
+    config = store.config(incident.identity.tenant_id, incident.origin.config_id)
+    robot = Robot(config.text, "the stored config", Path(config.folder) if config.folder else None)
+    path, out_file = paths.absolute(recording or incident.recording), paths.absolute(out)
+    paths.check_output(out_file, [path, folder / FILE_NAME])
+    if not path.exists():
+        raise InputError(
+            f"{path}, the recording of {incident.id}, is not there. If it moved, give it with --recording."
+        )
+    source = robot.open(path)
+    if source.fingerprint != incident.origin.fingerprint:
+        raise InputError(
+            f"{path} is not the recording that {incident.id} was found in, or has changed since. "
+            "Give the right one with --recording, or attribute this one again."
+        )
+    incident.clip.path = paths.storable(out_file)
+    encoded = _core.cut(
+        source,
+        robot.parsed,
+        incident=incident.SerializeToString(),
+        excerpt=store.excerpt(incident).SerializeToString(),
+        config_text=config.text,
+        summary=summary(incident),
+        out=out_file,
+        complete=robot.definitions.complete,
+        progress=part(progress, 0, 1),
+    )
+    losses = [f"{DAMAGED} {f.text}" for f in map(Finding.FromString, encoded) if f.severity == SEVERITY_LOSS]
+    incident.clip.missing.extend(loss for loss in losses if loss not in incident.clip.missing)
 
 
 def _copy(incident: Incident, kept: Path, out: Path, workspace: Path) -> Incident:

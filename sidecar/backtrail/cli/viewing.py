@@ -1,0 +1,75 @@
+"""`view`, and the end of `demo --view`."""
+
+from __future__ import annotations
+
+import shlex
+import tempfile
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from backtrail.cli.terminal import progress_bar, tell
+from backtrail.memory.account import printable, title
+from backtrail.model.errors import UsageError
+from backtrail.store import FILE_NAME
+from backtrail.viewers import rerun
+from backtrail.workbench import paths, viewing
+
+if TYPE_CHECKING:
+    from backtrail.api.client import Client
+
+_MOST_TOLD, _WAIT_FOR_CLIP_S = 10, 30
+
+
+def view(options: Namespace, connect: Callable[[], Client] | None) -> None:
+    """`connect` reaches the sidecar of --server."""
+    rerun.require()
+    from backtrail.viewers.rerun import incident, window
+
+    if connect and options.recording:
+        raise UsageError("A sidecar cuts from the recording that it knows. Drop --recording, or --server.")
+    if options.save is not None:
+        out = paths.absolute(options.save)
+        paths.check_output(out, [paths.workspace_folder(options.workspace) / FILE_NAME])
+        if out.suffix != ".rrd":
+            raise UsageError(f"Rerun opens only a file whose name ends in .rrd, and {out} does not. Rename it.")
+    elif not window.has_display():
+        again = ["backtrail", "view", options.id, "--save", "incident.rrd"]
+        for flag in ("workspace", "recording", "server", "token_file", "tls_ca"):
+            again += [f"--{flag.replace('_', '-')}", value] if (value := getattr(options, flag, None)) else []
+        raise UsageError(
+            "There is no display to open Rerun on. Write a file, and open it where there is one: " + shlex.join(again)
+        )
+    with tempfile.TemporaryDirectory(prefix="backtrail-") as folder:
+        scratch = Path(folder)
+        out = scratch / "incident.rrd" if options.save is None else paths.absolute(options.save)
+        if connect:
+            with connect() as client:
+                fetched = client.download_clip(options.id, scratch / "clip.mcap", wait_s=_WAIT_FOR_CLIP_S)
+            showing = viewing.from_clip(fetched, scratch / "clip.mcap")
+        else:
+            with progress_bar("Cutting") as progress:
+                place = {"workspace": options.workspace, "recording": options.recording}
+                showing = viewing.from_workspace(options.id, scratch, **place, progress=progress)
+        with progress_bar("Drawing") as progress:
+            contents = incident.save(showing, out, progress)
+        (scratch / "clip.mcap").unlink(missing_ok=True)
+        told = [*(f"{topic} is not drawn: {why}." for topic, why in contents.skipped.items()), *contents.notes]
+        for note in told[:_MOST_TOLD]:
+            tell("note", note)
+        if len(told) > _MOST_TOLD:
+            tell("note", f"{len(told) - _MOST_TOLD:,} more are on the Details page.")
+        if options.save is not None:
+            print(
+                printable(
+                    f"Wrote {options.save}: {title(showing.incident)}. Open it with: rerun {shlex.quote(options.save)}"
+                )
+            )
+            return
+        print(f"Showing {title(showing.incident)} in Rerun. Close its window, or press Ctrl-C, to end.", flush=True)
+        try:
+            with window.opened(out) as (process, _):
+                process.wait()
+        except KeyboardInterrupt:
+            return
