@@ -35,7 +35,9 @@ def test_a_clip_is_played_whole_and_paced_to_one_viewer_only(rig, stop):
     assert finished(viewer).playback.time_ns == ns(15)
     assert time.monotonic() - began >= 1
     recorded = [(m.log_time, m.data) for _, c, m in messages_of("runs/run.mcap") if c.topic == "/cmd"][:151]
-    assert [(heard.clock_ns, heard.data) for heard in viewer.on("/cmd")][-151:] == recorded
+    played = viewer.on("/cmd")[-151:]
+    assert [(heard.time_ns, heard.data) for heard in played] == recorded
+    assert all(0 <= heard.time_ns - heard.clock_ns < 2_000_000 for heard in played)
     assert viewer.values(INCIDENTS)[-1].status == backtrail.Status.STATUS_EXCLUDED
     assert viewer.values("/backtrail/markers")[-1]["entities"][-1]["texts"][0]["text"] == "Failure: e stop"
     assert viewer.values("/backtrail/excerpts")[-1].series[0].topic == "/estop"
