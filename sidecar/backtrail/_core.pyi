@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Protocol, SupportsFloat, TypeAlias, final
+from typing import Protocol, SupportsFloat, TypeAlias, TypedDict, final
 
 from backtrail.model.v1.service_pb2 import Step
 from backtrail.recordings.pieces import Channel, Source
@@ -18,6 +18,10 @@ class Config:
     def tenant_id(self) -> str: ...
     @property
     def robot_id(self) -> str: ...
+    @property
+    def embodiment(self) -> str: ...
+    @property
+    def stream_topics(self) -> list[str]: ...
     @property
     def message_definitions(self) -> list[str]: ...
     @property
@@ -91,6 +95,35 @@ class DecisionLog:
     def __enter__(self) -> DecisionLog: ...
     def __exit__(self, *raised: object) -> None: ...
 
+class Sample:
+    """The stretches of a serialized `Baseline`, or `ValueError`. Threads may share it."""
+
+    def __init__(self, encoded: bytes) -> None: ...
+    def merge(self, other: Sample) -> None: ...
+    def forget(self, fingerprints: set[str]) -> None: ...
+    def summary(self) -> bytes: ...
+    def encode(self) -> bytes: ...
+
+class Window:
+    """The numbers before one failure."""
+
+class Knowledge:
+    """What is known of a robot type. An engine that was given it sees each change."""
+
+    def fit(self, config: Config, sample: Sample, threads: int, without: str) -> bool: ...
+    def calibrate(self, calibration: bytes | None) -> None: ...
+    def apply(self, incident: bytes, excerpt: bytes, window: Window | None) -> tuple[bytes, bytes]: ...
+
+class _Ran(TypedDict):
+    recording: bytes
+    incidents: list[tuple[bytes, bytes]]
+    successes: list[bytes]
+    placed: list[int]
+    is_clip: bool
+    sample: Sample
+    windows: list[tuple[str, Window]]
+    window_room: int
+
 def run(
     source: Source,
     config: Config,
@@ -100,10 +133,13 @@ def run(
     reported: Callable[[str, int], list[tuple[int, bytes]]] | None,
     reported_window_ns: int,
     take_late: bool,
+    knowledge: Knowledge | None,
+    learns: bool,
+    window_room: int,
     complete: Callable[[Channel], Channel],
     progress: Callable[[float], None],
-) -> tuple[bytes, list[tuple[bytes, bytes]], list[bytes], list[int], bool]:
-    """The recording, incidents with excerpts, successes, the reported outcomes placed, and whether it is a clip."""
+) -> _Ran:
+    """Each incident comes with its excerpt, and with its window while `window_room` lasts."""
 
 def cut(
     source: Source,
@@ -127,8 +163,8 @@ class Live:
 
     def __init__(
         self,
-        config: Config,
-        config_text: str,
+        config: tuple[Config, str],
+        known: tuple[Knowledge, Sample | None],
         origin: bytes,
         recording: str,
         clips: Path,

@@ -1,12 +1,14 @@
 //! Backtrail's engine: messages and ticks go in, events come out. It does no I/O and reads no clock.
 
 mod attribution;
+pub mod baseline;
 pub mod calibration;
 pub mod config;
 pub mod contract;
 pub mod decision_log;
 pub mod decode;
 pub mod engine;
+pub mod evidence;
 mod history;
 pub mod json;
 pub mod message;
@@ -15,6 +17,7 @@ pub mod path;
 pub mod ring;
 pub mod rules;
 pub mod run;
+pub mod spread;
 mod survey;
 mod topics;
 pub mod words;

@@ -6,7 +6,7 @@ use prost::Message as _;
 
 use crate::{
     config::Config,
-    contract::{Finding, FindingKind, Incident, Recording, ReportedOutcome, Severity, Success},
+    contract::{Finding, FindingKind, Incident, Recording, ReportedOutcome, Severity, Stretch, Success},
     engine::{Context, Engine, Event},
     message::{Channel, Message},
     rules::DEFAULT_WINDOW_NS,
@@ -45,6 +45,9 @@ pub struct Results {
     pub successes: Vec<Success>,
     /// The numbers of the reported outcomes that fell inside the recording.
     pub placed: Vec<usize>,
+    /// By incident id; see [`Context::window_room`].
+    pub windows: Vec<(String, Stretch)>,
+    pub window_room: usize,
 }
 
 impl Run {
@@ -233,7 +236,15 @@ impl Run {
             findings.extend(missing_topics(&self.config, &recording));
         }
         recording.findings.splice(..0, met.into_iter().chain(left_out).chain(findings));
-        Results { recording, incidents: self.incidents, successes: self.successes, placed: self.placed }
+        let window_room = self.engine.window_room();
+        Results {
+            window_room,
+            recording,
+            incidents: self.incidents,
+            successes: self.successes,
+            placed: self.placed,
+            windows: self.engine.windows,
+        }
     }
 }
 

@@ -34,6 +34,16 @@ impl Config {
     }
 
     #[getter]
+    fn embodiment(&self) -> &str {
+        &self.0.identity.embodiment
+    }
+
+    #[getter]
+    fn stream_topics(&self) -> Vec<&str> {
+        self.0.streams.iter().map(|stream| self.0.wanted.topics[stream.topic].name.as_str()).collect()
+    }
+
+    #[getter]
     fn message_definitions(&self) -> Vec<String> {
         self.0.message_definitions.clone()
     }

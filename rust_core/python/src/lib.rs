@@ -1,5 +1,6 @@
 //! The private binding under the `backtrail` package. `_core.pyi` has its types.
 
+mod baseline;
 mod clip;
 mod config;
 mod decision_log;
@@ -27,6 +28,9 @@ fn recalibrate(incident: &[u8], calibration: Option<&[u8]>) -> PyResult<Vec<u8>>
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<baseline::Knowledge>()?;
+    module.add_class::<baseline::Sample>()?;
+    module.add_class::<baseline::Window>()?;
     module.add_class::<config::Config>()?;
     module.add_class::<decision_log::DecisionLog>()?;
     module.add_class::<live::Live>()?;

@@ -11,6 +11,7 @@ use prost::Message as _;
 use pyo3::prelude::*;
 
 use crate::{
+    baseline::{Knowledge, Sample},
     config::Config,
     errors::{ConfigError, InputError, UsageError, decode},
     source::{Progress, completed},
@@ -33,18 +34,20 @@ type Updates = (Vec<(Vec<u8>, Vec<u8>)>, Vec<Vec<u8>>);
 
 #[pymethods]
 impl Live {
-    /// `config_text` and `origin` go into each clip; `recording` is where incidents say that they came from.
+    /// The config's text and `origin` go into each clip; `recording` is where incidents say that they came from.
     #[new]
     fn new(
-        config: &Config,
-        config_text: String,
+        config: (PyRef<Config>, String),
+        known: (Py<Knowledge>, Option<Py<Sample>>),
         origin: &[u8],
         recording: String,
         clips: PathBuf,
         bridge: Option<&str>,
         complete: Py<PyAny>,
     ) -> PyResult<Self> {
-        let context = Context { recording, origin: decode::<Origin>(origin)?, ..Context::default() };
+        let (config, config_text) = config;
+        let (knowledge, sample) = (known.0.get().0.clone(), known.1.map(|sample| sample.get().0.clone()));
+        let context = Context { recording, origin: decode::<Origin>(origin)?, knowledge, sample, ..Context::default() };
         let (config, bridge, complete) =
             (config.0.clone(), bridge.map(address).transpose()?, Box::new(completer(complete)));
         live::Live::start(Settings { config, config_text, context, clips, bridge, complete })

@@ -1,8 +1,12 @@
 //! Plays one recording through the engine.
 
-use std::{ops::ControlFlow, sync::Arc};
+use std::{
+    ops::ControlFlow,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use backtrail_engine::{
+    baseline,
     contract::Origin,
     engine::Context,
     message::{Channel, Message},
@@ -13,6 +17,7 @@ use prost::Message as _;
 use pyo3::{prelude::*, pybacked::PyBackedBytes, types::PyDict};
 
 use crate::{
+    baseline::{Knowledge, Sample, Window},
     config::Config,
     errors::{decode, from_io},
     source::{Progress, PySource, keywords},
@@ -28,6 +33,9 @@ struct Request {
     reported: Option<Py<PyAny>>,
     reported_window_ns: i64,
     take_late: bool,
+    knowledge: Option<Py<Knowledge>>,
+    learns: bool,
+    window_room: usize,
     complete: Py<PyAny>,
     progress: Py<PyAny>,
 }
@@ -105,24 +113,51 @@ impl<F: Fn() -> Run> Sink for Listener<F> {
     }
 }
 
-/// The recording, each incident with its excerpt, the successes, the reported outcomes placed, and whether it is a clip.
-type Encoded = (Vec<u8>, Vec<(Vec<u8>, Vec<u8>)>, Vec<Vec<u8>>, Vec<usize>, bool);
+#[derive(IntoPyObject)]
+pub struct Encoded {
+    recording: Vec<u8>,
+    /// Each with its excerpt.
+    incidents: Vec<(Vec<u8>, Vec<u8>)>,
+    successes: Vec<Vec<u8>>,
+    placed: Vec<usize>,
+    is_clip: bool,
+    sample: Sample,
+    windows: Vec<(String, Window)>,
+    window_room: usize,
+}
 
 #[pyfunction]
 #[pyo3(signature = (source, config, **request))]
 pub fn run(py: Python, source: &Bound<PyAny>, config: &Config, request: Option<&Bound<PyDict>>) -> PyResult<Encoded> {
-    let Request { config_id, thorough, reported, reported_window_ns, take_late, complete, progress } =
-        keywords(py, request)?;
+    let Request {
+        config_id,
+        thorough,
+        reported,
+        reported_window_ns,
+        take_late,
+        knowledge,
+        learns,
+        window_room,
+        complete,
+        progress,
+    } = keywords(py, request)?;
+    let sample = Arc::new(Mutex::new(baseline::Sample::of_recording()));
     let context = Context {
         recording: source.getattr("path")?.str()?.to_string_lossy().into_owned(),
         origin: Origin { fingerprint: source.getattr("fingerprint")?.extract()?, config_id, ..Origin::default() },
         embodiment: source.getattr("embodiment")?.extract()?,
         reported_window_ns,
+        knowledge: knowledge.map(|knowledge| knowledge.get().0.clone()).unwrap_or_default(),
+        sample: learns.then(|| sample.clone()),
+        window_room,
         ..Context::default()
     };
     let (mut source, options) = PySource::new(source, complete, &config.0)?;
     py.detach(|| {
-        let start = || Run::new(Arc::clone(&config.0), context.clone(), thorough, take_late);
+        let start = || {
+            *sample.lock().unwrap_or_else(PoisonError::into_inner) = baseline::Sample::of_recording();
+            Run::new(Arc::clone(&config.0), context.clone(), thorough, take_late)
+        };
         let (upcoming, progress) = (Some(String::new()), Progress::new(progress));
         let mut listener = Listener {
             run: start(),
@@ -141,9 +176,18 @@ pub fn run(py: Python, source: &Bound<PyAny>, config: &Config, request: Option<&
             (Err(Error::Stopped), None) => (Vec::new(), false),
             (played, raised) => return Err(from_io(played.err().unwrap_or(Error::Stopped), raised)),
         };
-        let Results { recording, incidents, successes, placed } = listener.run.finish(findings, whole);
+        let Results { recording, incidents, successes, placed, windows, window_room } =
+            listener.run.finish(findings, whole);
         let incidents = incidents.into_iter().map(|(incident, excerpt)| (incident.encode_to_vec(), excerpt));
-        let successes = successes.iter().map(|success| success.encode_to_vec());
-        Ok((recording.encode_to_vec(), incidents.collect(), successes.collect(), placed, listener.is_clip))
+        Ok(Encoded {
+            recording: recording.encode_to_vec(),
+            incidents: incidents.collect(),
+            successes: successes.iter().map(|success| success.encode_to_vec()).collect(),
+            placed,
+            is_clip: listener.is_clip,
+            sample: Sample(sample.clone()),
+            windows: windows.into_iter().map(|(id, window)| (id, Window(window))).collect(),
+            window_room,
+        })
     })
 }

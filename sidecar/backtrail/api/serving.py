@@ -25,6 +25,8 @@ class Server:
         *,
         config: Path | None = None,
         bridge: str | None = None,
+        baseline: StrPath | None = None,
+        calibration: StrPath | None = None,
         grpc: Address = ANY_PORT,
         http: Address = ANY_PORT,
         foxglove: Address = ANY_PORT,
@@ -35,7 +37,14 @@ class Server:
         for address in (grpc, http, foxglove):
             access.check_listener(address)
         with ExitStack() as started:
-            sidecar = Sidecar(workspace, config=config, bridge=bridge, allowed_folders=allowed_folders)
+            sidecar = Sidecar(
+                workspace,
+                config=config,
+                bridge=bridge,
+                baseline=baseline,
+                calibration=calibration,
+                allowed_folders=allowed_folders,
+            )
             self.sidecar = started.enter_context(sidecar)
             grpc_door = GrpcServer(sidecar, grpc, access)
             started.callback(grpc_door.stop)

@@ -26,6 +26,8 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "recordings": {"nargs": "+", "metavar": "RECORDING", "help": _RECORDINGS},
     "id": {"metavar": "ID", "help": "an incident's id, or a unique start of it"},
     "--config": {"metavar": "F", "help": "what the topics mean (default: robot.toml here, if there is one)"},
+    "--baseline": {"metavar": "F", "help": "pin a baseline: a file, an id, or none (default: keep learning)"},
+    "--calibration": {"metavar": "F", "help": "pin a calibration: a file, or none (default: the workspace's)"},
     "--server": {"metavar": "URL", "help": f"a sidecar's gRPC port, as in {_GRPC}; grpcs://HOST:PORT for TLS"},
     "--token-file": {"metavar": "F", "help": "a file that holds the sidecar's token (default: $BACKTRAIL_TOKEN)"},
     "--tls-ca": {"metavar": "F", "help": "the certificate that the sidecar's is, or is signed by"},
@@ -86,7 +88,7 @@ def parser() -> argparse.ArgumentParser:
     attribute = command(
         "attribute",
         "find each failure and rank the decisions before it",
-        "recordings --config --json",
+        "recordings --config --baseline --calibration --json",
         "run.mcap --report report.html",
         "logs/ --config new-rule.toml --no-store",
         "run.mcap --at 95s --kind collision",
@@ -144,6 +146,11 @@ def parser() -> argparse.ArgumentParser:
 
     extension = command("extension", "install the panel for Foxglove and Lichtblick", "", "", "--out backtrail.foxe")
     extension.add_argument("--out", metavar="F.foxe", help="write it to this file instead, with its layout beside it")
+    baseline = command(
+        "baseline", "list the baselines, or write one to a file", "--json", "", "9c2e --out amr.baseline"
+    )
+    baseline.add_argument("id", nargs="?", metavar="ID", help="any version's id, or a unique start of it")
+    baseline.add_argument("--out", metavar="F", help="write it, for --baseline")
 
     view = command("view", "open an incident in Rerun", f"id {_REMOTE}", "3fa9", "3fa9 --save bump.rrd")
     view.add_argument("--save", metavar="F.rrd", help="write it with its layout to a file, and open nothing")
@@ -152,7 +159,7 @@ def parser() -> argparse.ArgumentParser:
     serve = command(
         "serve",
         "run the sidecar beside a live robot",
-        "--config",
+        "--config --baseline --calibration",
         "--bridge ws://127.0.0.1:8765",
         "--grpc 0.0.0.0:50051 --token-file token --tls-cert cert.pem --tls-key key.pem",
     )

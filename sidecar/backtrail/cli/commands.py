@@ -252,6 +252,26 @@ def run_view(options: Namespace) -> int:
     return _DONE
 
 
+def run_baseline(options: Namespace) -> int:
+    from backtrail.workbench.baselines import export, list_baselines
+
+    if options.id is None and options.out is None:
+        found = list_baselines(workspace=options.workspace)
+    else:
+        found = [export(options.id, options.out, workspace=options.workspace)]
+    for baseline in found:
+        summary = baseline.summary
+        length, sources = duration(round(summary.seconds * 1e9)), text.count(summary.recordings, "recording")
+        held = f"{length} of normal running from {sources}"
+        line = f"{summary.id}  {printable(baseline.robot_type)}: {held}{', which is thin' if summary.thin else ''}"
+        print(json_line(baseline) if options.json else line)
+    if options.out:
+        tell("wrote", options.out)
+    elif not found:
+        tell("note", "There is no baseline yet. `backtrail attribute` and `backtrail serve` learn one.")
+    return _DONE
+
+
 def run_serve(options: Namespace) -> int:
     from backtrail.cli.serving import serve
 

@@ -132,6 +132,8 @@ def serve(options: Namespace) -> None:
         options.workspace,
         config=configs.config_path(options.config),
         bridge=options.bridge,
+        baseline=options.baseline,
+        calibration=options.calibration,
         grpc=Address.parse(options.grpc),
         http=Address.parse(options.http),
         foxglove=Address.parse(options.foxglove),

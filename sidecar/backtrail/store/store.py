@@ -10,11 +10,12 @@ from typing import Any
 from sqlalchemy import Column, Connection, select
 
 from backtrail.model.errors import NotFoundError, UsageError
+from backtrail.model.v1.baseline_pb2 import Baseline
 from backtrail.model.v1.calibration_pb2 import Calibration
-from backtrail.model.v1.incident_pb2 import Clip, Excerpt, Incident, Note, Review, Success
+from backtrail.model.v1.incident_pb2 import BaselineSummary, Clip, Excerpt, Incident, Note, Review, Success
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.model.v1.service_pb2 import ListIncidentsRequest, ListIncidentsResponse, WatchIncidentsResponse
-from backtrail.store import calibrations, clip_files, feed, remarks, runs, tables
+from backtrail.store import baselines, calibrations, clip_files, feed, remarks, runs, tables
 from backtrail.store.changes import Changes
 from backtrail.store.clip_files import ClipFile
 from backtrail.store.database import Database
@@ -218,6 +219,29 @@ class Store:
             stored = self._current(connection, incident)
             remarks.add_note(changes, stored, note)
         return stored
+
+    def baselines(self, id_prefix: str) -> list[tuple[str, Baseline]]:
+        """Each version with its tenant, oldest first. `whole_baseline` fills in its stretches."""
+        with self._database.reading() as connection:
+            return baselines.versions(connection, id_prefix)
+
+    def whole_baseline(self, tenant: str, version: Baseline) -> Baseline:
+        with self._database.reading() as connection:
+            return baselines.filled(connection, tenant, version)
+
+    def baseline_summary(self, tenant: str, robot_type: str) -> BaselineSummary:
+        """Of the one in force; empty when there is none."""
+        with self._database.reading() as connection:
+            return (baselines.latest(connection, tenant, robot_type) or Baseline()).summary
+
+    def update_baseline(
+        self, tenant: str, robot_type: str, grown: Callable[[Baseline | None], Baseline | None]
+    ) -> None:
+        """`grown` is given the one in force, and gives the next or none. No other writer comes between."""
+        with self._database.writing() as connection:
+            changes, known = Changes(connection), baselines.latest(connection, tenant, robot_type)
+            if baseline := grown(known and baselines.filled(connection, tenant, known)):
+                baselines.save(changes, tenant, baseline)
 
     def calibration(self, tenant: str, embodiment: str) -> Calibration | None:
         """The one that was saved last."""

@@ -136,6 +136,28 @@ calibrations = Table(
     PrimaryKeyConstraint("tenant", "id", name="calibrations_key"),
 )
 
+# As for calibrations. A version's body lists its stretches by key.
+baselines = Table(
+    "baselines",
+    metadata,
+    Column("tenant", Text, nullable=False),
+    Column("robot_type", Text, nullable=False),
+    Column("id", Text, nullable=False),
+    Column("change", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("tenant", "robot_type", "id", name="baselines_key"),
+)
+
+stretches = Table(
+    "stretches",
+    metadata,
+    Column("tenant", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("change", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("tenant", "key", name="stretches_key"),
+)
+
 # The MCAP files seen in the workspace. This describes one disk and is never synced, so it has no change numbers.
 clip_files = Table(
     "clip_files",

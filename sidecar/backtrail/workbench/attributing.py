@@ -23,6 +23,7 @@ from backtrail.workbench.printing import json_line
 from backtrail.workbench.progress import Progress, part
 from backtrail.workbench.reading import Reading, read
 from backtrail.workbench.saving import Saver
+from backtrail.workbench.weighing import Weigher
 
 if TYPE_CHECKING:
     from backtrail.workbench.placing import Reported
@@ -61,6 +62,8 @@ def attribute(
     config: StrPath | None = None,
     workspace: StrPath | None = None,
     store: bool = True,
+    baseline: StrPath | None = None,
+    calibration: StrPath | None = None,
     out: StrPath | None = None,
     report: StrPath | None = None,
     outcomes: StrPath | None = None,
@@ -93,9 +96,14 @@ def attribute(
     reported = _reported([at] if isinstance(at, str) else at, outcomes_file, kind, tz, window, episode, len(found) == 1)
 
     with Saver(paths.workspace_folder(workspace) if store else None) as saver:
-        batch = _Batch(saver, robot, is_inferred=config_file is None, keeps_excerpts=report_file is not None)
-        for index, path in enumerate(found):
-            batch.add(path, reported, part(progress, index, len(found)))
+        weigher = Weigher(saver.store, baseline, calibration)
+        batch = _Batch(saver, weigher, robot, is_inferred=config_file is None, keeps_excerpts=report_file is not None)
+        try:
+            for index, path in enumerate(found):
+                batch.add(path, reported, part(progress, index, len(found)))
+        except KeyboardInterrupt:
+            batch.salvage()
+            raise
         result = batch.finish(reported)
     if tables := passed_over(given, filter(None, (*found, out_file, outcomes_file))):
         result.notes.append(
@@ -138,8 +146,10 @@ def _reported(
 class _Batch:
     """Gathers many recordings into one result, so that one bad file does not stop the rest."""
 
-    def __init__(self, saver: Saver, robot: Robot, *, is_inferred: bool, keeps_excerpts: bool) -> None:
-        self._saver, self._robot = saver, robot
+    def __init__(
+        self, saver: Saver, weigher: Weigher, robot: Robot, *, is_inferred: bool, keeps_excerpts: bool
+    ) -> None:
+        self._saver, self._weigher, self._robot = saver, weigher, robot
         self._is_inferred, self._keeps_excerpts = is_inferred, keeps_excerpts
         self._result = Attribution()
         self.excerpts: list[Excerpt] = []
@@ -149,6 +159,7 @@ class _Batch:
         # Nothing is stored until every rule's topic has been seen, since the config may yet be refused.
         self._unseen = set(robot.parsed.rule_topics)
         self._refusals: dict[str, str] = {}
+        # Nor before the last recording, since each adds to the baseline that all are weighed against.
         self._held: list[Reading] = []
         # What was inferred, and for which recordings.
         self._guesses: dict[str, list[str]] = {}
@@ -160,11 +171,14 @@ class _Batch:
         except (InputError, ConfigError) as error:
             self._errors.append(error)
         else:
-            self._held.append(reading)
+            self._held.append(self._weigher.add(reading))
             self._result.unsearched += not (reported or reading.robot.parsed.rule_names)
-            if not self._unseen:
-                self._release()
         progress(1.0)
+
+    def salvage(self) -> None:
+        """Stores the recordings that were read before an interruption."""
+        if self._held and not self._unseen:
+            self._release()
 
     def _read(self, path: Path, reported: Reported | None, progress: Progress) -> Reading:
         robot, source = self._robot, self._robot.open(path)
@@ -179,7 +193,7 @@ class _Batch:
             self._note("There is no robot.toml here, so a clip was read with the one inside it.")
         elif self._is_inferred:
             return self._read_inferred(source, reported, tell)
-        return read(source, robot, tell, reported=reported)
+        return read(source, robot, tell, reported=reported, learning=self._weigher.learning())
 
     def _read_inferred(self, source: Source, reported: Reported | None, progress: Progress) -> Reading:
         from backtrail.workbench.inferring import infer
@@ -188,7 +202,8 @@ class _Batch:
         draft = infer(read(source, self._robot, part(progress, 0, 2), thorough=True).recording, source.embodiment)
 
         def apply(progress: Progress) -> Reading:
-            return read(source, Robot(draft.text(), "the inferred config", Path.cwd()), progress, reported=reported)
+            robot = Robot(draft.text(), "the inferred config", Path.cwd())
+            return read(source, robot, progress, reported=reported, learning=self._weigher.learning())
 
         reading = apply(part(progress, 1, 2))
         # Vetting reads the recording again, and only matters where a rule fired.
@@ -221,7 +236,8 @@ class _Batch:
             self._refusals |= {} if is_damaged(recording) else {t: f.text for t, f in missing.items()}
 
     def _release(self) -> None:
-        for reading in self._held:
+        self._weigher.settle()
+        for reading in map(self._weigher.weigh, self._held):
             incidents = self._saver.save(reading)
             self._result.recordings.append(reading.recording)
             self._result.successes += reading.successes
@@ -237,13 +253,13 @@ class _Batch:
     def finish(self, reported: Reported | None) -> Attribution:
         result = self._result
         result.unread = [str(error) for error in self._errors]
-        if not (result.recordings or self._held):
+        if not self._held:
             raise type(self._errors[0])("\n".join(result.unread))
         if refusals := [text for topic, text in self._refusals.items() if topic in self._unseen]:
             way_out = "No recording has it. Correct the topic, or remove the rule; `backtrail doctor` lists the topics."
             raise ConfigError("\n".join([*result.unread, *refusals, way_out]))
         self._release()
-        result.notes += self._guess_notes()
+        result.notes += self._guess_notes() + self._weigher.notes
         if not (self._is_inferred or self._robot.parsed.rule_names or reported):
             result.notes.append("The config has no [[outcomes]], so no failure can be found. Add one, or give --at.")
         result.notes += reported.notes(result.recordings) if reported else []

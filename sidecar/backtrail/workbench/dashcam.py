@@ -20,6 +20,7 @@ from backtrail.workbench.configs import Robot
 from backtrail.workbench.recovering import CLIPS
 from backtrail.workbench.relaying import Relay
 from backtrail.workbench.senders import Senders
+from backtrail.workbench.studying import Student
 
 MAX_KIND = 100
 MAX_TEXT = 10_000
@@ -33,9 +34,15 @@ class Dashcam:
     """Threads may share it."""
 
     def __init__(
-        self, robot: Robot, store: Store, workspace: Path, bridge: str | None, on_stored: Callable[[], None]
+        self,
+        robot: Robot,
+        store: Store,
+        student: Student,
+        workspace: Path,
+        bridge: str | None,
+        on_stored: Callable[[], None],
     ) -> None:
-        self._store = store
+        self._store, self._student = store, student
         is_configured = not bridge
         bridge = bridge or robot.parsed.bridge_url
         # Times since boot repeat from run to run, so ids are then made from this as well.
@@ -44,7 +51,13 @@ class Dashcam:
         origin, complete = self._origin.SerializeToString(), robot.definitions.complete
         try:
             self._live = _core.Live(
-                robot.parsed, robot.stored.text, origin, self._source, workspace / CLIPS, bridge, complete
+                (robot.parsed, robot.stored.text),
+                (student.knowledge, student.sample),
+                origin,
+                self._source,
+                workspace / CLIPS,
+                bridge,
+                complete,
             )
         except UsageError as error:
             if is_configured:
@@ -60,6 +73,7 @@ class Dashcam:
 
     def start(self) -> None:
         self._announcer.start()
+        self._student.start()
 
     def stop(self) -> None:
         """Finishes pending clips with what they have, and stores everything."""
@@ -67,6 +81,7 @@ class Dashcam:
             self._is_stopping = True
         self._live.stop()
         self._announcer.stop()
+        self._student.stop()
 
     def _check_running(self) -> None:
         """Call it under `_pushing`. What is refused is sent again, where what is dropped is lost."""
@@ -157,5 +172,5 @@ class Dashcam:
         counters.duplicate_batches, counters.sender_dropped = self._senders.duplicates, self._senders.dropped
         counters.store_failures = self._announcer.failures
         counters.incidents_dropped += self._announcer.dropped
-        status.problems.extend(filter(None, [self._announcer.problem]))
+        status.problems.extend(filter(None, [self._announcer.problem, self._student.problem]))
         return status

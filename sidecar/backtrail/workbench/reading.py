@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,12 +10,25 @@ from backtrail import _core
 from backtrail.model.v1.incident_pb2 import Incident, Success
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.recordings.pieces import Source
+from backtrail.workbench.baselines import robot_type
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.paths import storable
 from backtrail.workbench.progress import Progress
 
 if TYPE_CHECKING:
     from backtrail.workbench.placing import Reported
+
+
+@dataclass(frozen=True)
+class Learning:
+    """What a reading does toward a baseline, and what it already knows."""
+
+    learns: bool = False
+    window_room: int = 0
+    knowledge: _core.Knowledge | None = None
+
+
+NO_LEARNING = Learning()
 
 
 @dataclass(frozen=True)
@@ -25,13 +39,29 @@ class Reading:
     """Each with its serialized `Excerpt`."""
     successes: list[Success]
     is_clip: bool
+    embodiment: str
+    sample: _core.Sample | None
+    windows: dict[str, _core.Window]
+    """By incident id. Some may be missing when no room was left."""
+    window_room: int
+    again: Callable[[Learning], Reading]
+
+    @property
+    def robot_type(self) -> str:
+        return robot_type(self.robot, self.embodiment)
 
 
 def read(
-    source: Source, robot: Robot, progress: Progress, *, thorough: bool = False, reported: Reported | None = None
+    source: Source,
+    robot: Robot,
+    progress: Progress,
+    *,
+    thorough: bool = False,
+    reported: Reported | None = None,
+    learning: Learning = NO_LEARNING,
 ) -> Reading:
     """`thorough` also looks at every topic's fields, stamps and gaps."""
-    encoded, incidents, successes, placed, is_clip = _core.run(
+    ran = _core.run(
         source,
         robot.parsed,
         config_id=robot.stored.id,
@@ -39,19 +69,28 @@ def read(
         reported=reported.resolver(source, robot.parsed.robot_id) if reported else None,
         reported_window_ns=reported.longest_window_ns if reported else 0,
         take_late=bool(reported and reported.is_alone),
+        knowledge=learning.knowledge,
+        learns=learning.learns,
+        window_room=learning.window_room,
         complete=robot.definitions.complete,
         progress=progress,
     )
-    recording = Recording.FromString(encoded)
+    recording = Recording.FromString(ran["recording"])
     recording.path, recording.format, recording.fingerprint = storable(source.path), source.format, source.fingerprint
     if reported:
-        reported.note_placed(placed)
+        reported.note_placed(ran["placed"])
+    path = source.path
     return Reading(
         robot,
         recording,
-        sorted(((Incident.FromString(incident), excerpt) for incident, excerpt in incidents), key=_Order()),
-        [Success.FromString(success) for success in successes],
-        is_clip,
+        sorted(((Incident.FromString(incident), excerpt) for incident, excerpt in ran["incidents"]), key=_Order()),
+        [Success.FromString(success) for success in ran["successes"]],
+        ran["is_clip"],
+        robot.parsed.embodiment or source.embodiment,
+        ran["sample"],
+        dict(ran["windows"]),
+        ran["window_room"],
+        lambda learning: read(robot.open(path), robot, lambda _: progress(1.0), reported=reported, learning=learning),
     )
 
 

@@ -48,14 +48,19 @@ class Saver:
         if self._error:
             raise self._error
 
-    def save(self, reading: Reading) -> list[Incident]:
-        """The incidents as stored, with their reviews."""
+    def store(self) -> Store | None:
+        """Waits until it is open."""
+        self.prepare()
         if self._opener:
             self._opener.join()
         self.check()
-        if not self._store:
+        return self._store
+
+    def save(self, reading: Reading) -> list[Incident]:
+        """The incidents as stored, with their reviews."""
+        if not (store := self.store()):
             return [incident for incident, _ in reading.incidents]
-        saved = self._store.save_run(
+        saved = store.save_run(
             tenant=reading.robot.parsed.tenant_id,
             recording=reading.recording,
             config=reading.robot.stored,

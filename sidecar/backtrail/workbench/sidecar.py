@@ -18,6 +18,7 @@ from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.folders import AllowedFolders
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.relaying import Relay
+from backtrail.workbench.studying import Student
 from backtrail.workbench.watching import Watch, Watchers
 
 PICK_UP_EVERY_S = 3.0
@@ -38,13 +39,15 @@ class Sidecar:
         *,
         config: Path | None = None,
         bridge: str | None = None,
+        baseline: StrPath | None = None,
+        calibration: StrPath | None = None,
         allowed_folders: Iterable[Path] = (),
     ) -> None:
         """With no `config`, no rule is active. `bridge` replaces the config's."""
         given = paths.workspace_folder(workspace)
         self._folders = AllowedFolders(given, allowed_folders)
         self._config = config and paths.absolute(config)
-        self.robot = configs.load(self._config)
+        self.robot, self._baseline, self._calibration = configs.load(self._config), baseline, calibration
         with ExitStack() as opened:
             self._store = opened.enter_context(Store.open(given, create=True))
             self.workspace = given.resolve()
@@ -53,7 +56,8 @@ class Sidecar:
             self._file_problems = self._problems_of_files()
             self.first_cursor = self._store.cursor()
             self._watchers = Watchers(self._store)
-            self._dashcam = Dashcam(self.robot, self._store, self.workspace, bridge, self._watchers.wake)
+            student = Student(self.robot, self._store, baseline, calibration)
+            self._dashcam = Dashcam(self.robot, self._store, student, self.workspace, bridge, self._watchers.wake)
             self._opened = opened.pop_all()
         self.stopping = threading.Event()
         self._picker = threading.Thread(target=self._keep_picking_up, name="pick-up", daemon=True)
@@ -117,7 +121,13 @@ class Sidecar:
                     raise UsageError(f"{request.config_path} is no file. Give the path of a robot.toml.")
                 self._folders.admit_definitions(paths.read_settings(config), str(config), config.parent)
             found = attribute(
-                recordings, config=config, workspace=self.workspace, store=not request.no_store, progress=self._go_on
+                recordings,
+                config=config,
+                workspace=self.workspace,
+                store=not request.no_store,
+                baseline=self._baseline,
+                calibration=self._calibration,
+                progress=self._go_on,
             )
         return api.AttributeRecordingResponse(
             incidents=found.incidents,

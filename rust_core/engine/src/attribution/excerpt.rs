@@ -87,8 +87,11 @@ pub fn take(
         for row in thin(history, column, rows(history), buckets) {
             let value = history.held(row, column);
             series.offsets_s.push(words::seconds(history.time(row) - question.time_ns) as f32);
-            let value =
-                if history.is_text(column) && !value.is_nan() { label(&mut series, history, value) } else { value };
+            let value = if history.is_text(column) && !value.is_nan() {
+                label(&mut series, history.labels.text(value).unwrap_or("…"))
+            } else {
+                value
+            };
             series.values.push(value);
         }
         series
@@ -109,8 +112,8 @@ fn abruptness(history: &History, column: usize, rows: Range<usize>) -> f64 {
     if total > 0.0 { largest / total } else { 0.0 }
 }
 
-fn label(series: &mut Series, history: &History, code: f64) -> f64 {
-    let text = history.labels.text(code).unwrap_or("…");
+/// The number that stands for a text in a series.
+pub fn label(series: &mut Series, text: &str) -> f64 {
     series.labels.iter().position(|label| label == text).unwrap_or_else(|| {
         series.labels.push(text.to_owned());
         series.labels.len() - 1

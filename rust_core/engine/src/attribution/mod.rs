@@ -20,7 +20,7 @@ use crate::{
     words,
 };
 
-const MOST_LEADS: usize = 10;
+pub const MOST_LEADS: usize = 10;
 
 /// The recent past of a decision, a signal, or the fields that rules read on a topic.
 pub struct Track {
@@ -188,7 +188,7 @@ impl<'a> Past<'a> {
 }
 
 /// Credit goes by score. Confidence is the score until something calibrates it.
-fn share_credit(bindings: &mut [Binding]) {
+pub fn share_credit(bindings: &mut [Binding]) {
     let total: f64 = bindings.iter().map(|binding| binding.score).sum();
     let even = 1.0 / bindings.len() as f64;
     for binding in bindings {

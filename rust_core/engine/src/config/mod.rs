@@ -13,8 +13,9 @@ use crate::{
     message::Clock,
     path::Path,
     rules::{
-        Rule,
+        DEFAULT_WINDOW_NS, Rule,
         fields::{Field, FieldId, Place, Use, Wanted},
+        is_failure,
         parse::{self, Parser},
     },
 };
@@ -125,6 +126,11 @@ impl Config {
 
     pub fn is_steps(&self, topic: usize) -> bool {
         self.step_identity.is_some_and(|fields| fields[0].topic == topic)
+    }
+
+    pub fn longest_window_ns(&self) -> i64 {
+        let of_failures = self.rules.iter().filter(|rule| is_failure(&rule.kind));
+        of_failures.map(|rule| rule.window_ns).max().unwrap_or(DEFAULT_WINDOW_NS)
     }
 
     pub fn decisions(&self) -> impl Iterator<Item = &Stream> {

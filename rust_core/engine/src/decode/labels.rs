@@ -44,7 +44,7 @@ impl Labels {
 }
 
 /// Codes are stored, so this must never change; the standard library's hashers may.
-fn hash(bytes: &[u8]) -> u64 {
+pub fn hash(bytes: &[u8]) -> u64 {
     // SplitMix64's finaliser.
     let mix = |mut state: u64| {
         state = (state ^ (state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);

@@ -35,6 +35,7 @@ use std::sync::Arc;
 
 pub use columns::Column;
 pub use labels::Labels;
+pub(crate) use labels::hash;
 pub use scalars::Scalars;
 pub use values::{Value, Values};
 

@@ -1,21 +1,30 @@
 //! The engine: one for files and live data alike. Messages and ticks go in, [`Event`]s come out.
 
+mod learning;
 mod live;
 mod outcomes;
 mod setup;
 pub(crate) mod steps;
 mod successes;
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex, RwLock},
+};
 
+use learning::Learning;
 use outcomes::{Firing, Ledger};
 use prost::Message as _;
 use successes::Successes;
 
 use crate::{
     attribution::Track,
+    baseline::Sample,
     config::Config,
-    contract::{Excerpt, Finding, FindingKind, Incident, OUTCOMES_TOPIC, Origin, ReportedOutcome, Severity, Success},
+    contract::{
+        Excerpt, Finding, FindingKind, Incident, OUTCOMES_TOPIC, Origin, ReportedOutcome, Severity, Stretch, Success,
+    },
+    evidence::Knowledge,
     history::History,
     message::{Channel, Message},
     pace::Pace,
@@ -35,7 +44,7 @@ pub enum Event {
 }
 
 /// Where the messages come from.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Context {
     pub recording: String,
     pub origin: Origin,
@@ -46,6 +55,12 @@ pub struct Context {
     /// For live data: how long a firing waits for earlier messages, and how late an outcome may be reported.
     pub grace_ns: i64,
     pub late_ns: i64,
+    /// It may be replaced while the engine runs.
+    pub knowledge: Arc<RwLock<Knowledge>>,
+    /// Where normal running is sampled to, if anywhere.
+    pub sample: Option<Arc<Mutex<Sample>>>,
+    /// How many numbers of failures' windows to keep, for a baseline that is not known yet.
+    pub window_room: usize,
 }
 
 enum Route {
@@ -88,7 +103,10 @@ pub struct Engine {
     successes: Successes,
     row: Vec<f64>,
     unreadable_reports: usize,
+    learning: Option<Learning>,
     pub events: Vec<Event>,
+    /// By incident id, while [`Context::window_room`] lasts.
+    pub windows: Vec<(String, Stretch)>,
 }
 
 impl Engine {
@@ -181,7 +199,9 @@ impl Engine {
         }
         self.attribute_firings(now_ns - self.context.grace_ns);
         self.release_successes(now_ns);
+        self.learn(now_ns);
         let waiting = self.firings.iter().map(|firing| firing.fired_ns + self.context.grace_ns);
+        let waiting = waiting.chain(self.learning.as_ref().map(Learning::due_ns));
         self.due_ns = waiting.chain(next(self).map(|(due_ns, _)| due_ns)).fold(self.successes.due_ns(), i64::min);
     }
 
@@ -204,7 +224,10 @@ impl Engine {
             Some(Change::Fired { time_ns: began_ns, held_from_start }) => {
                 self.fire(index, began_ns, held_from_start, time_ns, now_ns);
             }
-            Some(Change::Ended { since_ns }) => self.successes.taint(&rule.kind, since_ns - rule.window_ns..=time_ns),
+            Some(Change::Ended { since_ns }) => {
+                let (kind, window_ns) = (rule.kind.clone(), rule.window_ns);
+                self.taint(&kind, window_ns, since_ns..=time_ns);
+            }
             None => {}
         }
     }
@@ -225,6 +248,7 @@ impl Engine {
 
     #[cold]
     fn begin(&mut self, time_ns: i64) {
+        self.begin_learning(time_ns);
         match self.jumped_from_ns.take() {
             Some(from_ns) => self.retime(from_ns, time_ns),
             None if self.context.origin.start_ns == 0 => self.context.origin.start_ns = time_ns,
@@ -249,12 +273,14 @@ impl Engine {
         self.flush();
         self.pace = resumed;
         self.retime(ended.last_ns, time_ns);
+        self.begin_learning(time_ns);
     }
 
     /// Settles all that waits for time to pass, because it will not.
     pub fn flush(&mut self) {
         self.attribute_firings(NEVER);
         self.release_successes(NEVER);
+        self.learn(NEVER);
     }
 
     /// The clock went back. Decisions from before cannot be compared with what follows.

@@ -78,7 +78,7 @@ impl Engine {
         if rule.kind == "heartbeat" {
             return self.beat(&rule.name, rule.topic, time_ns, rule.window_ns);
         }
-        self.successes.taint(&rule.kind, time_ns - rule.window_ns..=fired_ns);
+        self.taint(&rule.kind, rule.window_ns, time_ns..=fired_ns);
         let Some(id) = self.admit(&rule.name, &rule.kind, time_ns, rule.cooldown_ns) else { return };
         let seen = Scope { topics: &self.topics, now_ns }.describe(&rule.condition, rule.topic);
         let trigger = &self.watches[index].trigger;
@@ -121,7 +121,7 @@ impl Engine {
         if kind == "heartbeat" {
             return self.beat(&name, usize::MAX, time_ns, window_ns);
         }
-        self.successes.taint(kind, time_ns - window_ns..=time_ns);
+        self.taint(kind, window_ns, time_ns..=time_ns);
         let Some(id) = self.admit(&name, kind, time_ns, 0) else { return };
         let outcome = Outcome {
             kind: kind.clone(),
@@ -268,7 +268,7 @@ impl Engine {
         let inputs = rule.map_or(&[][..], |rule| &self.config.rules[rule].inputs);
         let question =
             Question { time_ns: outcome.time_ns, window_ns, decision_id: &outcome.decision_id, position, inputs };
-        let past = self.past();
+        let (past, is_barred) = (self.past(), barred.is_some());
         let Answer { mut bindings, status, refusal, caveats } =
             barred.map_or_else(|| past.attribute(&question), Answer::refused);
         if !is_failure(&outcome.kind) {
@@ -280,8 +280,8 @@ impl Engine {
         }
         bindings.iter_mut().for_each(|binding| binding.incident_id.clone_from(&id));
         let watched = rule.map(|rule| self.watched(rule)).unwrap_or_default();
-        let excerpt = excerpt::take(&past, &question, fired_ns, &watched, &bindings);
-        let incident = Incident {
+        let mut excerpt = excerpt::take(&past, &question, fired_ns, &watched, &bindings);
+        let mut incident = Incident {
             id,
             recording: self.context.recording.clone(),
             clip: Some(self.clip(outcome.time_ns, fired_ns, bindings.iter().map(|binding| binding.time_ns).min())),
@@ -303,6 +303,7 @@ impl Engine {
             self.unmatched.drain(..self.unmatched.len().saturating_sub(MOST_UNMATCHED));
             self.unmatched.extend(again);
         }
+        self.weigh(&mut incident, &mut excerpt, is_barred);
         self.events.push(Event::Incident(Box::new(incident), excerpt));
     }
 

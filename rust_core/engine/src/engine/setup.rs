@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Context, Engine, Watch, outcomes::Ledger, successes::Successes};
+use super::{Context, Engine, Watch, learning::Learning, outcomes::Ledger, successes::Successes};
 use crate::{
     attribution::{Track, coverage, explicit::Ids, spatial, upstream},
+    baseline::capture,
     config::Config,
     contract::Role,
     history::History,
+    message::SECOND_NS,
     pace::Pace,
     rules::{
         DEFAULT_WINDOW_NS,
@@ -22,7 +24,13 @@ impl Engine {
     pub fn new(config: Arc<Config>, context: Context) -> Self {
         let reported_ns = context.reported_window_ns.max(DEFAULT_WINDOW_NS);
         let look_back_ns = config.rules.iter().map(|rule| rule.window_ns + rule.for_ns).fold(reported_ns, i64::max);
-        let tracks = tracks(&config, look_back_ns + context.late_ns, context.reported_window_ns > 0);
+        let tile_ns = capture::tile_ns(config.longest_window_ns().max(context.reported_window_ns));
+        let spare_ns = if context.sample.is_some() { tile_ns } else { 0 }.max(capture::lead_in_ns(look_back_ns));
+        let ripe_ns = look_back_ns + context.late_ns + context.grace_ns;
+        let mut tracks = tracks(&config, look_back_ns + context.late_ns, context.reported_window_ns > 0);
+        for history in tracks.iter_mut().filter(|track| track.role != Role::Outcome).map(|track| &mut track.history) {
+            history.keep_ns = history.keep_ns.max(ripe_ns + spare_ns + SECOND_NS);
+        }
         let watches = config.rules.iter().map(|rule| {
             let mut names = Vec::new();
             rule.condition.walk(&mut |expr| {
@@ -63,7 +71,9 @@ impl Engine {
             successes: Successes::new(look_back_ns),
             row: Vec::new(),
             unreadable_reports: 0,
+            learning: context.sample.clone().map(|sample| Learning::new(sample, tile_ns, ripe_ns)),
             events: Vec::new(),
+            windows: Vec::new(),
             config,
             context,
         }

@@ -95,6 +95,23 @@ def upgrade() -> None:
         PrimaryKeyConstraint("tenant", "id", name="calibrations_key"),
     )
     op.create_table(
+        "baselines",
+        Column("tenant", Text, nullable=False),
+        Column("robot_type", Text, nullable=False),
+        Column("id", Text, nullable=False),
+        Column("change", BigInteger, nullable=False),
+        Column("body", LargeBinary, nullable=False),
+        PrimaryKeyConstraint("tenant", "robot_type", "id", name="baselines_key"),
+    )
+    op.create_table(
+        "stretches",
+        Column("tenant", Text, nullable=False),
+        Column("key", Text, nullable=False),
+        Column("change", BigInteger, nullable=False),
+        Column("body", LargeBinary, nullable=False),
+        PrimaryKeyConstraint("tenant", "key", name="stretches_key"),
+    )
+    op.create_table(
         "clip_files",
         Column("path", Text, nullable=False),
         Column("stamp", Text, nullable=False),

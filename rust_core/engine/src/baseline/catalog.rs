@@ -1,0 +1,213 @@
+//! The topics and fields that a baseline knows, and whether each is a quantity or a mode.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::stats::{quantile, sorted};
+use crate::{
+    config::Config,
+    contract::{FieldKind, Role, Stretch, TraceField},
+    words,
+};
+
+/// Past this many moving numbers in all, each topic keeps its first few.
+const MOST_QUANTITIES: usize = 400;
+const MOST_STATES: usize = 32;
+const MOST_STATES_OF_NUMBER: usize = 8;
+/// A mode's known states must cover this share of its changes.
+const COVERED: f64 = 0.85;
+/// Counting stops at this many different values.
+const MOST_COUNTED: usize = 512;
+
+pub struct Topic {
+    pub role: Role,
+    /// Empty where the config declares none.
+    pub inputs: Vec<usize>,
+    /// The median time between messages; infinite when unknown.
+    pub period_s: f64,
+    /// Whether it is published at a rate, and not on events.
+    pub is_steady: bool,
+    /// A longer silence is unusual; infinite when that cannot be told.
+    pub longest_gap_s: f64,
+    pub variables: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum State {
+    Text(String),
+    /// The bits of an `f64`.
+    Number(u64),
+}
+
+impl State {
+    pub fn of(field: &TraceField, value: f64) -> Self {
+        match field.labels.get(value as usize) {
+            _ if value.is_nan() => Self::Number(f64::NAN.to_bits()),
+            Some(label) => Self::Text(label.clone()),
+            None => Self::Number((value + 0.0).to_bits()),
+        }
+    }
+
+    pub fn shown(&self, kind: FieldKind) -> String {
+        match *self {
+            Self::Text(ref text) => words::quoted(text),
+            Self::Number(bits) if f64::from_bits(bits).is_nan() => "unset".into(),
+            Self::Number(bits) if kind == FieldKind::Flag => (bits != 0).to_string(),
+            Self::Number(bits) => words::number(f64::from_bits(bits)),
+        }
+    }
+}
+
+pub struct Variable {
+    pub topic: usize,
+    pub name: String,
+    pub kind: FieldKind,
+    /// Commonest first. Empty for a quantity.
+    pub states: Vec<State>,
+}
+
+impl Variable {
+    pub fn is_quantity(&self) -> bool {
+        self.states.is_empty()
+    }
+}
+
+pub struct Catalog {
+    pub topics: Vec<Topic>,
+    pub variables: Vec<Variable>,
+    by_name: HashMap<String, usize>,
+}
+
+#[derive(Default)]
+struct Seen<'a> {
+    gaps_s: Vec<f64>,
+    rows: usize,
+    fields: Vec<(&'a str, Vec<&'a TraceField>)>,
+}
+
+impl Catalog {
+    pub fn new(config: &Config, normal: &[&Stretch]) -> Self {
+        let mut catalog = Self { topics: Vec::new(), variables: Vec::new(), by_name: HashMap::new() };
+        let mut wanted = Vec::new();
+        for stream in &config.streams {
+            if !wanted.contains(&stream.topic) {
+                wanted.push(stream.topic);
+            }
+        }
+        let mut seen: Vec<_> = wanted.iter().map(|_| Seen::default()).collect();
+        for (index, &topic) in wanted.iter().enumerate() {
+            catalog.by_name.insert(bare(&config.wanted.topics[topic].name).to_owned(), index);
+        }
+        for trace in normal.iter().flat_map(|stretch| &stretch.traces) {
+            let Some(seen) = catalog.topic(&trace.topic).map(|topic| &mut seen[topic]) else { continue };
+            seen.gaps_s.extend(trace.steps_ns.iter().skip(2).map(|&step_ns| words::seconds(step_ns)));
+            seen.rows += trace.steps_ns.len();
+            for (position, field) in trace.fields.iter().enumerate() {
+                let at_hand = seen.fields.get(position).is_some_and(|known| known.0 == field.name).then_some(position);
+                match at_hand.or_else(|| seen.fields.iter().position(|known| known.0 == field.name)) {
+                    Some(index) => seen.fields[index].1.push(field),
+                    None => seen.fields.push((&field.name, vec![field])),
+                }
+            }
+        }
+
+        let mut found = Vec::new();
+        for (index, (&topic, seen)) in wanted.iter().zip(seen).enumerate() {
+            let streams = || config.streams.iter().filter(|stream| stream.topic == topic);
+            let inputs = streams().flat_map(|stream| &stream.inputs);
+            let inputs = inputs.filter_map(|input| wanted.iter().position(|topic| topic == input));
+            let (period_s, is_steady, longest_gap_s) = pace(sorted(seen.gaps_s));
+            catalog.topics.push(Topic {
+                role: streams().next().map_or(Role::Signal, |stream| stream.role),
+                inputs: inputs.filter(|&input| input != index).collect(),
+                period_s,
+                is_steady,
+                longest_gap_s,
+                variables: Vec::new(),
+            });
+            let mut quantities = 0;
+            for (name, fields) in seen.fields {
+                let kind = fields[0].kind();
+                let Some(states) =
+                    states(&fields, kind, if is_steady && period_s < 1.0 { seen.rows } else { usize::MAX })
+                else {
+                    continue;
+                };
+                quantities += usize::from(states.is_empty());
+                found.push((quantities, Variable { topic: index, name: name.to_owned(), kind, states }));
+            }
+        }
+        let mut ranks: Vec<_> = found.iter().filter(|found| found.1.is_quantity()).map(|found| found.0).collect();
+        ranks.sort_unstable();
+        let most = ranks.get(MOST_QUANTITIES).map_or(usize::MAX, |&rank| (rank - 1).max(1));
+        for (_, variable) in found.into_iter().filter(|(rank, variable)| *rank <= most || !variable.is_quantity()) {
+            catalog.topics[variable.topic].variables.push(catalog.variables.len());
+            catalog.variables.push(variable);
+        }
+        catalog
+    }
+
+    pub fn topic(&self, name: &str) -> Option<usize> {
+        self.by_name.get(bare(name)).copied()
+    }
+
+    pub fn quantities(&self, topic: usize) -> impl Iterator<Item = usize> {
+        self.topics[topic].variables.iter().copied().filter(|&variable| self.variables[variable].is_quantity())
+    }
+
+    /// Whether a message of `source` comes before one of `target` that has the same stamp.
+    pub fn comes_first(&self, source: usize, target: usize) -> bool {
+        let declared = |source: usize, target: usize| self.topics[target].inputs.contains(&source);
+        let place = |topic: usize| (self.topics[topic].role == Role::Decision, topic);
+        match (declared(source, target), declared(target, source)) {
+            (forward, backward) if forward != backward => forward,
+            _ => place(source) < place(target),
+        }
+    }
+}
+
+fn bare(topic: &str) -> &str {
+    topic.trim_start_matches('/')
+}
+
+/// The period, whether it is steady, and the longest usual gap.
+fn pace(gaps_s: Vec<f64>) -> (f64, bool, f64) {
+    if gaps_s.len() < 4 {
+        return (f64::INFINITY, false, f64::INFINITY);
+    }
+    let period_s = quantile(&gaps_s, 0.5).max(1e-3);
+    let is_steady =
+        gaps_s.len() >= 16 && quantile(&gaps_s, 0.9) < 2.2 * period_s && quantile(&gaps_s, 0.25) > 0.4 * period_s;
+    let longest_s = match gaps_s.len() {
+        _ if is_steady && period_s < 1.0 => (1.5 * quantile(&gaps_s, 0.98)).max(2.5 * period_s).max(0.08),
+        _ if is_steady => 1.4 * quantile(&gaps_s, 0.95),
+        40.. => (2.0 * quantile(&gaps_s, 0.98)).max(0.08),
+        _ => f64::INFINITY,
+    };
+    (period_s, is_steady, longest_s)
+}
+
+/// A mode's states, or none of them for a quantity. Free text is neither.
+fn states(fields: &[&TraceField], kind: FieldKind, streamed_rows: usize) -> Option<Vec<State>> {
+    let (mut counts, mut runs) = (BTreeMap::<State, usize>::new(), 0);
+    for field in fields {
+        for run in field.values.chunk_by(|a, b| a.to_bits() == b.to_bits()) {
+            *counts.entry(State::of(field, run[0])).or_default() += 1;
+            runs += 1;
+        }
+        if counts.len() > MOST_COUNTED {
+            return (kind != FieldKind::Text).then(Vec::new);
+        }
+    }
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    counts.truncate(if kind == FieldKind::Number { MOST_STATES_OF_NUMBER } else { MOST_STATES });
+    let is_covered = counts.iter().map(|(_, count)| count).sum::<usize>() as f64 >= COVERED * runs as f64;
+    // A coarse sensor has few values too, but flickers between them.
+    let flickers =
+        runs - fields.len() > streamed_rows / 5 && matches!(kind, FieldKind::Number | FieldKind::WholeNumber);
+    if is_covered && !flickers {
+        Some(counts.into_iter().map(|(state, _)| state).collect())
+    } else {
+        (kind != FieldKind::Text).then(Vec::new)
+    }
+}

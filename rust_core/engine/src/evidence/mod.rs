@@ -1,0 +1,17 @@
+//! Ranks the decisions before a failure by how they depart from the robot's baseline.
+
+mod chain;
+mod knowledge;
+mod leads;
+mod model;
+mod oddity;
+mod odds;
+mod plots;
+mod rarity;
+mod reasons;
+mod switches;
+mod timing;
+mod values;
+
+pub use knowledge::Knowledge;
+pub use model::{Model, Without};

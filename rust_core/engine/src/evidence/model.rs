@@ -1,0 +1,137 @@
+//! A baseline made ready to weigh failures: what is normal, how rare each oddity is, and what precedes failures.
+
+use std::collections::BTreeMap;
+
+use super::{
+    chain::{self, Departure, Graph},
+    oddity::{KINDS, Oddity},
+    odds::{Candidate, Case, Odds, Precedent},
+    rarity::Tally,
+};
+use crate::{
+    baseline::{Normal, Sample, catalog::Catalog, frame::Frame},
+    config::Config,
+    contract::{BaselineSummary, Evidence, Stretch},
+    spread::Spread,
+    words,
+};
+
+/// With less normal running than this, nothing can be learned.
+const LEAST_S: f64 = 5.0;
+
+/// What is left out, to measure what it adds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Without {
+    #[default]
+    Nothing,
+    Evidence(Evidence),
+    Chain,
+}
+
+pub struct Model {
+    pub(super) normal: Normal,
+    pub(super) summary: BaselineSummary,
+    graph: Graph,
+    /// The oddities of normal running, and those of them that were no echo.
+    pub(super) all: Tally,
+    origins: Tally,
+    /// By kind of failure.
+    precedents: BTreeMap<String, Precedent>,
+    /// By kind of failure: the topics that its rules say it follows from.
+    outcome_inputs: BTreeMap<String, Vec<usize>>,
+    without: Without,
+}
+
+/// One window, weighed. Departures, candidates and shares go together.
+pub(super) struct Verdict {
+    pub departures: Vec<Departure>,
+    pub case: Case,
+    pub odds: Odds,
+}
+
+impl Model {
+    /// None when the sample holds too little normal running.
+    pub fn fit(config: &Config, sample: &Sample, without: Without, spread: Spread) -> Option<Self> {
+        let summary = Some(sample.summary()).filter(|summary| summary.seconds >= LEAST_S)?;
+        let (stretches, window_ns): (Vec<_>, _) = (sample.normal().collect(), config.longest_window_ns());
+        let catalog = Catalog::new(config, &stretches);
+        let frames = spread.map(&stretches, |stretch| Frame::new(&catalog, stretch));
+        let normal = Normal::fit(catalog, &frames, window_ns, spread);
+
+        let mut outcome_inputs = BTreeMap::<_, Vec<_>>::new();
+        for rule in &config.rules {
+            let inputs =
+                rule.inputs.iter().filter_map(|&input| normal.catalog.topic(&config.wanted.topics[input].name));
+            outcome_inputs.entry(rule.kind.clone()).or_default().extend(inputs);
+        }
+        let (all, origins) = (Tally::over(summary.seconds), Tally::over(summary.seconds));
+        let (graph, precedents) = (Graph::new(&normal.inputs), BTreeMap::new());
+        let mut model = Self { normal, summary, graph, all, origins, precedents, outcome_inputs, without };
+
+        let oddities = spread.map(&frames, |frame| model.oddities(frame));
+        oddities.iter().flatten().for_each(|oddity| model.all.add(oddity, 1.0));
+        let departures =
+            spread.map(&oddities, |oddities| model.departures(oddities.clone(), words::seconds(window_ns)));
+        for departure in departures.iter().flatten() {
+            departure.oddities.iter().for_each(|oddity| model.origins.add(oddity, 0.2 + 0.8 * (1.0 - departure.echo)));
+        }
+
+        if without != Without::Evidence(Evidence::PrecedesFailures) {
+            let failures: Vec<_> = sample.failures().collect();
+            let cases = spread.map(&failures, |stretch| model.case(&model.frame(stretch)).1);
+            let mut by_kind = BTreeMap::<_, Vec<_>>::new();
+            failures
+                .iter()
+                .zip(cases)
+                .for_each(|(stretch, case)| by_kind.entry(&stretch.failure_kind).or_default().push(case));
+            let topics = model.topics();
+            model.precedents =
+                by_kind.into_iter().map(|(kind, cases)| (kind.clone(), Precedent::learn(&cases, topics))).collect();
+        }
+        Some(model)
+    }
+
+    pub(super) fn frame<'a>(&self, stretch: &'a Stretch) -> Frame<'a> {
+        Frame::new(&self.normal.catalog, stretch)
+    }
+
+    fn topics(&self) -> usize {
+        self.normal.catalog.topics.iter().filter(|topic| !topic.variables.is_empty()).count().max(1)
+    }
+
+    fn oddities(&self, frame: &Frame) -> Vec<Oddity> {
+        let found = KINDS.iter().flat_map(|kind| kind(&self.normal, frame));
+        found.filter(|oddity| self.without != Without::Evidence(oddity.evidence())).collect()
+    }
+
+    fn departures(&self, oddities: Vec<Oddity>, window_s: f64) -> Vec<Departure> {
+        let mut departures = chain::departures(&self.normal, oddities, &self.all, window_s);
+        if self.without != Without::Chain {
+            chain::link(&self.normal, &self.graph, &mut departures, window_s);
+        }
+        departures
+    }
+
+    fn case(&self, frame: &Frame) -> (Vec<Departure>, Case) {
+        let window_s = words::seconds(frame.stretch.window_ns).max(1e-3);
+        let departures = self.departures(self.oddities(frame), window_s);
+        let inputs = self.outcome_inputs.get(&frame.stretch.failure_kind).map_or(&[][..], Vec::as_slice);
+        let candidates = departures.iter().map(|departure| {
+            let leads_there =
+                inputs.is_empty() || inputs.iter().any(|&input| self.graph.reaches(departure.first().topic, input));
+            Candidate::new(departure, &self.origins, if leads_there { 1.0 } else { 0.1 }, window_s)
+        });
+        let case = Case { key: frame.stretch.key, candidates: candidates.collect() };
+        (departures, case)
+    }
+
+    pub(super) fn precedent(&self, frame: &Frame) -> Option<&Precedent> {
+        self.precedents.get(&frame.stretch.failure_kind)
+    }
+
+    pub(super) fn weigh(&self, frame: &Frame) -> Verdict {
+        let (departures, case) = self.case(frame);
+        let odds = self.precedent(frame).unwrap_or(&Precedent::default()).weigh(&case, self.topics());
+        Verdict { departures, case, odds }
+    }
+}

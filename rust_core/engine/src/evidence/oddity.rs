@@ -1,0 +1,117 @@
+//! One way in which one topic was not normal. A new kind of evidence is a function added to [`KINDS`].
+
+use super::{switches, timing, values};
+use crate::{
+    baseline::{Normal, frame::Frame, quantities::View},
+    contract::Evidence,
+};
+
+pub const KINDS: [fn(&Normal, &Frame) -> Vec<Oddity>; 4] =
+    [values::unexpected, timing::silences, timing::freezes, switches::oddities];
+
+/// Times are a frame's.
+#[derive(Clone, Debug)]
+pub struct Oddity {
+    pub topic: usize,
+    pub variable: Option<usize>,
+    pub start_s: f64,
+    pub end_s: f64,
+    /// On a logarithmic scale. It is only compared within one [`Class`].
+    pub strength: f64,
+    /// It came all at once, as faults of software do and the physical world seldom does.
+    pub is_sudden: bool,
+    /// It is unusual, and is what the topic's inputs call for.
+    pub is_explained: bool,
+    pub detail: Detail,
+}
+
+#[derive(Clone, Debug)]
+pub enum Detail {
+    /// Where it was furthest off.
+    Value {
+        view: View,
+        row: usize,
+        expected: f64,
+        tolerance: f64,
+    },
+    Silence {
+        since_s: f64,
+    },
+    Frozen {
+        rows: usize,
+    },
+    /// A change that was seen only so often; with no `from`, a state that was already there.
+    Rare {
+        from: Option<u8>,
+        to: u8,
+        seen: usize,
+    },
+    /// A usual change, at a time when the inputs do not call for it.
+    OutOfTurn {
+        from: u8,
+        to: u8,
+        seen: usize,
+        of: usize,
+        setting: Setting,
+    },
+    Early {
+        from: u8,
+        to: u8,
+        waited_s: f64,
+        usual_s: f64,
+        setting: Setting,
+    },
+    Overdue {
+        to: u8,
+        since_s: f64,
+        usual_s: f64,
+        setting: Setting,
+    },
+}
+
+/// Some modes, each with its state.
+pub type Setting = Vec<(usize, u8)>;
+
+/// Oddities that count as alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Class {
+    pub topic: usize,
+    evidence: Evidence,
+    is_explained: bool,
+    mode: Option<(usize, u8)>,
+}
+
+impl Oddity {
+    pub fn evidence(&self) -> Evidence {
+        match self.detail {
+            Detail::Value { .. } | Detail::OutOfTurn { .. } | Detail::Early { .. } => Evidence::UnexpectedValue,
+            Detail::Silence { .. } | Detail::Overdue { .. } => Evidence::Late,
+            Detail::Frozen { .. } => Evidence::Frozen,
+            Detail::Rare { .. } => Evidence::RareMode,
+        }
+    }
+
+    /// The state that a mode took, or should have.
+    fn state(&self) -> Option<u8> {
+        match self.detail {
+            Detail::Rare { to, .. }
+            | Detail::OutOfTurn { to, .. }
+            | Detail::Early { to, .. }
+            | Detail::Overdue { to, .. } => Some(to),
+            _ => None,
+        }
+    }
+
+    pub fn is_of_mode(&self) -> bool {
+        self.state().is_some()
+    }
+
+    pub fn class(&self) -> Class {
+        Class {
+            topic: self.topic,
+            evidence: self.evidence(),
+            is_explained: self.is_explained,
+            mode: self.variable.zip(self.state()),
+        }
+    }
+}

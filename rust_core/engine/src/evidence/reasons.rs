@@ -1,0 +1,144 @@
+//! An oddity as a sentence that can be checked on a plot.
+
+use super::oddity::{Detail, Oddity, Setting};
+use crate::{
+    baseline::{Normal, frame::Frame, quantities::View},
+    words,
+};
+
+const MOST_NAMED: usize = 3;
+
+pub fn length(seconds: f64) -> String {
+    words::duration((seconds * 1e9).round() as i64)
+}
+
+/// `1.2 s before the outcome`
+pub fn before(time_s: f64) -> String {
+    format!("{} before the outcome", length(-time_s))
+}
+
+/// `a, b and c`, or `a, b, c and 2 more`
+pub fn list(mut names: Vec<String>) -> String {
+    if names.len() > MOST_NAMED + 1 {
+        let more = names.split_off(MOST_NAMED).len();
+        names.push(format!("{more} more"));
+    }
+    match names.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+pub fn sentence(normal: &Normal, frame: &Frame, oddity: &Oddity) -> String {
+    let (topic, when) = (&normal.catalog.topics[oddity.topic], before(oddity.start_s));
+    let lasted = length(oddity.end_s - oddity.start_s);
+    let Some((index, variable)) = oddity.variable.map(|index| (index, &normal.catalog.variables[index])) else {
+        let since_s = if let Detail::Silence { since_s } = oddity.detail { since_s } else { oddity.start_s };
+        let (silence, period) = (length(oddity.end_s - since_s), length(topic.period_s));
+        return format!("No message came for {silence} from {}; one usually comes every {period}.", before(since_s));
+    };
+    let name = &variable.name;
+    let at = |row: usize| frame.state(index, row).shown(variable.kind);
+    let row = frame.row_at(oddity.topic, oddity.start_s);
+    let (now, earlier) = (at(row), at(row.saturating_sub(1)));
+    match &oddity.detail {
+        &Detail::Value { view, row, expected, tolerance } => {
+            let time_s = frame.times_s[oddity.topic][row];
+            let span = match oddity.end_s > oddity.start_s && topic.is_steady {
+                true if time_s == oddity.start_s => format!(" It stayed off for {lasted}."),
+                true => format!(" It was off for {lasted} from {when}."),
+                false => String::new(),
+            };
+            let (expected, source) = (range(expected, tolerance), source(normal, frame, index, view));
+            format!("{name} was {}, {}, where {expected} was expected from {source}.{span}", at(row), before(time_s))
+        }
+        Detail::Silence { .. } => String::new(),
+        Detail::Frozen { rows } => {
+            format!("{name} repeated {now} for {rows} messages ({lasted}) from {when}; it usually keeps moving.")
+        }
+        Detail::Rare { from: None, .. } => {
+            format!("{name} was already {now}, {when}, which is not among its usual values.")
+        }
+        Detail::Rare { to, .. } if usize::from(*to) == variable.states.len() => {
+            format!("{name} went from {earlier} to {now}, {when}, which is not among its usual values.")
+        }
+        Detail::Rare { seen, .. } => {
+            format!("{name} went from {earlier} to {now}, {when}; the baseline has that change {}.", times(*seen))
+        }
+        Detail::OutOfTurn { seen, of, setting, .. } => {
+            let setting = described(normal, frame, setting);
+            format!(
+                "{name} went from {earlier} to {now}, {when}, while {setting}. Of {of} such changes in the baseline, {seen} came then."
+            )
+        }
+        Detail::Early { waited_s, usual_s, setting, .. } => {
+            let (waited, usual) = (length(*waited_s), length(*usual_s));
+            let setting = if setting.is_empty() {
+                String::new()
+            } else {
+                format!(" in which {}", described(normal, frame, setting))
+            };
+            format!(
+                "{name} went from {earlier} to {now}, {when}, after {waited}{setting}; it usually takes at least {usual}."
+            )
+        }
+        Detail::Overdue { to, since_s, usual_s, setting, .. } => {
+            let (waited, usual, to) = (length(oddity.end_s - since_s), length(*usual_s), state(normal, index, *to));
+            let setting = if setting.is_empty() {
+                String::new()
+            } else {
+                format!(" while {}", described(normal, frame, setting))
+            };
+            format!(
+                "{name} stayed {now} for {waited}{setting}. It usually turns {to} within {usual}, which ran out {when}."
+            )
+        }
+    }
+}
+
+pub fn times(count: usize) -> String {
+    match count {
+        0 => "not once".into(),
+        1 => "once".into(),
+        _ => format!("{count} times"),
+    }
+}
+
+/// `0.12 ± 0.09`, to the tolerance's second digit.
+fn range(expected: f64, tolerance: f64) -> String {
+    let decimals = 1.0 - tolerance.log10().floor();
+    if !(0.0..=8.0).contains(&decimals) {
+        return format!("{} ± {}", words::number(expected), words::number(tolerance));
+    }
+    format!("{expected:.0$} ± {tolerance:.0$}", decimals as usize)
+}
+
+/// What a prediction was made from.
+fn source(normal: &Normal, frame: &Frame, variable: usize, view: View) -> String {
+    let topic = normal.catalog.variables[variable].topic;
+    let quantity = normal.quantities[topic].each.iter().filter(|quantity| quantity.variable == variable);
+    let predictor = quantity.flat_map(|quantity| &quantity.views).filter(|known| known.0 == view);
+    let mut topics: Vec<_> =
+        predictor.flat_map(|known| known.1.follows()).map(|input| normal.catalog.variables[input].topic).collect();
+    topics.sort_by_key(|&input| (input == topic, input));
+    topics.dedup();
+    let names =
+        topics.into_iter().map(|input| if input == topic { "its own past" } else { frame.names[input] }.to_owned());
+    Some(list(names.collect())).filter(|names| !names.is_empty()).unwrap_or_else(|| "normal running".into())
+}
+
+fn state(normal: &Normal, variable: usize, state: u8) -> String {
+    let variable = &normal.catalog.variables[variable];
+    variable
+        .states
+        .get(usize::from(state))
+        .map_or_else(|| "an unusual value".into(), |state| state.shown(variable.kind))
+}
+
+fn described(normal: &Normal, frame: &Frame, setting: &Setting) -> String {
+    let said = setting.iter().map(|&(input, value)| {
+        let variable = &normal.catalog.variables[input];
+        format!("{}.{} was {}", frame.names[variable.topic], variable.name, state(normal, input, value))
+    });
+    list(said.collect())
+}

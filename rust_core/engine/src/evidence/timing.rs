@@ -1,0 +1,76 @@
+//! Evidence: a topic is late or missing, or repeats a value that always moves.
+
+use super::oddity::{Detail, Oddity};
+use crate::baseline::{Normal, frame::Frame};
+
+/// When this share of the steady topics is silent at once, it is the recorder that stopped.
+const ALL_SILENT: f64 = 0.8;
+
+pub fn silences(normal: &Normal, frame: &Frame) -> Vec<Oddity> {
+    let mut oddities = Vec::new();
+    for (topic, of) in normal.catalog.topics.iter().enumerate() {
+        // A mode that is published on change is silent for as long as it holds, which `switches` looks at.
+        if !of.is_steady && !of.variables.is_empty() && normal.catalog.quantities(topic).next().is_none() {
+            continue;
+        }
+        let times_s = &frame.times_s[topic];
+        for (row, &last_s) in times_s.iter().enumerate() {
+            let end_s = times_s.get(row + 1).copied().unwrap_or(0.0);
+            let silence_s = end_s - last_s.max(frame.start_s - of.longest_gap_s);
+            if end_s > frame.start_s && silence_s > of.longest_gap_s && !is_recorder_gap(normal, frame, last_s, end_s) {
+                oddities.push(Oddity {
+                    topic,
+                    variable: None,
+                    start_s: last_s + if of.is_steady { of.period_s } else { of.longest_gap_s / 2.0 },
+                    end_s,
+                    strength: 2.0 * (silence_s / of.period_s).ln(),
+                    is_sudden: true,
+                    is_explained: false,
+                    detail: Detail::Silence { since_s: last_s },
+                });
+            }
+        }
+    }
+    oddities
+}
+
+fn is_recorder_gap(normal: &Normal, frame: &Frame, from_s: f64, to_s: f64) -> bool {
+    let margin_s = (to_s - from_s) / 4.0;
+    let due = normal.catalog.topics.iter().zip(&frame.times_s);
+    let due: Vec<_> =
+        due.filter(|(of, times_s)| of.is_steady && of.period_s < 2.0 * margin_s && !times_s.is_empty()).collect();
+    let count_before = |times_s: &[f64], time_s: f64| times_s.partition_point(|&time| time < time_s);
+    let silent = due
+        .iter()
+        .filter(|(_, times_s)| count_before(times_s, from_s + margin_s) == count_before(times_s, to_s - margin_s));
+    due.len() > 1 && silent.count() as f64 >= ALL_SILENT * due.len() as f64
+}
+
+pub fn freezes(normal: &Normal, frame: &Frame) -> Vec<Oddity> {
+    let mut oddities = Vec::new();
+    for (topic, quantities) in normal.quantities.iter().enumerate() {
+        let times_s = &frame.times_s[topic];
+        for (quantity, fewest) in quantities.each.iter().filter_map(|quantity| Some((quantity, quantity.frozen_rows?)))
+        {
+            let mut end = 0;
+            for run in frame.values[quantity.variable].chunk_by(|a, b| a == b) {
+                end += run.len();
+                // At rest, or at a limit, a value is meant to stay.
+                let is_meant = [0.0, quantity.low, quantity.high].contains(&run[0]);
+                if run.len() >= fewest && !is_meant && times_s[end - 1] >= frame.start_s {
+                    oddities.push(Oddity {
+                        topic,
+                        variable: Some(quantity.variable),
+                        start_s: times_s[end - run.len() + 1],
+                        end_s: times_s[end - 1],
+                        strength: 2.0 * (run.len() as f64).ln(),
+                        is_sudden: true,
+                        is_explained: false,
+                        detail: Detail::Frozen { rows: run.len() },
+                    });
+                }
+            }
+        }
+    }
+    oddities
+}
