@@ -18,10 +18,10 @@ def started():
 def serve(started):
     """Starts `backtrail serve` on a config's text."""
 
-    def start(text, bridge=None):
+    def start(text, bridge=None, *flags):
         config(text)
         url = () if bridge is None else ("--bridge", getattr(bridge, "url", bridge))
-        child = process(*SERVE, *url)
+        child = process(*SERVE, *url, *flags)
         running = Running(started.enter_context(child))
         started.enter_context(running.client)
         return running

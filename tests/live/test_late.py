@@ -11,7 +11,8 @@ from served import eventually
 
 
 def test_a_late_outcome_gets_its_own_window_or_says_that_it_is_gone(serve, sdk):
-    sidecar, messages = serve(BUMPS + settings(), sdk), sent(driving(0, 150))
+    # A sidecar that learns remembers for longer.
+    sidecar, messages = serve(BUMPS + settings(), sdk, "--baseline=none"), sent(driving(0, 150))
     sidecar.hear(sdk, messages)
     first = sidecar.client.report("dropped_box", time_ns=ns(105))
     assert sidecar.client.report("dropped_box", time_ns=ns(105)).id == first.id

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import backtrail
 from backtrail.model.v1.incident_pb2 import STATUS_TRUSTED
+from backtrail.workbench.baselines import export
 from live.bridges import recorded, sent
 from live.rig import assert_whole, on, settings, summary
-from scenes import decision, flag, odometry, ros, rule, stream, table, twist, write
+from scenes import config, decision, flag, odometry, ros, rule, stream, table, twist, write
 
 DEMO = Path(backtrail.__file__).parent / "demo_data"
 RULES = (
@@ -44,15 +45,23 @@ SCENE = [
 ]
 
 
+def pinned(recording, text):
+    """The recording's incidents, and the flag that pins the baseline that they were weighed against."""
+    incidents = backtrail.attribute(recording, config=config(text), workspace="laptop").incidents
+    export(None, "pinned.baseline", workspace="laptop")
+    return incidents, "--baseline=pinned.baseline"
+
+
 def findings(incident):
     fields = ("id", "outcome", "bindings", "status", "refusal", "repeats", "window_ns", "caveats", "identity")
+    fields += ("chain", "baseline")
     clip = incident.clip
     return {name: getattr(incident, name) for name in fields} | {"clip": (clip.start_ns, clip.end_ns, clip.missing)}
 
 
 def test_a_scripted_run_gives_the_incidents_of_its_file_and_whole_clips(serve, sdk):
-    sidecar, messages = serve(RULES, sdk), sent(SCENE)
-    expected = backtrail.attribute(write(SCENE), store=False).incidents
+    expected, pin = pinned(write(SCENE), RULES)
+    sidecar, messages = serve(RULES, sdk, pin), sent(SCENE)
     sidecar.hear(sdk, messages)
     found = sidecar.finished(8)
 
@@ -79,8 +88,9 @@ def test_a_scripted_run_gives_the_incidents_of_its_file_and_whole_clips(serve, s
 
 
 def test_the_demo_recording_gives_the_incidents_of_its_file_and_whole_clips(serve, sdk):
-    sidecar, messages = serve((DEMO / "robot.toml").read_text(), sdk), recorded(DEMO / "warehouse.mcap")
-    expected = backtrail.attribute(DEMO / "warehouse.mcap", store=False).incidents
+    text = (DEMO / "robot.toml").read_text()
+    expected, pin = pinned(DEMO / "warehouse.mcap", text)
+    sidecar, messages = serve(text, sdk, pin), recorded(DEMO / "warehouse.mcap")
     sidecar.hear(sdk, messages)
     found = sidecar.finished(len(expected))
 

@@ -4,14 +4,18 @@ import json
 import math
 import random
 import uuid
+from functools import partial
 
 import pytest
 from pytest import approx
 
+import scenes
 from backtrail import Method, RefusalKind, Status
-from scenes import Raw, decision, flag, only, ros, rule, run, seconds, stream, table, twist
+from scenes import Raw, decision, flag, only, ros, rule, seconds, stream, table, twist
 
 FAULT = rule(topic="/fault")
+# The cascade alone. test_evidence.py has what a baseline adds.
+run = partial(scenes.run, baseline="none")
 
 
 def fault(time, **fields):

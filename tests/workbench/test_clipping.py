@@ -11,6 +11,7 @@ from mcap.reader import make_reader
 import backtrail
 from backtrail import Incident
 from backtrail.model.v1.incident_pb2 import Excerpt
+from backtrail.workbench.baselines import export
 from scenes import (
     OWN_TYPES,
     STOP,
@@ -53,10 +54,14 @@ def leads(incident):
 
 
 def found_again(incident):
-    """From the clip alone, in a folder with no config."""
+    """From the clip alone, in a folder with no config, and with the baseline that the incident names."""
     cut(incident)
+    baseline = "none"
+    if incident.baseline.seconds:
+        export(incident.baseline.id, baseline := "pinned.baseline")
     Path("robot.toml").unlink(missing_ok=True)
-    return {again.id: again for again in backtrail.attribute("clip.mcap", store=False).incidents}[incident.id]
+    found = backtrail.attribute("clip.mcap", store=False, baseline=baseline).incidents
+    return {again.id: again for again in found}[incident.id]
 
 
 def test_each_of_two_close_faults_has_its_whole_window_byte_for_byte():

@@ -33,7 +33,7 @@ def test_outcomes_from_outside_join_those_of_rules_in_time_order():
 
 @pytest.mark.parametrize(("options", "window"), [({}, 5), ({"kind": "e_stop"}, 2), ({"window": "40s"}, 40)])
 def test_the_window_is_the_given_one_else_that_of_the_kinds_rule(options, window):
-    incident = only(run(stop_scene(end=60), STOP + 'window = "2s"', at="55s", **options))
+    incident = only(run(stop_scene(end=60), STOP + 'window = "2s"', at="55s", baseline="none", **options))
     assert (incident.window_ns, incident.bindings[0].time_ns) == (window * 10**9, ns(55 - window))
 
 
