@@ -8,12 +8,10 @@ URL is a Lichtblick web app on this machine, such as http://127.0.0.1:8080. Chro
 from __future__ import annotations
 
 import argparse
-import io
 import shutil
 import tempfile
 from pathlib import Path
 
-from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
 
 import backtrail
@@ -76,7 +74,7 @@ def main() -> None:
         page.set_default_timeout(TIMEOUT_MS)
         picture = photograph(page, options.url, Path(scratch))
     options.out.parent.mkdir(parents=True, exist_ok=True)
-    Image.open(io.BytesIO(picture)).convert("RGB").save(options.out, optimize=True)
+    options.out.write_bytes(picture)
     print(f"Wrote {options.out}.")
 
 

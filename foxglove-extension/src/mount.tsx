@@ -26,7 +26,9 @@ class Boundary extends React.Component<React.PropsWithChildren, { error?: string
 
 export function mount(context: PanelExtensionContext): () => void {
   // A viewer provides react-dom, and not react-dom/client.
-  const root = (ReactDOM as unknown as { createRoot: typeof createRoot }).createRoot(context.panelElement);
+  const root = (ReactDOM as { createRoot?: typeof createRoot }).createRoot?.(context.panelElement);
+  if (!root)
+    throw new Error(`The Backtrail panel needs a viewer that provides React 18, and this has ${React.version}.`);
   const session = new Session(context);
   root.render(
     <Boundary>

@@ -66,16 +66,16 @@ export class Session {
   /** Moves a file's playhead. The port cannot seek, so it plays the stored clip from there. */
   async seek(incident: Incident, ns: bigint): Promise<void> {
     if (this.source.get() === "port") {
-      const { start_ns = ns, end_ns = ns } = incident.clip ?? {};
-      const from_ns = ns < start_ns ? start_ns : ns > end_ns ? end_ns : ns;
-      await this.play({ incident_id: incident.id, from_ns });
+      if (incident.clip?.pending) throw new Error("Its clip is still being written. Try again in a few seconds.");
+      await this.play({ incident_id: incident.id, from_ns: ns });
     } else if (this.holds(ns)) this.context.seekPlayback?.(timeOf(ns));
     else throw new Error("That moment is not in what the viewer has open.");
   }
 
   /** Whether the opened file can be moved to this moment. */
   holds(ns: bigint): boolean {
-    return !!this.context.seekPlayback && !!this.extent && ns >= this.extent[0] && ns <= this.extent[1];
+    if (this.source.get() === "port" || !this.context.seekPlayback) return false;
+    return !!this.extent && ns >= this.extent[0] && ns <= this.extent[1];
   }
 
   async play(request: Request<"play">): Promise<void> {
@@ -153,6 +153,7 @@ export class Session {
     const url = this.settings.url();
     this.feed = new Feed();
     this.unknown.set([]);
+    this.follow();
     this.publish();
     // A viewer that cannot read a whole topic still delivers these as the playhead passes them.
     const topics = { port: [UPDATES], clip: [INCIDENTS, EXCERPTS], other: [] }[source];

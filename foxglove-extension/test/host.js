@@ -15,6 +15,7 @@ function decoder(schemaName, schema) {
 
 class Host {
   seeks = [];
+  times = [];
   state = { colorScheme: "dark", topics: [] };
   subscribed = [];
 
@@ -105,6 +106,7 @@ class Host {
         const message = channel.decode(new Uint8Array(data, 13));
         this.render({}, [{ topic: channel.topic, receiveTime: stamp(view.getBigUint64(5, true)), message }]);
       } else if (view.getUint8(0) === 2) {
+        this.times.push(String(view.getBigUint64(1, true)));
         this.render({ currentTime: stamp(view.getBigUint64(1, true)) });
       } else if (view.getUint8(0) === 3) {
         calls[view.getUint32(5, true)](JSON.parse(new TextDecoder().decode(data.slice(13 + view.getUint32(9, true)))));

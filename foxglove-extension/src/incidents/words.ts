@@ -100,6 +100,8 @@ export function baseline({ recordings, seconds, thin }: BaselineSummary): string
   return thin ? `Thin baseline: only ${size}` : `Baseline: ${size}`;
 }
 
+export const isReported = ({ outcome }: Incident): boolean => !!outcome?.rule.startsWith("reported:");
+
 /** Whether no decision is blamed. A person's confirmation overrules the engine, either way. */
 export function isOutside({ reviews, refusal }: Incident): boolean {
   const review = reviews.at(-1);

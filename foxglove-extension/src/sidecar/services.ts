@@ -13,7 +13,7 @@ const CALLS = {
 const TIMEOUT_MS = 30_000;
 const PROBE_MS = 2000;
 const SILENT = "The sidecar did not answer.";
-const DROPPED = "The sidecar refused, and this viewer does not pass on why. The same command in a terminal says it.";
+const DROPPED = "The sidecar refused, and its reason is among the viewer’s alerts.";
 
 export type Service = keyof typeof CALLS;
 export type Request<S extends Service> = Sparse<Messages[`${(typeof CALLS)[S]}Request`]>;

@@ -3,7 +3,7 @@ import type { Incident } from "../contract/generated";
 import { Axis } from "../incidents/axis";
 import { outcomeNs } from "../incidents/feed";
 import { linkTo } from "../incidents/link";
-import { clock, count, kindWord, offset, printable } from "../incidents/words";
+import { clock, count, isReported, kindWord, offset, printable } from "../incidents/words";
 import type { Session } from "../session";
 import { Chain } from "./Chain";
 import { Dock } from "./Dock";
@@ -14,7 +14,7 @@ import { Icon, KindTile, StatusPill } from "./Icon";
 import { useKeys } from "./keys";
 import { Leads } from "./Leads";
 import { Plots } from "./Plot";
-import type { Draft, Scene } from "./scene";
+import { confirmedRank, type Draft, type Scene } from "./scene";
 import { Timeline } from "./Timeline";
 import type { Attempt, Said } from "./TopBar";
 
@@ -36,7 +36,7 @@ export function Detail({ session, incident, linked, onFollowed, onReviewing, say
   const isOnPort = useCell(session.source) === "port";
   const isConnected = useCell(session.link).state === "connected";
   const canReview = !useCell(session.unknown).includes(incident.id) && isConnected;
-  const [rank, setRank] = useState(1);
+  const [rank, setRank] = useState(confirmedRank(incident) || 1);
   const [draft, setDraft] = useState<Draft>();
   const zero = outcomeNs(incident);
   const { outcome, identity, clip } = incident;
@@ -75,7 +75,6 @@ export function Detail({ session, incident, linked, onFollowed, onReviewing, say
     seek(linked);
   });
 
-  const isReported = outcome?.rule.startsWith("reported:");
   const about = [clock(zero), identity?.robot_id, identity?.policy_version];
   if (incident.repeats) about.push(count(incident.repeats, "repeat"));
   const around = scene.series.filter(({ role }) => role !== "ROLE_DECISION");
@@ -89,7 +88,7 @@ export function Detail({ session, incident, linked, onFollowed, onReviewing, say
               <span>
                 {kindWord(outcome?.kind)}{" "}
                 <span className="muted">
-                  {isReported ? "(reported)" : outcome?.topic && `on ${printable(outcome.topic)}`}
+                  {isReported(incident) ? "(reported)" : outcome?.topic && `on ${printable(outcome.topic)}`}
                 </span>
               </span>
               <StatusPill status={incident.status} />

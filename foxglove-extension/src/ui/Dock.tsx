@@ -37,6 +37,8 @@ export function Dock({ session, scene, rank, draft, moment, onDraft, say }: Prop
     x: () => onDraft({ kind: "exclude" }),
     n: () => onDraft({ kind: "note", ns: moment() }),
   };
+  // Only an incident that still waits for a verdict has one to suggest.
+  const likely = !incident.reviews.length && (isOutside(incident) ? "o" : "c");
   const canReview = state === "connected" && !isUnknown;
   useKeys(canReview ? { ...actions, Escape: draft && (() => onDraft()) } : {});
 
@@ -47,7 +49,7 @@ export function Dock({ session, scene, rank, draft, moment, onDraft, say }: Prop
     return (
       <footer className="dock">
         {actions.c && (
-          <button className={isOutside(incident) ? undefined : "primary"} onClick={actions.c} aria-keyshortcuts="c">
+          <button className={likely === "c" ? "primary" : undefined} onClick={actions.c} aria-keyshortcuts="c">
             <Icon name="confirmed" />
             Confirm lead {rank}
           </button>
@@ -56,13 +58,13 @@ export function Dock({ session, scene, rank, draft, moment, onDraft, say }: Prop
           Name another
         </button>
         <button
-          className={isOutside(incident) ? "primary" : undefined}
+          className={likely === "o" ? "primary" : undefined}
           onClick={actions.o}
           title="The failure is real, and no decision caused it (o)"
         >
           Outside the software
         </button>
-        <button onClick={actions.x} title="It is no failure (x)">
+        <button onClick={actions.x} title="It is no real failure: a test, or a false alarm (x)">
           Exclude
         </button>
         <button className="last" onClick={actions.n} title="A note at the playhead (n)">

@@ -5,7 +5,7 @@ import { confidence, count, EVIDENCE, isOutside, printable, span, word } from ".
 import { PartTag } from "./Chain";
 import { StatusPill } from "./Icon";
 import { Plots } from "./Plot";
-import { confirmedSpan, type Scene } from "./scene";
+import { confirmedRank, type Scene } from "./scene";
 
 const FIRST = 3;
 
@@ -39,7 +39,7 @@ export function Leads({ scene, rank, onPick }: Props) {
 
 function Lead({ scene, lead, rank, isChosen, onPick }: Props & { lead: Binding; isChosen: boolean }) {
   const { name, value, basis } = confidence(lead);
-  const confirmed = confirmedSpan(scene.incident);
+
   const evidence = lead.evidence.map((kind) => EVIDENCE[kind]).filter(Boolean);
   return (
     <li className="lead" data-part={lead.part} data-chosen={isChosen}>
@@ -52,9 +52,7 @@ function Lead({ scene, lead, rank, isChosen, onPick }: Props & { lead: Binding; 
         <span className="rank">{rank}</span>
         <span className="what">
           <b>{printable(lead.topic)}</b> <PartTag part={lead.part} />{" "}
-          {confirmed?.topic === lead.topic && confirmed.time_ns === lead.time_ns && (
-            <StatusPill status="STATUS_CONFIRMED" />
-          )}
+          {rank === confirmedRank(scene.incident) && <StatusPill status="STATUS_CONFIRMED" />}
           <span className="muted">
             {span(scene.incident, lead)} · {word(lead.method)}
             {evidence.length > 0 && `: ${evidence.join(", ")}`}

@@ -1,7 +1,7 @@
 import React, { useState } from "react";
 import { curvesOf, samplesOn, seriesOf } from "../incidents/curves";
 import { outcomeNs } from "../incidents/feed";
-import { kindWord, offset, printable, span, word } from "../incidents/words";
+import { isReported, kindWord, offset, printable, span, word } from "../incidents/words";
 import { useCell, useSize } from "./hooks";
 import { Icon } from "./Icon";
 import { across, at, offsetUnder, Playhead, Stretches, Ticks } from "./marks";
@@ -47,7 +47,9 @@ export function Timeline(props: Props) {
           <Playhead scene={scene} />
         </div>
         <div className="lane outcome">
-          <span className="name cut">{printable(incident.outcome?.topic ?? "")}</span>
+          <span className="name cut">
+            {isReported(incident) ? "reported" : printable(incident.outcome?.topic ?? "")}
+          </span>
           <div className="track">
             <button
               className="flag cut"

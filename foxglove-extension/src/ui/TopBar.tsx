@@ -29,7 +29,8 @@ export function TopBar({ session, onBack, onHelp, onSaved, attempt }: Props) {
   const canSave = isLive && source !== "clip";
   const save = () => attempt(session.change("save", {}).then((incident) => incident && onSaved(incident)));
   useKeys({ s: canSave && save });
-  const connected = source !== "port" ? `Sidecar ${address && new URL(address).host}` : isLive ? "Live" : "Workspace";
+  const onPort = useCell(session.playing) ? "Playback" : isLive ? "Live" : "Workspace";
+  const connected = source === "port" ? onPort : `Sidecar ${address && new URL(address).host}`;
   const words = { none: "No sidecar", connecting: "Connecting…", connected, lost: "Disconnected" }[state];
   return (
     <header className="top">

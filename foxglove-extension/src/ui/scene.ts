@@ -31,6 +31,12 @@ export function confirmedSpan(incident: Incident): Span | undefined {
   return review?.topic ? review : undefined;
 }
 
+/** The rank of the lead that the latest review confirmed, or zero. */
+export function confirmedRank(incident: Incident): number {
+  const span = confirmedSpan(incident);
+  return incident.bindings.findIndex(({ topic, time_ns }) => topic === span?.topic && time_ns === span.time_ns) + 1;
+}
+
 export function decisionTopics({ incident, series }: Scene): string[] {
   const roled = [...incident.chain, ...series].filter(({ role }) => role === "ROLE_DECISION");
   const all = [...incident.bindings, ...roled, ...incident.reviews].map(({ topic }) => topic);

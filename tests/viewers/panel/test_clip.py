@@ -40,6 +40,7 @@ def test_with_no_sidecar_it_says_how_to_connect_and_the_token_stays_out_of_layou
     page = viewer(clip="clip.mcap")
     expect(page.get_by_text("To give a verdict, run backtrail serve")).to_be_visible()
     expect(page.get_by_role("button", name="Exclude")).to_have_count(0)
+    expect(page.get_by_label("Leads").locator("path.actual").first).to_be_attached()
     with Server(WORKSPACE, access=Access(token=TOKEN)) as server:
         address = f"ws://{server.foxglove_address}/"
         for query, shown in (("?token=wrong", "that the address has its token"), (f"?token={TOKEN}", "Confirm lead 1")):

@@ -149,6 +149,17 @@ def test_it_says_when_the_sidecar_is_gone_and_catches_up_when_it_is_back(viewer)
         expect(page.get_by_role("button", name="Exclude")).to_be_visible()
 
 
+def test_a_click_plays_the_stored_clip_from_that_moment(viewer, tmp_path):
+    (found,) = attributed(8)
+    with serving(allowed_folders=[tmp_path]) as (server, _):
+        page = viewer(server)
+        page.get_by_title("Go to the outcome").click()
+        expect(page.get_by_text("The viewer shows the stored clip")).to_be_visible()
+        page.wait_for_function(f"host.times.includes('{found.outcome.time_ns}')")
+        page.get_by_role("button", name="Stop", exact=True).click()
+        expect(page.get_by_role("status")).to_have_text("Workspace")
+
+
 def test_a_refusal_that_the_viewer_drops_is_still_told(viewer):
     put(evidenced(1))
     with serving() as (server, _):
