@@ -17,6 +17,7 @@ function engineSays(incident: Incident): [headline: string, body: string] {
 export function Finding({ incident }: { incident: Incident }) {
   const review = incident.reviews.at(-1);
   const [headline, body] = engineSays(incident);
+  const isBaselineSaid = !review && incident.refusal?.kind === "REFUSAL_KIND_THIN_BASELINE";
   const caveats = [...incident.caveats];
   if (incident.outcome?.held_from_start) {
     caveats.push("The condition already held when it could first be checked, so it may have begun earlier.");
@@ -35,7 +36,7 @@ export function Finding({ incident }: { incident: Incident }) {
         {caveats.map((caveat, index) => (
           <p key={index}>{printable(caveat)}</p>
         ))}
-        {incident.baseline && (
+        {incident.baseline && !isBaselineSaid && (
           <p className={incident.baseline.thin ? "thin" : "muted"}>{baseline(incident.baseline)}.</p>
         )}
       </div>

@@ -5,7 +5,7 @@ import { confidence, count, EVIDENCE, isOutside, printable, span, word } from ".
 import { PartTag } from "./Chain";
 import { StatusPill } from "./Icon";
 import { Plots } from "./Plot";
-import { confirmedRank, type Scene } from "./scene";
+import { confirmedRank, partOf, type Scene } from "./scene";
 
 const FIRST = 3;
 
@@ -42,7 +42,7 @@ function Lead({ scene, lead, rank, isChosen, onPick }: Props & { lead: Binding; 
 
   const evidence = lead.evidence.map((kind) => EVIDENCE[kind]).filter(Boolean);
   return (
-    <li className="lead" data-part={lead.part} data-chosen={isChosen}>
+    <li className="lead" data-part={partOf(scene.incident, lead)} data-chosen={isChosen}>
       <button
         className="title"
         aria-pressed={isChosen}

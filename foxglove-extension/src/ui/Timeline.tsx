@@ -5,7 +5,7 @@ import { isReported, kindWord, offset, printable, span, word } from "../incident
 import { useCell, useSize } from "./hooks";
 import { Icon } from "./Icon";
 import { across, at, offsetUnder, Playhead, Stretches, Ticks } from "./marks";
-import { confirmedSpan, decisionTopics, type Scene, type Span } from "./scene";
+import { confirmedSpan, decisionTopics, partOf, type Scene, type Span } from "./scene";
 
 // More lanes than this wait behind a button, unless they hold a lead or a departure.
 const LANES = 8;
@@ -203,7 +203,7 @@ function Lane({
               <span
                 key={index}
                 className="span"
-                data-part={each.part}
+                data-part={partOf(incident, each)}
                 data-chosen={index + 1 === rank}
                 style={across(axis, each)}
               >

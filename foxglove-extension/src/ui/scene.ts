@@ -1,5 +1,5 @@
 import type { Cell } from "../cell";
-import type { Incident, Series } from "../contract/generated";
+import type { Binding, Incident, Series } from "../contract/generated";
 import type { Axis } from "../incidents/axis";
 
 /** What every part of an incident's page draws from. */
@@ -35,6 +35,12 @@ export function confirmedSpan(incident: Incident): Span | undefined {
 export function confirmedRank(incident: Incident): number {
   const span = confirmedSpan(incident);
   return incident.bindings.findIndex(({ topic, time_ns }) => topic === span?.topic && time_ns === span.time_ns) + 1;
+}
+
+/** What colours a lead. Beside leads with evidence, one that is only near must not look like an origin. */
+export function partOf({ bindings }: Incident, lead: Binding): string {
+  const isOnlyNear = lead.part === "PART_UNSPECIFIED" && lead.method !== "METHOD_EXPLICIT";
+  return isOnlyNear && bindings.some(({ part }) => part !== "PART_UNSPECIFIED") ? "near" : lead.part;
 }
 
 export function decisionTopics({ incident, series }: Scene): string[] {
