@@ -11,7 +11,6 @@ from mcap.reader import make_reader
 import backtrail
 from backtrail import Incident
 from backtrail.model.v1.incident_pb2 import Excerpt
-from backtrail.workbench.baselines import export
 from scenes import (
     OWN_TYPES,
     STOP,
@@ -56,11 +55,8 @@ def leads(incident):
 def found_again(incident):
     """From the clip alone, in a folder with no config, and with the baseline that the incident names."""
     cut(incident)
-    baseline = "none"
-    if incident.baseline.seconds:
-        export(incident.baseline.id, baseline := "pinned.baseline")
     Path("robot.toml").unlink(missing_ok=True)
-    found = backtrail.attribute("clip.mcap", store=False, baseline=baseline).incidents
+    found = backtrail.attribute("clip.mcap", store=False, baseline=incident.baseline.id).incidents
     return {again.id: again for again in found}[incident.id]
 
 

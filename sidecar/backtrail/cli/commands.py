@@ -253,7 +253,7 @@ def run_view(options: Namespace) -> int:
 
 
 def run_baseline(options: Namespace) -> int:
-    from backtrail.workbench.baselines import export, list_baselines
+    from backtrail.workbench.baselines import NONE_YET, export, list_baselines
 
     if options.id is None and options.out is None:
         found = list_baselines(workspace=options.workspace)
@@ -268,7 +268,7 @@ def run_baseline(options: Namespace) -> int:
     if options.out:
         tell("wrote", options.out)
     elif not found:
-        tell("note", "There is no baseline yet. `backtrail attribute` and `backtrail serve` learn one.")
+        tell("note", NONE_YET)
     return _DONE
 
 
@@ -318,7 +318,7 @@ def run_demo(options: Namespace) -> int:
     _print(
         [
             _total(result, is_stored=True),
-            "A score orders leads and is no probability. Only a lead that the outcome names by id is trusted.",
+            "A score orders leads and is no probability. A lead is trusted by its id, or on strong evidence.",
             "",
             f"Report:   {folder / demonstrating.REPORT}",
             f"Clip:     {folder / demonstrating.CLIP} (the first incident; open it in Foxglove)",

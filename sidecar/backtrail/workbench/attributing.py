@@ -16,7 +16,7 @@ from backtrail.recordings import find, passed_over
 from backtrail.recordings.findings import some
 from backtrail.recordings.mcap import attached_config
 from backtrail.recordings.pieces import Source
-from backtrail.workbench import configs, paths
+from backtrail.workbench import baselines, configs, paths
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.printing import json_line
@@ -83,10 +83,11 @@ def attribute(
     robot = configs.load(config_file)
     out_file, report_file, outcomes_file = (None if p is None else paths.absolute(p) for p in (out, report, outcomes))
     given = paths.several(recordings)
-    # A folder may hold the outcomes, or what an earlier run wrote.
-    found = [path for path in find(given) if path in given or path not in (out_file, outcomes_file)] or given
+    pins = [paths.absolute(pin) for pin in (baseline, calibration) if pin and not baselines.is_off(pin)]
+    # A folder may hold the outcomes, a calibration, or what an earlier run wrote.
+    found = [path for path in find(given) if path in given or path not in (out_file, outcomes_file, *pins)] or given
     for output in filter(None, (out_file, report_file)):
-        paths.check_output(output, filter(None, (*found, config_file, outcomes_file)))
+        paths.check_output(output, filter(None, (*found, config_file, outcomes_file, *pins)))
     if report_file and report_file == out_file:
         raise UsageError(f"--out and --report both name {out_file}. Give each its own file.")
     if report_file:
@@ -95,8 +96,9 @@ def attribute(
         check_report_path(report_file)
     reported = _reported([at] if isinstance(at, str) else at, outcomes_file, kind, tz, window, episode, len(found) == 1)
 
-    with Saver(paths.workspace_folder(workspace) if store else None) as saver:
-        weigher = Weigher(saver.store, baseline, calibration)
+    folder = paths.workspace_folder(workspace)
+    with Saver(folder if store else None) as saver:
+        weigher = Weigher(saver.store, folder, baseline, calibration)
         batch = _Batch(saver, weigher, robot, is_inferred=config_file is None, keeps_excerpts=report_file is not None)
         try:
             for index, path in enumerate(found):
@@ -105,7 +107,7 @@ def attribute(
             batch.salvage()
             raise
         result = batch.finish(reported)
-    if tables := passed_over(given, filter(None, (*found, out_file, outcomes_file))):
+    if tables := passed_over(given, filter(None, (*found, out_file, outcomes_file, *pins))):
         result.notes.append(
             f"Tables beside other recordings are not read unless you name them: {some([t.name for t in tables])}."
         )

@@ -5,7 +5,9 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,11 +23,23 @@ if TYPE_CHECKING:
     from backtrail.store import Store
 
 MAX_FILE_BYTES = 512 << 20
+NONE_YET = "There is no baseline yet. `backtrail attribute` and `backtrail serve` learn one."
 _WAY_OUT = "Give a file that `backtrail baseline --out` wrote, an id that `backtrail baseline` lists, or none."
 
 
+@dataclass(frozen=True)
+class Pinned:
+    robot_type: str
+    sample: _core.Sample
+
+    def doubt(self, robot_type: str) -> str | None:
+        if self.robot_type in (robot_type, ""):
+            return None
+        return f"The pinned baseline is of the robot type {self.robot_type!r}, not {robot_type!r}."
+
+
 def robot_type(robot: Robot, stated: str = "") -> str:
-    """The embodiment, or what the recording states. Without either, a robot is only like itself."""
+    """The embodiment, or what the recording states. Without either, robots are alike by their id and topics."""
     topics = "\0".join(sorted(topic.lstrip("/") for topic in robot.parsed.stream_topics))
     alone = f"{robot.parsed.robot_id or 'unnamed'} (topics {hashlib.sha256(topics.encode()).hexdigest()[:8]})"
     return robot.parsed.embodiment or stated or alone
@@ -39,32 +53,42 @@ def is_off(choice: StrPath | None) -> bool:
     return choice is not None and os.fspath(choice) == "none"
 
 
-def pinned(choice: StrPath, store: Callable[[], Store | None]) -> tuple[str, _core.Sample]:
-    """The robot type and the sample of a file, or of a version in the workspace."""
-    path = paths.absolute(choice)
-    if re.fullmatch("[0-9a-f]{4,}", given := os.fspath(choice)) and not path.exists():
-        if (opened := store()) is None:
-            raise UsageError(f"The baseline {given} would be in a workspace, and none is in use. Give a file instead.")
-        version = _stored(opened, given)
-        return version.robot_type, _core.Sample(version.SerializeToString())
-    return _read(path)
+def pinned(choice: StrPath, workspace: Path) -> Pinned:
+    """A file, or a version in the workspace, which is only read."""
+    path, given = paths.absolute(choice), os.fspath(choice)
+    if not re.fullmatch("[0-9a-fA-F]{4,64}", given) or os.path.isfile(path):  # noqa: PTH113 (Path's can raise)
+        return _read(path)
+    # An incident names the empty baseline when nothing could be learned, and no workspace stores that.
+    if given == summary(empty := _core.Sample(b"")).id:
+        return Pinned("", empty)
+    from backtrail.store import Store
+
+    with Store.open(workspace, create=False) as store:
+        version = _stored(store, given)
+    return Pinned(version.robot_type, _core.Sample(version.SerializeToString()))
 
 
-def _read(path: Path) -> tuple[str, _core.Sample]:
+def _seal(body: bytes | memoryview) -> bytes:
+    return Baseline(checksum=hashlib.sha256(body).digest()).SerializeToString()
+
+
+def _read(path: Path) -> Pinned:
     from google.protobuf.message import DecodeError
 
     try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ConfigError(f"{path} is over {MAX_FILE_BYTES >> 20} MiB, which no baseline is. {_WAY_OUT}")
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1) if path.stat().st_size <= MAX_FILE_BYTES else b""
+            data = file.read(MAX_FILE_BYTES)
     except OSError as error:
         raise ConfigError(f"The baseline {path} cannot be read: {error.strerror}. {_WAY_OUT}") from None
-    try:
-        stated, sample = Baseline.FromString(data), _core.Sample(data)
-    except (DecodeError, ValueError):
-        raise ConfigError(f"{path} is no baseline, or a damaged one. {_WAY_OUT}") from None
-    if stated.summary.id != summary(sample).id:
-        raise ConfigError(f"{path} is no baseline, or only part of one. {_WAY_OUT}")
-    return stated.robot_type, sample
+    if not data:
+        raise ConfigError(f"The baseline {path} is empty. {_WAY_OUT}")
+    # The id covers only the stretches' keys, so it would not show a changed number.
+    with suppress(DecodeError, ValueError):
+        if data.endswith(_seal(memoryview(data)[: -len(_seal(b""))])):
+            return Pinned(Baseline.FromString(data).robot_type, _core.Sample(data))
+    raise ConfigError(f"{path} is no baseline, or one that is damaged or cut short. {_WAY_OUT}")
 
 
 def _stored(store: Store, id_prefix: str) -> Baseline:
@@ -111,21 +135,26 @@ def list_baselines(*, workspace: StrPath | None = None) -> list[Baseline]:
 
 def export(baseline_id: str | None, out: StrPath | None, *, workspace: StrPath | None = None) -> Baseline:
     """Writes one version to a file, and returns it without its stretches. With no id, the only one in force."""
+    from backtrail.store.database import FILE_NAME
     from backtrail.workbench.recovering import open_store
 
     if baseline_id is None:
         ids = [version.summary.id for version in list_baselines(workspace=workspace)]
-        if len(ids) != 1:
+        if not ids:
+            raise NotFoundError(NONE_YET)
+        if len(ids) > 1:
             raise UsageError(
                 f"The workspace has baselines for {len(ids)} robot types. Give an id that `backtrail baseline` lists."
             )
         baseline_id = ids[0]
+    folder = paths.workspace_folder(workspace)
     if out is not None:
-        paths.check_output(paths.absolute(out), ())
-    with open_store(paths.workspace_folder(workspace)) as store:
+        paths.check_output(paths.absolute(out), [folder / FILE_NAME])
+    with open_store(folder) as store:
         version = _stored(store, baseline_id)
     if out is not None:
-        paths.write_whole_bytes(paths.absolute(out), [version.SerializeToString()])
+        body = version.SerializeToString()
+        paths.write_whole_bytes(paths.absolute(out), [body, _seal(body)])
     return Baseline(robot_type=version.robot_type, summary=version.summary)
 
 

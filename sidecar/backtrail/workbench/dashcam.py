@@ -172,5 +172,5 @@ class Dashcam:
         counters.duplicate_batches, counters.sender_dropped = self._senders.duplicates, self._senders.dropped
         counters.store_failures = self._announcer.failures
         counters.incidents_dropped += self._announcer.dropped
-        status.problems.extend(filter(None, [self._announcer.problem, self._student.problem]))
+        status.problems.extend(filter(None, [self._announcer.problem, *self._student.problems()]))
         return status

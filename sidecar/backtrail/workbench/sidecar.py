@@ -56,7 +56,7 @@ class Sidecar:
             self._file_problems = self._problems_of_files()
             self.first_cursor = self._store.cursor()
             self._watchers = Watchers(self._store)
-            student = Student(self.robot, self._store, baseline, calibration)
+            student = Student(self.robot, self._store, given, baseline, calibration)
             self._dashcam = Dashcam(self.robot, self._store, student, self.workspace, bridge, self._watchers.wake)
             self._opened = opened.pop_all()
         self.stopping = threading.Event()

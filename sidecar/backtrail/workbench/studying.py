@@ -5,9 +5,11 @@ from __future__ import annotations
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from backtrail import _core
 from backtrail.model.errors import BacktrailError
+from backtrail.model.v1.incident_pb2 import BaselineSummary
 from backtrail.store import Store
 from backtrail.workbench import baselines, calibrations
 from backtrail.workbench.configs import Robot
@@ -23,21 +25,31 @@ GROWTH, AGE_S = 0.25, 1800.0
 class Student:
     """`baseline` and `calibration` are each None for the workspace's, "none", or what pins one."""
 
-    def __init__(self, robot: Robot, store: Store, baseline: StrPath | None, calibration: StrPath | None) -> None:
+    def __init__(
+        self, robot: Robot, store: Store, workspace: Path, baseline: StrPath | None, calibration: StrPath | None
+    ) -> None:
         self._robot, self._store, self._calibration = robot, store, calibration
         self._tenant, self._robot_type = robot.parsed.tenant_id, baselines.robot_type(robot)
         self.knowledge = _core.Knowledge()
         self.sample = _core.Sample(b"") if baseline is None else None
-        """What the engine adds normal running to."""
-        self.problem: str | None = None
-        self._fitted, self._fitted_at = baselines.summary(_core.Sample(b"")), time.monotonic()
+        """What the engine learns. It holds nothing from the store, which would bring back what a rerun dropped."""
+        self._problem: str | None = None
+        self._doubt: str | None = None
+        # The stored version in use, and the sample when it was last stored.
+        self._fitted = self._kept = BaselineSummary()
+        self._kept_at = time.monotonic()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._keep_up, name="baseline", daemon=True)
         self._calibrate()
         if self.sample:
             self._refit(self.sample)
         elif baseline is not None and not baselines.is_off(baseline):
-            baselines.fit(self.knowledge, robot, baselines.pinned(baseline, lambda: store)[1], 1)
+            pinned = baselines.pinned(baseline, workspace)
+            self._doubt = pinned.doubt(self._robot_type)
+            baselines.fit(self.knowledge, robot, pinned.sample, 1)
+
+    def problems(self) -> list[str]:
+        return [problem for problem in (self._doubt, self._problem) if problem]
 
     def start(self) -> None:
         self._thread.start()
@@ -61,15 +73,15 @@ class Student:
         snapshot = _core.Sample(b"")
         snapshot.merge(sample)
         stored = baselines.keep(self._store, self._tenant, self._robot_type, snapshot)
-        sample.merge(stored)
-        baselines.fit(self.knowledge, self._robot, stored, 1)
-        self._fitted, self._fitted_at = baselines.summary(stored), time.monotonic()
+        if (version := baselines.summary(stored)) != self._fitted:
+            baselines.fit(self.knowledge, self._robot, stored, 1)
+        self._fitted, self._kept, self._kept_at = version, baselines.summary(snapshot), time.monotonic()
 
     def _is_due(self, sample: _core.Sample) -> bool:
         now, stored = baselines.summary(sample), self._store.baseline_summary(self._tenant, self._robot_type)
-        has_grown = max(now.seconds, stored.seconds) > (1 + GROWTH) * self._fitted.seconds
-        has_changed = not {now.id, stored.id or now.id} <= {self._fitted.id}
-        return has_grown or (has_changed and time.monotonic() - self._fitted_at > AGE_S)
+        has_grown = stored.seconds + now.seconds - self._kept.seconds > (1 + GROWTH) * self._fitted.seconds
+        has_changed = now.id != self._kept.id or stored.id not in ("", self._fitted.id)
+        return has_grown or (has_changed and time.monotonic() - self._kept_at > AGE_S)
 
     def _keep_up(self) -> None:
         rest_until = 0.0
@@ -81,6 +93,6 @@ class Student:
                     started = time.thread_time()
                     self._refit(self.sample)
                     rest_until = time.monotonic() + (time.thread_time() - started) / CORE_SHARE
-                self.problem = None
+                self._problem = None
             except BacktrailError as error:
-                self.problem = f"The baseline is not being updated. {error}"
+                self._problem = f"The baseline is not being updated. {error}"

@@ -5,9 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from backtrail import _core
+from backtrail.model.errors import InputError
+from backtrail.model.v1.calibration_pb2 import Calibration
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.workbench import baselines, calibrations
 from backtrail.workbench.paths import StrPath
@@ -31,14 +34,15 @@ class Weigher:
     """`baseline` and `calibration` are each None for the workspace's, "none", or what pins one."""
 
     def __init__(
-        self, store: Callable[[], Store | None], baseline: StrPath | None, calibration: StrPath | None
+        self, store: Callable[[], Store | None], workspace: Path, baseline: StrPath | None, calibration: StrPath | None
     ) -> None:
         self._store, self._calibration = store, calibration
-        self._pinned = None if baseline is None or baselines.is_off(baseline) else baselines.pinned(baseline, store)
+        self._pinned = None if baseline is None or baselines.is_off(baseline) else baselines.pinned(baseline, workspace)
         self._learns = baseline is None
         self._room = 0 if baselines.is_off(baseline) else WINDOW_ROOM
         self._learned: dict[tuple[str, str], _Learned] = {}
         self._known: dict[tuple[str, str], tuple[_core.Knowledge, bool]] = {}
+        self._calibrations: dict[tuple[str, str], Calibration | None] = {}
         self.notes: list[str] = []
 
     def learning(self) -> Learning:
@@ -47,6 +51,11 @@ class Weigher:
     def add(self, reading: Reading) -> Reading:
         """Takes the reading's sample off it."""
         self._room = reading.window_room
+        if self._calibration is not None:
+            # A file that does not fit is refused now, and not once all is read and part of it stored.
+            self._calibration_of(reading)
+        if self._pinned and (doubt := self._pinned.doubt(reading.robot_type)) and doubt not in self.notes:
+            self.notes.append(doubt)
         if self._learns and reading.sample:
             learned = self._learned.setdefault((reading.robot.parsed.tenant_id, reading.robot_type), _Learned())
             learned.sample.merge(reading.sample)
@@ -64,24 +73,37 @@ class Weigher:
             return reading
         knowledge, has_model = self._knowledge(reading)
         if has_model and not reading.window_room:
-            return replace(reading, incidents=reading.again(Learning(knowledge=knowledge)).incidents, windows={})
+            return replace(reading, incidents=self._read_again(reading, knowledge), windows={})
         weighed = (
             knowledge.apply(incident.SerializeToString(), excerpt, reading.windows.get(incident.id))
             for incident, excerpt in reading.incidents
         )
         return replace(reading, incidents=[(Incident.FromString(new), excerpt) for new, excerpt in weighed], windows={})
 
+    def _read_again(self, reading: Reading, knowledge: _core.Knowledge) -> list[tuple[Incident, bytes]]:
+        """The file may since have grown or gone, which must cost neither its incidents nor the other files'."""
+        try:
+            again = {entry[0].id: entry for entry in reading.again(Learning(knowledge=knowledge)).incidents}
+        except InputError:
+            again = {}
+        if unweighed := [incident for incident, _ in reading.incidents if incident.id not in again]:
+            self.notes.append(f"{reading.recording.path} changed while it was read. Attribute it again.")
+        for incident in unweighed:
+            incident.caveats.append("The recording changed while it was read, so no baseline was used.")
+        return [again.get(entry[0].id, entry) for entry in reading.incidents]
+
+    def _calibration_of(self, reading: Reading) -> Calibration | None:
+        key = reading.robot.parsed.tenant_id, reading.embodiment
+        if key not in self._calibrations:
+            store = self._store() if self._calibration is None else None
+            self._calibrations[key] = calibrations.in_force(store, *key, self._calibration)
+        return self._calibrations[key]
+
     def _knowledge(self, reading: Reading) -> tuple[_core.Knowledge, bool]:
         robot, key = reading.robot, (reading.robot.stored.id, reading.robot_type)
         if key not in self._known:
-            knowledge, tenant = _core.Knowledge(), robot.parsed.tenant_id
-            calibration = calibrations.in_force(self._store(), tenant, reading.embodiment, self._calibration)
+            knowledge, calibration = _core.Knowledge(), self._calibration_of(reading)
             knowledge.calibrate(calibration.SerializeToString() if calibration else None)
-            learned = self._learned.get((tenant, reading.robot_type))
-            robot_type, sample = self._pinned or (reading.robot_type, learned.sample if learned else None)
-            if robot_type != reading.robot_type:
-                self.notes.append(
-                    f"The pinned baseline is of the robot type {robot_type!r}, not {reading.robot_type!r}."
-                )
-            self._known[key] = knowledge, sample is not None and baselines.fit(knowledge, robot, sample, THREADS)
+            source = self._pinned or self._learned.get((robot.parsed.tenant_id, reading.robot_type))
+            self._known[key] = knowledge, source is not None and baselines.fit(knowledge, robot, source.sample, THREADS)
         return self._known[key]

@@ -101,6 +101,8 @@ def test_every_curl_line_of_the_docs_page_works(demo_id, serve):
     lines = re.findall("<pre>(.*?)</pre>", door.http.get("/docs", auth=("", TOKEN)).text)
     assert len(lines) == len(ROUTES)
     for line in lines:
-        command = re.sub(r"(?<=/)ID|3fa9", demo_id, html.unescape(line)) + " --noproxy '*' -s -w '%{stderr}%{http_code}'"
+        command = (
+            re.sub(r"(?<=/)ID|3fa9", demo_id, html.unescape(line)) + " --noproxy '*' -s -w '%{stderr}%{http_code}'"
+        )
         done = subprocess.run(f"BACKTRAIL_TOKEN={TOKEN}; {command}", shell=True, capture_output=True, text=True)
         assert done.stderr in ("200", "302"), (command, done.stdout)

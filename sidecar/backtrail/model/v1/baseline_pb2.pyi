@@ -21,14 +21,16 @@ FIELD_KIND_FLAG: FieldKind
 FIELD_KIND_TEXT: FieldKind
 
 class Baseline(_message.Message):
-    __slots__ = ("summary", "robot_type", "stretches")
+    __slots__ = ("summary", "robot_type", "stretches", "checksum")
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     ROBOT_TYPE_FIELD_NUMBER: _ClassVar[int]
     STRETCHES_FIELD_NUMBER: _ClassVar[int]
+    CHECKSUM_FIELD_NUMBER: _ClassVar[int]
     summary: _incident_pb2.BaselineSummary
     robot_type: str
     stretches: _containers.RepeatedCompositeFieldContainer[Stretch]
-    def __init__(self, summary: _Optional[_Union[_incident_pb2.BaselineSummary, _Mapping]] = ..., robot_type: _Optional[str] = ..., stretches: _Optional[_Iterable[_Union[Stretch, _Mapping]]] = ...) -> None: ...
+    checksum: bytes
+    def __init__(self, summary: _Optional[_Union[_incident_pb2.BaselineSummary, _Mapping]] = ..., robot_type: _Optional[str] = ..., stretches: _Optional[_Iterable[_Union[Stretch, _Mapping]]] = ..., checksum: _Optional[bytes] = ...) -> None: ...
 
 class Stretch(_message.Message):
     __slots__ = ("key", "fingerprint", "start_ns", "end_ns", "failure_kind", "window_ns", "traces")
