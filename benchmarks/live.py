@@ -76,9 +76,9 @@ def row(name: str, value: str) -> None:
 
 
 @contextmanager
-def serving(config: Path, player: Player) -> Iterator[Sidecar]:
+def serving(config: Path, player: Player, *more: str) -> Iterator[Sidecar]:
     with tempfile.TemporaryDirectory(dir=config.parent) as workspace:
-        flags = ["--config", str(config), "--bridge", player.url]
+        flags = ["--config", str(config), "--bridge", player.url, *more]
         flags += [f"--{door}=127.0.0.1:0" for door in ("grpc", "foxglove", "http")]
         command = [sys.executable, "-m", "backtrail", "serve", "--workspace", workspace, *flags]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=ENVIRONMENT) as process:

@@ -1,6 +1,7 @@
 """Robots to draw, and reading an .rrd back with Rerun's own reader."""
 
 import math
+import uuid
 from collections import defaultdict
 from pathlib import Path
 
@@ -21,10 +22,10 @@ ARM = decision("/target") + decision("/task_state") + rule("force > 40", "/push"
 class Saved:
     """An .rrd's rows, by entity and component, and its blueprint's."""
 
-    def __init__(self, path, contents=None):
+    def __init__(self, path, contents=None, timeline="since_outcome"):
         reader, self.contents = RrdReader(str(path)), contents
         (recording,), self.blueprints = reader.recordings(), reader.blueprints()
-        self.data, self.blueprint = _rows(reader, recording), _rows(reader, self.blueprints[-1])
+        self.data, self.blueprint = _rows(reader, recording, timeline), _rows(reader, self.blueprints[-1])
 
     def rows(self, entity, component):
         """(seconds from the outcome, values), in time order."""
@@ -73,18 +74,16 @@ class Saved:
 
 
 def _uuid(parts):
-    import uuid
-
     return uuid.UUID(bytes=bytes(parts))
 
 
-def _rows(reader, store):
+def _rows(reader, store, timeline=None):
     found = defaultdict(dict)
     for chunk in reader.stream(store=store):
         batch = chunk.to_record_batch()
         names = batch.schema.names
-        has_time = "since_outcome" in names
-        times = batch["since_outcome"].cast("int64").to_numpy() / 1e9 if has_time else [None] * len(batch)
+        has_time = timeline in names
+        times = batch[timeline].cast("int64").to_numpy() / 1e9 if has_time else [None] * len(batch)
         for name in names:
             if ":" in name:
                 # Pixels and cells stay in Arrow: as lists they would take seconds.

@@ -166,6 +166,8 @@ def parser() -> argparse.ArgumentParser:
     serve.add_argument("--bridge", metavar="URL", help="the robot's Foxglove bridge (default: the config's)")
     for flag, default in (("--grpc", _GRPC), ("--foxglove", "127.0.0.1:8766"), ("--http", "127.0.0.1:8767")):
         serve.add_argument(flag, metavar="H:P", default=default, help=f"port 0 takes any (default: {default})")
+    rerun: dict[str, Any] = {"metavar": "H:P", "nargs": "?", "const": "127.0.0.1:9876"}
+    serve.add_argument("--rerun", help=f"also stream to Rerun, on loopback (default: {rerun['const']})", **rerun)
     access = serve.add_argument_group("access (any address but loopback needs a token)")
     access.add_argument("--token-file", **_FLAGS["--token-file"])
     access.add_argument("--tls-cert", metavar="F", help="a PEM certificate, for all three ports")

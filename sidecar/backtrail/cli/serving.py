@@ -20,6 +20,7 @@ from backtrail.model.errors import BacktrailError, UnavailableError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.service_pb2 import GetStatusResponse, WatchIncidentsRequest
 from backtrail.viewers.foxglove.links import viewer_links
+from backtrail.viewers.rerun import feed
 from backtrail.workbench import configs, paths
 from backtrail.workbench.sidecar import Sidecar
 
@@ -128,6 +129,7 @@ def serve(options: Namespace) -> None:
         signal.signal(number, lambda number, _frame: signals.put(number))
     token_file, cert, key = (p and paths.absolute(p) for p in (options.token_file, options.tls_cert, options.tls_key))
     access = Access(read_token(token_file), (*DEFAULT_ORIGINS, *options.allow_origin), cert, key)
+    rerun_address = options.rerun and feed.address_of(options.rerun)
     server = Server(
         options.workspace,
         config=configs.config_path(options.config),
@@ -142,7 +144,7 @@ def serve(options: Namespace) -> None:
     )
     lines = Lines()
     commentary = Commentary(server.sidecar, lines.say)
-    with server:
+    with server, feed.streaming(server.sidecar, rerun_address, lines.say):
         _introduce(server, access, lines.say)
         commentary.start()
         # `main` all but turns collection off, which suits only a short run.

@@ -76,7 +76,9 @@ def test_the_chain_and_what_was_expected_are_shown(demo):
     text = saved.text()
     assert "probability 0.97 (from 240 reviews)" in text
     assert "score 0.45" in text
-    assert "score 0.90" not in text.partition("### Leads")[2]
+    assert "score 0.90" not in text
+    assert "y was 5.93" in text.partition("### Leads")[0]
+    text = saved.text("/details").partition("### Chain")[2]
     assert text.index("data was rare") < text.index("angular.z was -1.1") < text.rindex("linear.x was 0.2")
 
 

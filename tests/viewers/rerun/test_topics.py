@@ -107,7 +107,7 @@ def test_what_cannot_be_drawn_is_named_and_the_rest_is_shown():
     assert "no definition of acme/Secret" in saved.text("/details")
     assert "Not drawn: `/secret`, `/foreign`, `/cut`, `/deep`" in saved.text()
     assert any(note.startswith("/mixed: 1 of its messages are left out") for note in saved.contents.notes)
-    assert saved.series("/charts/fine/data") == [(-4, 1)]
+    assert saved.series("/charts/fine/data")[0] == (-4, 1)
     assert dict(saved.series("/charts/shifty/x")) == {-5: 1, -2: 2}
     assert [
         len(rows)

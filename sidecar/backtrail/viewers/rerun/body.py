@@ -112,7 +112,7 @@ def draw(canvas: Canvas, ticks_ns: Sequence[int]) -> list[Vector]:
     if not canvas.subject or not ticks_ns:
         return []
     kind, poses = canvas.contents.robot, [pose_at(canvas, tick_ns) for tick_ns in ticks_ns]
-    canvas.style(ROBOT, figure(kind, colors.ROBOT))
+    canvas.style(ROBOT, figure(kind, colors.ROBOT), kind)
     canvas.move(ticks_ns, ROBOT, poses)
     if kind == "arm":
         limbs = np.array([bones(canvas, tick_ns) for tick_ns in ticks_ns], np.float32)
@@ -134,5 +134,5 @@ def _chart_flight(canvas: Canvas, ticks_ns: Sequence[int], poses: Sequence[Pose]
     charts = canvas.contents.motion = canvas.contents.motion or [Chart("Height (m)"), Chart("Tilt from level (°)")]
     heights = [pose.position[2] - canvas.frames.shift.position[2] for pose in poses]
     upright = [Pose(rotation=pose.rotation).apply((0, 0, 1))[2] for pose in poses]
-    plot(canvas, charts[0], "/motion/height", "height", ticks_ns, heights)
-    plot(canvas, charts[1], "/motion/tilt", "tilt", ticks_ns, np.degrees(np.arccos(np.clip(upright, -1, 1))))
+    plot(canvas, charts[0], "/motion/height/m", "height", ticks_ns, heights)
+    plot(canvas, charts[1], "/motion/tilt/degrees", "tilt", ticks_ns, np.degrees(np.arccos(np.clip(upright, -1, 1))))

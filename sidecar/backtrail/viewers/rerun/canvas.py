@@ -40,7 +40,7 @@ class Canvas:
         self._is_date = None if outcome_ns is None else is_date(outcome_ns)
         self._parts: dict[str, str] = {}
         self._taken: set[str] = set()
-        self._styled: set[str] = set()
+        self._styled: set[tuple[str, str]] = set()
         self._riders: dict[str, list[tuple[int, str | None, Pose]]] = {}
         self.subject = ""
         """The frame that stands for the robot."""
@@ -85,10 +85,10 @@ class Canvas:
     def always(self, entity: str, *things: Any) -> None:
         self.stream.log(entity, *things, static=True)
 
-    def style(self, entity: str, thing: Any) -> None:
+    def style(self, entity: str, thing: Any, version: str = "") -> None:
         """Only the first time: a relay never lets go of static data."""
-        if entity not in self._styled:
-            self._styled.add(entity)
+        if (entity, version) not in self._styled:
+            self._styled.add((entity, version))
             self.always(entity, thing)
 
     def at(self, time_ns: int, entity: str, *things: Any) -> None:

@@ -6,8 +6,9 @@ Color = tuple[int, int, int]
 
 OUTCOME: Color = (244, 84, 78)
 FIRST_LEAD: Color = (250, 184, 60)
+OTHER_ORIGIN: Color = (196, 160, 112)
 OTHER_LEAD: Color = (176, 140, 240)
-WEAK_LEAD: Color = (104, 92, 140)
+WEAK_LEAD: Color = (86, 80, 118)
 ACTUAL: Color = (96, 170, 255)
 EXPECTED: Color = (228, 232, 239)
 TOLERANCE: Color = (112, 120, 134)

@@ -7,12 +7,16 @@ from dataclasses import dataclass, field
 
 from backtrail.viewers.rerun.geometry import Vector
 
+FEW_SAMPLES = 30
+
 
 @dataclass
 class Line:
     entity: str
     low: float = math.inf
     high: float = -math.inf
+    samples: int = 0
+    last: float = math.nan
     near: tuple[float, float] | None = None
     """The lowest and highest on the first screen."""
 
@@ -83,5 +87,7 @@ class Contents:
         """The evidence, then the topics that the config names and the evidence does not; or else any."""
         told = {chart.title.partition("  ")[0] for chart in self.evidence}
         names = [name for name in self.named if name in self.topics and name not in told]
+        # A goal that is sent once a minute makes a poor chart.
+        names.sort(key=lambda name: max(line.samples for line in self.topics[name].lines.values()) < FEW_SAMPLES)
         charts = [*self.evidence, *(self.topics[name] for name in names if self.topics[name].varies())]
         return charts or sorted(self.topics.values(), key=lambda chart: not chart.varies())

@@ -56,10 +56,18 @@ def draw(
             chart.title += f"  (white: expected ± {reach:.2g})" if reach else "  (white: expected)"
             for part, shift in (("upper", reach), ("lower", -reach)):
                 _line(
-                    canvas, chart, f"{entity}/{part}", "normal range", stored_ns, expected + shift, colors.TOLERANCE, 1
+                    canvas,
+                    chart,
+                    f"{entity}/{part}",
+                    "normal range",
+                    stored_ns,
+                    expected + shift,
+                    colors.TOLERANCE,
+                    1,
+                    is_held,
                 )
                 seen = np.append(seen, expected + shift)
-            _line(canvas, chart, f"{entity}/expected", "expected", stored_ns, expected, colors.EXPECTED, 1.2)
+            _line(canvas, chart, f"{entity}/expected", "expected", stored_ns, expected, colors.EXPECTED, 1.2, is_held)
         _line(canvas, chart, f"{entity}/actual", "actual", times_ns, values, colors.ACTUAL, 1.8, is_held)
         seen = seen[np.isfinite(seen)] if np.isfinite(seen).any() else values[np.isfinite(values)]
         chart.lines[name] = Line(chart.marks.pop(), float(seen.min()), float(seen.max()))
@@ -114,7 +122,17 @@ def _ranked(incident: Incident, excerpt: Excerpt, marks: Sequence[Mark]) -> list
     # The outcome's lane says all that a flag can.
     telling = [key for key in of_rule if not set(stored[key].values) <= {0, 1}]
     keys = dict.fromkeys(
-        [*firsts[:2], *telling[:1], *of_signals[:1], *of_rule[:1], *of_leads, *of_rule, *of_signals, *stored]
+        [
+            *firsts[:2],
+            *telling[:1],
+            *firsts[2 : 3 if incident.chain else 2],
+            *of_signals[:1],
+            *of_rule[:1],
+            *of_leads,
+            *of_rule,
+            *of_signals,
+            *stored,
+        ]
     )
     return [stored.get((topic, name)) or Series(topic=topic, field=name, role=ROLE_DECISION) for topic, name in keys]
 

@@ -100,6 +100,10 @@ class Frames:
             old = max(bisect_left(link.times_ns, before_ns) - 1, 0)
             del link.times_ns[:old], link.stamps_ns[:old], link.parents[:old], link.poses[:old]
 
+    def keep_only_fixed(self) -> None:
+        """For a clock that went back. Static transforms are not sent again."""
+        self._links = {frame: link for frame, link in self._links.items() if not link.moves}
+
     def children(self) -> list[str]:
         return list(self._links)
 

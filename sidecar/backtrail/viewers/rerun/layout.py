@@ -120,9 +120,13 @@ class _Fitter:
         return rrb.Vertical(*filter(None, [lanes, *shown]), row_shares=shares) if shares else None
 
     def _chart(self, chart: Chart, legend: bool = True) -> rrb.View:
+        entities = [line.entity for line in chart.shown()]
+        if self._is_live:
+            # A field that begins to move then shows with no new layout.
+            entities = list({f"{line.entity.rpartition('/')[0]}/**" for line in chart.lines.values()})
         return rrb.TimeSeriesView(
             name=printable(chart.title),
-            contents=[*chart.marks, *(line.entity for line in chart.shown())],
+            contents=[*chart.marks, *entities],
             axis_x=rrb.archetypes.TimeAxis(view_range=self._range),
             axis_y=None if self._is_live else rrb.ScalarAxis(range=chart.limits()),
             plot_legend=rrb.PlotLegend("LeftTop", visible=legend),

@@ -10,7 +10,7 @@ import rerun as rr
 
 from backtrail.memory import evidence
 from backtrail.memory.account import kind_word
-from backtrail.model.v1.incident_pb2 import PART_ORIGIN, STATUS_CONFIRMED, Incident
+from backtrail.model.v1.incident_pb2 import PART_DECOY, PART_ORIGIN, PART_UNSPECIFIED, STATUS_CONFIRMED, Incident
 from backtrail.viewers.rerun import colors
 from backtrail.viewers.rerun.canvas import Canvas
 from backtrail.viewers.rerun.colors import Color
@@ -37,22 +37,36 @@ class Mark(NamedTuple):
 
 
 def marks_of(incident: Incident) -> list[Mark]:
-    """The finding first, then the leads in rank order, then the rest of the chain."""
-    marks, is_outside = [], evidence.is_outside(incident)
+    """The finding first, then the rest of the chain, then the other leads in rank order, and last the decoys."""
+    leads, is_outside = [], evidence.is_outside(incident)
     for rank, lead in enumerate(incident.bindings, 1):
-        color = colors.PARTS.get(lead.part) or (colors.FIRST_LEAD if rank == 1 else colors.OTHER_LEAD)
-        if not lead.part and (rank > MAX_PINS or is_outside):
-            color = colors.WEAK_LEAD
         label = f"#{rank} {evidence.part_word(lead.part)}".strip()
-        marks.append(Mark(lead.topic, lead.fields, lead.time_ns, max(lead.time_ns, lead.end_ns), label, color))
-    leads, has_origin = list(marks), any(lead.part == PART_ORIGIN for lead in incident.bindings)
+        color = colors.PARTS.get(lead.part, colors.OTHER_LEAD)
+        leads.append(Mark(lead.topic, lead.fields, lead.time_ns, max(lead.time_ns, lead.end_ns), label, color))
+    chain: list[Mark] = []
+    decoys: list[Mark] = []
+    origins: list[Mark] = []
     for step in incident.chain:
         label, color = evidence.part_word(step.part) or "departure", colors.PARTS.get(step.part, colors.ACTUAL)
         fields = [step.field] if step.field else []
         mark = Mark(step.topic, fields, step.time_ns, max(step.time_ns, step.end_ns), label, color)
-        if not any(mark.meets(lead) for lead in leads):
-            # An origin in the signals is the finding, whatever the leads are.
-            marks.insert(0 if step.part == PART_ORIGIN and not has_origin else len(marks), mark)
+        mark = next((lead for lead in leads if lead.meets(mark) and lead.color == color), mark)
+        (decoys if step.part == PART_DECOY else chain).append(mark)
+        origins += [mark] if step.part == PART_ORIGIN else []
+    # When no decision is blamed, the origin in the signals is the finding.
+    finding = origins[:1] if is_outside else leads[:1]
+    marks: list[Mark] = []
+    for mark in (*finding, *chain, *leads, *decoys):
+        if mark not in marks:
+            marks.append(mark)
+    told = [*finding, *chain, *decoys] if chain or is_outside else leads[:MAX_PINS]
+    for index, mark in enumerate(marks):
+        if mark not in told:
+            marks[index] = mark._replace(color=colors.WEAK_LEAD)
+        elif mark in finding and (is_outside or incident.bindings[0].part in (PART_UNSPECIFIED, PART_ORIGIN)):
+            marks[index] = mark._replace(color=colors.FIRST_LEAD)
+        elif mark.color == colors.FIRST_LEAD:
+            marks[index] = mark._replace(color=colors.OTHER_ORIGIN)
     if incident.reviews and (review := incident.reviews[-1]).verdict == STATUS_CONFIRMED and review.topic:
         named = Mark(
             review.topic, [], review.time_ns, max(review.time_ns, review.end_ns), "confirmed", colors.FIRST_LEAD
@@ -64,15 +78,22 @@ def marks_of(incident: Incident) -> list[Mark]:
     return marks
 
 
+def foremost(incident: Incident) -> list[Mark]:
+    """The few that the first screen is framed round."""
+    marks, faint = marks_of(incident), (colors.WEAK_LEAD, colors.PARTS[PART_DECOY])
+    return [*marks[:1], *(mark for mark in marks[1:] if mark.color not in faint)][:MAX_PINS]
+
+
 def focus_of(incident: Incident) -> tuple[int, int]:
     """The stretch that the first screen shows: the window, an earlier first lead, and a little of what followed."""
     outcome_ns = incident.outcome.time_ns
     starts = [
         outcome_ns - (incident.window_ns or 5 * _SECOND_NS),
-        *(mark.time_ns for mark in marks_of(incident)[:MAX_PINS]),
+        *(mark.time_ns for mark in foremost(incident)),
     ]
-    starts += [step.time_ns for step in incident.chain if step.part == PART_ORIGIN]
-    length_ns = max(outcome_ns - min(starts), _SECOND_NS // 10)
+    # A window that reaches back before the recording would be mostly empty.
+    first_ns = max(min(starts), min([*starts[1:], incident.origin.start_ns]))
+    length_ns = max(outcome_ns - (first_ns if first_ns < outcome_ns else min(starts)), _SECOND_NS // 10)
     return outcome_ns - length_ns - length_ns // 25, outcome_ns + length_ns // 4
 
 

@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from backtrail.recordings.pieces import Channel
 from backtrail.viewers.rerun import body, px4
 from backtrail.viewers.rerun.canvas import WORLD, Canvas
@@ -16,11 +18,14 @@ from backtrail.viewers.rerun.decoding import Decoder, decoder
 from backtrail.viewers.rerun.frames import is_transform, links_of
 from backtrail.viewers.rerun.geometry import frame_of, has, pose_of, stamp_of
 from backtrail.viewers.rerun.painters import PAINTERS
+from backtrail.viewers.rerun.painters.grids import Grid
+from backtrail.viewers.rerun.painters.numbers import Numbers
 from backtrail.viewers.rerun.painters.painter import Painter
+from backtrail.viewers.rerun.painters.poses import Footprint, Path
 
 MAX_TOPICS = 1000
 # Backtrail's other topics restate the incident, which is drawn from the store's newer copy.
-_INPUTS = ("/backtrail/steps", "/backtrail/outcomes")
+_STEPS = "/backtrail/steps"
 _BATCH_BYTES, _LEAST_KEPT, _MOST_TRIED = 8 << 20, 30, 100
 _MOST_TRANSFORMS, _MOST_POSES = 100_000, 10_000
 
@@ -34,6 +39,8 @@ class _Track:
     drawn: int = 0
     failed: int = 0
     why: str = ""
+    last: Topic | None = None
+    """The last message, if it stays in force."""
 
     def fail(self, error: Exception) -> None:
         self.failed += 1
@@ -78,16 +85,25 @@ class Studio:
             mean = sum(map(len, topic.payloads)) // len(topic.payloads) + 1
             limit = min(min(each.most, max(each.most_bytes // mean, _LEAST_KEPT)) for each in painters)
             topic = self._thinned(topic, min(limit, most or limit))
-        if topic.left_out:
+        if topic.left_out and self._canvas.focus_ns:
             self._canvas.note(
                 f"{name}: {len(topic.times_ns):,} of {total:,} messages are drawn, most near the outcome."
             )
         for times_ns, messages in self._batches(track, topic):
             self._paint(track, times_ns, messages)
+        if isinstance(painters[0], (Grid, Path, Footprint)):
+            track.last = Topic(topic.channel, topic.times_ns[-1:], topic.payloads[-1:])
         outcome_ns = self._canvas.outcome_ns
         if outcome_ns is not None and (last := bisect_right(topic.times_ns, outcome_ns) - 1) >= 0:
             with suppress(Exception):
                 painters[0].hold(topic.times_ns[last], track.decode(topic.payloads[last]))
+
+    def repeat(self, time_ns: int, quiet_ns: int) -> None:
+        """Draws again each map, plan and footprint that has not been sent for `quiet_ns`."""
+        for track in filter(None, self._tracks.values()):
+            if track.last and track.last.times_ns[0] < time_ns - quiet_ns:
+                with suppress(Exception):
+                    track.painters[0].add([time_ns], [track.decode(track.last.payloads[0])])
 
     def reach(self, time_ns: int) -> None:
         for track in filter(None, self._tracks.values()):
@@ -99,7 +115,9 @@ class Studio:
         contents = self._canvas.contents
         in_lanes = {lane.topic for lane in contents.lanes.values() if lane.changes_ns}
         for track in filter(None, self._tracks.values()):
-            name, is_plain = track.channel.topic, [type(painter) for painter in track.painters] == [PAINTERS[-1]]
+            contents.skipped.pop(track.channel.topic, None)
+            name, only = track.channel.topic, track.painters[0] if track.painters else None
+            is_plain = isinstance(only, Numbers) and not only.is_waiting()
             if track.failed and not track.drawn:
                 contents.skipped[name] = track.why
             elif track.failed:
@@ -113,12 +131,12 @@ class Studio:
                 self._canvas.note(f"No transform joins {frame} to the robot's frames, so it has its own 3D view.")
 
     def _thinned(self, topic: Topic, most: int) -> Topic:
-        return topic.thinned(most, self._canvas.focus_ns) if self._canvas.focus_ns else topic
+        return topic.thinned(most, self._canvas.focus_ns or (0, 0))
 
     def _track(self, topic: Topic) -> _Track | None:
         channel = topic.channel
         key = channel.topic, channel.message_encoding, channel.schema_name
-        if key in self._tracks or (channel.topic.startswith("/backtrail/") and channel.topic not in _INPUTS):
+        if key in self._tracks or (channel.topic.startswith("/backtrail/") and channel.topic != _STEPS):
             return self._tracks.get(key)
         if len(self._tracks) >= MAX_TOPICS:
             self._canvas.note(f"Only the first {MAX_TOPICS:,} topics are drawn.")
@@ -158,8 +176,10 @@ class Studio:
     def _paint(self, track: _Track, times_ns: list[int], messages: list[Any]) -> None:
         """Halves a batch that fails, until the messages at fault stand alone."""
         try:
-            for painter in track.painters:
-                painter.add(times_ns, messages)
+            # Wild numbers are drawn as they are, with no warning on the terminal.
+            with np.errstate(all="ignore"):
+                for painter in track.painters:
+                    painter.add(times_ns, messages)
             track.drawn += len(messages)
         except Exception as error:
             if len(messages) == 1:

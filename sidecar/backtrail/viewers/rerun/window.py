@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -51,8 +52,10 @@ def opened(recording: Path, *flags: str) -> Iterator[tuple[subprocess.Popen[byte
         try:
             yield process, _paused_at_outcome(process, port)
             if process.poll():
-                said.seek(max(said.seek(0, os.SEEK_END) - 600, 0))
-                last = " ".join(said.read().decode(errors="replace").split())
+                said.seek(max(said.seek(0, os.SEEK_END) - 4000, 0))
+                text = re.sub(r"\x1b\[[0-9;]*m", "", said.read().decode(errors="replace"))
+                causes = [line for line in text.splitlines() if re.search("error|panic", line, re.IGNORECASE)]
+                last = " ".join(causes[-1].split()).rstrip(".") if causes else f"it exited with {process.returncode}"
                 raise UsageError(f"The Rerun viewer failed: {last}. Write a file with --save, and open it elsewhere.")
         finally:
             # The viewer is the child of the launcher.
@@ -61,6 +64,13 @@ def opened(recording: Path, *flags: str) -> Iterator[tuple[subprocess.Popen[byte
                     child.terminate()
             process.terminate()
             process.wait()
+
+
+def follow(url: str) -> None:
+    """Opens a window on a live stream. It stays when the stream ends."""
+    command = [*launcher(), "--bind", "127.0.0.1", "--port", str(free_port()), "--hide-welcome-screen", url]
+    quiet = subprocess.DEVNULL
+    subprocess.Popen(command, env=environment(), stdin=quiet, stdout=quiet, stderr=quiet)
 
 
 def _paused_at_outcome(process: subprocess.Popen[bytes], port: int) -> rr.Viewer | None:

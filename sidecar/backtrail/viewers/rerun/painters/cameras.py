@@ -63,7 +63,7 @@ def _picture(message: Any) -> Any:
     if data.startswith(_PNG) and message.format.startswith("16UC1"):
         return rr.EncodedDepthImage(data, media_type="image/png", meter=1000.0)
     if not data.startswith((_PNG, _JPEG)):
-        raise ValueError(f"its format, {message.format[:40]}, is not JPEG, PNG, H.264, H.265 or AV1")
+        raise ValueError(f"its data, in the format {message.format[:40]}, is not JPEG, PNG, H.264, H.265 or AV1")
     return rr.EncodedImage(contents=data, media_type="image/png" if data.startswith(_PNG) else "image/jpeg")
 
 

@@ -16,6 +16,8 @@ from backtrail.viewers.rerun.painters.ranges import packed, rows_of
 
 MAX_SIDE = 4096
 _UNKNOWN = 255
+# At 1, Rerun paints clear cells black.
+_NEARLY_OPAQUE = 0.99
 
 
 def _palette(free: tuple[int, ...], low: tuple[int, ...], high: tuple[int, ...]) -> Any:
@@ -59,7 +61,9 @@ class Grid(Placed):
         layout = rr.components.ImageFormat(
             width=image.shape[1], height=image.shape[0], color_model="RGBA", channel_datatype="U8"
         )
-        grid = rr.GridMap(data=image.tobytes(), format=layout, cell_size=size_m, draw_order=float(is_costs))
+        grid = rr.GridMap(
+            data=image.tobytes(), format=layout, cell_size=size_m, draw_order=float(is_costs), opacity=_NEARLY_OPAQUE
+        )
         # Just under the floor, so that what lies on it is not lost in it.
         return origin.then(Pose((0.0, 0.0, -0.01 if is_costs else -0.02))), grid
 

@@ -15,30 +15,36 @@ from backtrail.recordings.pieces import BOOKKEEPING_KEY, Channel
 from backtrail.viewers.rerun import colors
 from backtrail.viewers.rerun.canvas import Canvas
 from backtrail.viewers.rerun.colors import Color
-from backtrail.viewers.rerun.contents import Chart, Line
+from backtrail.viewers.rerun.contents import FEW_SAMPLES, Chart, Line
 from backtrail.viewers.rerun.painters.painter import Painter
 
 MAX_FIELDS, MAX_LIST, MAX_DEPTH, MAX_STATES, MAX_LABEL = 128, 64, 8, 64, 120
 _BOOKKEEPING = re.compile(r"header|(.*_)?(time)?stamp(_.*)?|(child_)?frame_id|.*covariance|_.*|structure_needs_.*")
 _PADDING, _BEAT_NS = {"structure_needs_at_least_one_member", "__msgtype__"}, 50_000_000
 _DRAWN: tuple[list[int], list[Any]] = ([], [])
+_STEADY_NS = 500_000_000
 _MODE = re.compile(r"(?:^|[._])(?:mode|state|status|phase)(?:\.data)?$", re.IGNORECASE)
 
 
 def plot(
     canvas: Canvas, chart: Chart, entity: str, name: str, times_ns: Any, values: Any, color: Color | None = None
 ) -> None:
-    """Adds to one line of a chart. An integer holds until the next: a slope would invent values."""
-    mode: Any = "StepAfter" if np.asarray(values).dtype.kind in "biu" else "Linear"
+    """Adds to one line of a chart. An integer or a rare value holds until the next: a slope would invent some."""
+    is_whole = np.asarray(values).dtype.kind in "biu"
     values = np.asarray(values, np.float64)
     values = np.where(np.abs(values) < 1e300, values, np.nan)
     known = values[~np.isnan(values)]
     if not len(known) and name not in chart.lines:
         return
     if name not in chart.lines:
+        is_steady = len(times_ns) > 2 and np.median(np.diff(times_ns)) < _STEADY_NS
+        mode: Any = "Linear" if is_steady and not is_whole else "StepAfter"
         paint = color or colors.series(len(chart.lines))
-        canvas.always(entity, rr.SeriesLines(names=printable(name), colors=paint, widths=1.5, interpolation_mode=mode))
+        # Rerun's own aggregation would bend the level stretches, which have only their ends.
+        style: Any = {"colors": paint, "widths": 1.5, "interpolation_mode": mode, "aggregation_policy": "Off"}
+        canvas.always(entity, rr.SeriesLines(names=printable(name), **style))
     line = chart.lines.setdefault(name, Line(entity))
+    line.samples, line.last = line.samples + len(values), float(values[-1])
     line.low, line.high = float(known.min(initial=line.low)), float(known.max(initial=line.high))
     if canvas.focus_ns:
         first, last = np.searchsorted(times_ns, canvas.focus_ns)
@@ -62,6 +68,7 @@ class Numbers(Painter):
         self._is_wanted = dict.fromkeys(json.loads(channel.metadata.get(BOOKKEEPING_KEY, "[]")), False)
         self._fields: dict[str, tuple[list[int], list[Any]]] = {}
         self._states: dict[str, dict[str, Color]] = {}
+        self._is_seldom = False
         self._latest: dict[str, str] = {}
 
     @staticmethod
@@ -69,6 +76,7 @@ class Numbers(Painter):
         return True
 
     def add(self, times_ns: Sequence[int], messages: Sequence[Any]) -> None:
+        self._is_seldom = len(times_ns) < 2 or bool(np.median(np.diff(times_ns)) > 4 * _STEADY_NS)
         columns: dict[str, tuple[list[int], list[Any]]] = {}
         for time_ns, message in zip(times_ns, messages, strict=True):
             row: dict[str, Any] = {}
@@ -77,8 +85,10 @@ class Numbers(Painter):
                 column = columns.get(name) or columns.setdefault(name, ([], []))
                 column[0].append(time_ns)
                 column[1].append(value)
-        is_moving = bool(self._chart.lines) or any(
-            not isinstance(v[0], str) and v[0] == v[0] and v.count(v[0]) < len(v) for _, v in columns.values()
+        is_moving = (
+            self.canvas.focus_ns is None
+            or bool(self._chart.lines)
+            or any(not isinstance(v[0], str) and v[0] == v[0] and v.count(v[0]) < len(v) for _, v in columns.values())
         )
         for name, (times, values) in columns.items():
             if name not in self._fields and len(self._fields) >= MAX_FIELDS:
@@ -104,6 +114,16 @@ class Numbers(Painter):
             self._lane("", [time_ns for time_ns, _ in beats], [state for _, state in beats], is_beat=True)
         if self._chart.lines:
             self.canvas.contents.topics[self.topic] = self._chart
+
+    def reach(self, time_ns: int) -> None:
+        """What is seldom sent stays in force. A steady topic's line ends where the topic does."""
+        for line in self._chart.lines.values() if self.canvas.focus_ns else ():
+            if line.samples < FEW_SAMPLES and self._is_seldom:
+                self.canvas.over([time_ns], line.entity, rr.Scalars.columns(scalars=[line.last]))
+
+    def is_waiting(self) -> bool:
+        """Whether it has fields that it will draw once they change."""
+        return any(waiting is not _DRAWN for waiting in self._fields.values())
 
     def _is_mode(self, name: str) -> bool:
         return bool(_MODE.search(f"{self.topic}.{name}".replace("/", ".")))
