@@ -1,4 +1,4 @@
-"""Measures `view` on a clip of 200 MB, and `serve --rerun` at 200 MB a minute with a stalled viewer (4 minutes)."""
+"""Measures `view` on a clip of 200 MB, and `serve --rerun` at 200 MB a minute with a viewer (9 minutes)."""
 
 from __future__ import annotations
 
@@ -46,16 +46,16 @@ def stream(path: Path, is_stalled: bool) -> None:
                 time.sleep(5)
                 if is_stalled:
                     os.killpg(viewer.pid, signal.SIGSTOP)
-                player.start(LOOP_S + 10, 1)
+                player.start(3 * LOOP_S, 1)
                 samples = each_second(player, lambda: (cpu_s(car.pid), cpu_s(drawer), memory_mb(drawer, "VmRSS")))
                 sent, _, _ = player.finish()
             finally:
                 os.killpg(viewer.pid, signal.SIGKILL)
         seconds, own_s, drawer_s, _ = (last - first for first, last in zip(samples[0], samples[-1], strict=True))
-        sizes = (statistics.median(each[3] for each in samples[at : at + 15]) for at in range(0, len(samples) - 5, 15))
+        sizes = (statistics.median(each[3] for each in samples[at : at + 30]) for at in range(0, len(samples) - 15, 30))
         name = "a stalled viewer" if is_stalled else "a viewer"
         row(f"CPU with {name}", f"sidecar {own_s / seconds:.0%} with its clips, drawing {drawer_s / seconds:.0%}")
-        row("the drawing's memory every 15 s, MB", ", ".join(f"{size:.0f}" for size in sizes))
+        row("the drawing's memory every 30 s, MB", ", ".join(f"{size:.0f}" for size in sizes))
         row("lost by the sidecar", car.losses(sent - car.heard(), sent))
 
 

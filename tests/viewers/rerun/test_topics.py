@@ -108,7 +108,7 @@ def test_what_cannot_be_drawn_is_named_and_the_rest_is_shown():
     assert "Not drawn: `/secret`, `/foreign`, `/cut`, `/deep`" in saved.text()
     assert any(note.startswith("/mixed: 1 of its messages are left out") for note in saved.contents.notes)
     assert saved.series("/charts/fine/data")[0] == (-4, 1)
-    assert dict(saved.series("/charts/shifty/x")) == {-5: 1, -2: 2}
+    assert dict(saved.series("/charts/shifty/x")) == {-5: 1, -2: 2, 0.1: 2}
     assert [
         len(rows)
         for entity in list(saved.data)
