@@ -81,6 +81,8 @@ pub struct Catalog {
 struct Seen<'a> {
     gaps_s: Vec<f64>,
     rows: usize,
+    /// Of the field that changes most.
+    changes: usize,
     fields: Vec<(&'a str, Vec<&'a TraceField>)>,
 }
 
@@ -101,6 +103,12 @@ impl Catalog {
             let Some(seen) = catalog.topic(&trace.topic).map(|topic| &mut seen[topic]) else { continue };
             seen.gaps_s.extend(trace.steps_ns.iter().skip(2).map(|&step_ns| words::seconds(step_ns)));
             seen.rows += trace.steps_ns.len();
+            seen.changes += trace
+                .fields
+                .iter()
+                .map(|field| field.values.chunk_by(|a, b| a.to_bits() == b.to_bits()).count())
+                .max()
+                .unwrap_or(0);
             for (position, field) in trace.fields.iter().enumerate() {
                 let at_hand = seen.fields.get(position).is_some_and(|known| known.0 == field.name).then_some(position);
                 match at_hand.or_else(|| seen.fields.iter().position(|known| known.0 == field.name)) {
@@ -116,6 +124,13 @@ impl Catalog {
             let inputs = streams().flat_map(|stream| &stream.inputs);
             let inputs = inputs.filter_map(|input| wanted.iter().position(|topic| topic == input));
             let (period_s, is_steady, longest_gap_s) = pace(sorted(seen.gaps_s));
+            // A mode that is published on change is silent for as long as it holds.
+            let is_on_change = seen.rows < 2 * seen.changes;
+            let has_quantities = seen.fields.iter().any(|(_, fields)| {
+                states(fields, fields[0].kind(), usize::MAX).is_some_and(|states| states.is_empty())
+            });
+            let (is_steady, longest_gap_s) =
+                if is_on_change && !has_quantities { (false, f64::INFINITY) } else { (is_steady, longest_gap_s) };
             catalog.topics.push(Topic {
                 role: streams().next().map_or(Role::Signal, |stream| stream.role),
                 inputs: inputs.filter(|&input| input != index).collect(),
@@ -180,7 +195,7 @@ fn pace(gaps_s: Vec<f64>) -> (f64, bool, f64) {
     let longest_s = match gaps_s.len() {
         _ if is_steady && period_s < 1.0 => (1.5 * quantile(&gaps_s, 0.98)).max(2.5 * period_s).max(0.08),
         _ if is_steady => 1.4 * quantile(&gaps_s, 0.95),
-        40.. => (2.0 * quantile(&gaps_s, 0.98)).max(0.08),
+        40.. if period_s < 0.5 => (2.0 * quantile(&gaps_s, 0.98)).max(0.08),
         _ => f64::INFINITY,
     };
     (period_s, is_steady, longest_s)

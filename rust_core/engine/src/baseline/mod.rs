@@ -4,6 +4,7 @@ pub(crate) mod capture;
 pub(crate) mod catalog;
 pub(crate) mod features;
 pub(crate) mod frame;
+pub(crate) mod guards;
 mod linear;
 pub(crate) mod modes;
 pub(crate) mod predictor;
@@ -32,6 +33,8 @@ pub(crate) struct Normal {
     pub modes: Vec<Mode>,
     /// By topic: those that it follows from, declared or else learned.
     pub inputs: Vec<Vec<usize>>,
+    /// A change whose usual waits differ by more than this is never overdue.
+    pub patience_s: f64,
 }
 
 impl Normal {
@@ -48,13 +51,15 @@ impl Normal {
             let views = quantities.each.iter().flat_map(|quantity| &quantity.views);
             let of_modes = modes.iter().filter(|mode| catalog.variables[mode.variable].topic == index);
             let followed =
-                views.flat_map(|view| view.1.follows()).chain(of_modes.flat_map(|mode| mode.inputs().to_vec()));
+                views.flat_map(|view| view.1.follows()).chain(of_modes.flat_map(|mode| {
+                    mode.inputs().iter().copied().chain(mode.guards.iter().map(|guard| guard.variable))
+                }));
             let mut learned: Vec<_> =
                 followed.map(|input| catalog.variables[input].topic).filter(|&input| input != index).collect();
             learned.sort_unstable();
             learned.dedup();
             if topic.inputs.is_empty() { learned } else { topic.inputs.clone() }
         });
-        Self { inputs: inputs.collect(), catalog, quantities, modes }
+        Self { inputs: inputs.collect(), catalog, quantities, modes, patience_s: words::seconds(window_ns) / 4.0 }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{
     catalog::Catalog,
     frame::Frame,
+    guards::{self, Guard},
     stats::{quantile, sorted},
 };
 
@@ -89,6 +90,9 @@ pub struct Cell {
     pub others: usize,
     /// Of the whole visits that the mode ended, ascending.
     waits_s: Vec<f64>,
+    /// Of the visits that a frame's edge cut short.
+    cut_waits_s: Vec<f64>,
+    longest_wait_s: f64,
     pub seconds: f64,
 }
 
@@ -103,7 +107,19 @@ impl Cell {
 
     /// The shortest and the longest usual wait for the mode's change.
     pub fn usual_wait_s(&self) -> Option<(f64, f64)> {
-        (self.waits_s.len() >= FEWEST_VISITS).then(|| (quantile(&self.waits_s, 0.04), quantile(&self.waits_s, 0.96)))
+        (self.waits_s.len() >= FEWEST_VISITS).then(|| (quantile(&self.waits_s, 0.04), self.longest_wait_s))
+    }
+
+    pub fn middle_wait_s(&self) -> f64 {
+        quantile(&self.waits_s, 0.5)
+    }
+
+    /// Long waits are the likeliest to be cut short, so those count too.
+    fn settle(&mut self) {
+        self.waits_s.sort_unstable_by(f64::total_cmp);
+        let middle_s = self.middle_wait_s();
+        let long = std::mem::take(&mut self.cut_waits_s).into_iter().filter(|&wait_s| wait_s > middle_s);
+        self.longest_wait_s = quantile(&sorted(long.chain(self.waits_s.iter().copied()).collect()), 0.96);
     }
 }
 
@@ -117,6 +133,7 @@ pub struct Mode {
     pub variable: usize,
     /// The mode by itself, then with each input, then with all of them.
     pub contexts: Vec<Context>,
+    pub guards: Vec<Guard>,
 }
 
 impl Mode {
@@ -131,7 +148,7 @@ impl Mode {
 
 pub fn learn(catalog: &Catalog, frames: &[Frame]) -> Vec<Mode> {
     let timelines: Vec<_> = frames.iter().map(|frame| timelines(catalog, frame)).collect();
-    let leaders = leaders(catalog, &timelines);
+    let (leaders, usual) = (leaders(catalog, &timelines), guards::usual_values(catalog, frames));
     let modes = catalog.variables.iter().enumerate().filter(|(_, variable)| !variable.is_quantity());
     let learned = modes.map(|(variable, of)| {
         let declared = &catalog.topics[of.topic].inputs;
@@ -149,7 +166,12 @@ pub fn learn(catalog: &Catalog, frames: &[Frame]) -> Vec<Mode> {
         }
         let together = (inputs.len() > 1).then(|| inputs.clone());
         let choices = [Vec::new()].into_iter().chain(inputs.into_iter().map(|input| vec![input])).chain(together);
-        Mode { variable, contexts: choices.map(|inputs| context(frames, &timelines, variable, inputs)).collect() }
+        let guards = guards::learn(catalog, frames, &timelines, &usual, variable);
+        Mode {
+            variable,
+            guards,
+            contexts: choices.map(|inputs| context(frames, &timelines, variable, inputs)).collect(),
+        }
     });
     learned.collect()
 }
@@ -163,14 +185,15 @@ fn context(frames: &[Frame], timelines: &[Vec<Timeline>], variable: usize, input
             match visit.exit {
                 Exit::Own(state) => {
                     *cell.own.entry(state).or_default() += 1;
-                    cell.waits_s.extend((!visit.is_cut).then_some(visit.until_s - visit.since_s));
+                    if visit.is_cut { &mut cell.cut_waits_s } else { &mut cell.waits_s }
+                        .push(visit.until_s - visit.since_s);
                 }
                 Exit::Input => cell.others += 1,
-                Exit::Open => {}
+                Exit::Open => cell.cut_waits_s.push(visit.until_s - visit.since_s),
             }
         }
     }
-    cells.values_mut().for_each(|cell| cell.waits_s = sorted(std::mem::take(&mut cell.waits_s)));
+    cells.values_mut().for_each(Cell::settle);
     Context { inputs, cells }
 }
 

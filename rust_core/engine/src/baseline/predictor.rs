@@ -11,6 +11,7 @@ const MOST_TREES: usize = 10;
 const LEARNING_RATE: f64 = 0.7;
 /// Another tree is grown only if the last took this share off the squared error.
 const WORTH_GOING_ON: f64 = 0.04;
+const JUMP_ERROR: f64 = 0.2;
 const MEANS: Growth = Growth { most_leaves: 8, fewest_rows: 20, least_gain: 30.0 };
 const SPREADS: Growth = Growth { most_leaves: 12, fewest_rows: 30, least_gain: 25.0 };
 
@@ -107,7 +108,7 @@ impl Predictor {
         self.line.terms.iter().map(|term| self.features[term.0].variable)
     }
 
-    pub fn predict(&self, features: &mut Features) -> Prediction {
+    pub fn predict(&self, features: &mut Features, is_dense: bool) -> Prediction {
         let held: Vec<Column> = self.features.iter().map(|&feature| features.column(feature)).collect();
         let mut columns: Vec<&[f64]> = held.iter().map(|column| &**column).collect();
         let straight = along(&self.line, &columns, features.rows());
@@ -116,7 +117,13 @@ impl Predictor {
         for tree in &self.trees {
             expected.iter_mut().enumerate().for_each(|(row, expected)| *expected += tree.at(&columns, row));
         }
-        let spread = (0..expected.len()).map(|row| self.widening * self.spreads.at(&columns, row)).collect();
+        // When the inputs jump, the answer to them is only known roughly.
+        let jump = |row: usize| {
+            if row < 2 || !is_dense { 0.0 } else { (expected[row] - 2.0 * expected[row - 1] + expected[row - 2]).abs() }
+        };
+        let spread = (0..expected.len())
+            .map(|row| (self.widening * self.spreads.at(&columns, row)).max(JUMP_ERROR * jump(row)))
+            .collect();
         Prediction { expected, spread }
     }
 }

@@ -8,7 +8,7 @@ use super::{
     frame::Frame,
     linear::Design,
     predictor::{Lesson, Predictor},
-    stats::{dot, moments, size_at},
+    stats::{dot, moments, size_at, sorted},
     tree::Binned,
 };
 
@@ -16,6 +16,7 @@ const FEWEST_ROWS: usize = 20;
 const MOST_QUANTITY_INPUTS: usize = 12;
 const MOST_MODE_INPUTS: usize = 5;
 const MOST_SIBLINGS: usize = 3;
+const MOST_RESTS: usize = 256;
 const MOST_STATES: usize = 4;
 /// A line cannot use a feature that is unknown more often than this.
 const MOST_UNKNOWN: f64 = 0.3;
@@ -36,12 +37,13 @@ pub enum View {
 pub struct Quantity {
     pub variable: usize,
     pub views: Vec<(View, Predictor)>,
-    /// The range of normal running.
-    pub low: f64,
-    pub high: f64,
+    /// Values at which it often stays, such as its limits.
+    pub rests: Vec<f64>,
     /// So many equal values in a row are frozen; none where repeats are usual.
     pub frozen_rows: Option<usize>,
     pub is_always_set: bool,
+    /// Several of its messages come in each horizon.
+    pub is_dense: bool,
 }
 
 pub struct Quantities {
@@ -207,14 +209,14 @@ fn quantity(
     let design = Design::new(straight.iter().map(|&column| narrowed(&held[column].0)).collect(), narrowed(&target));
 
     let series = || frames.iter().map(|frame| &frame.values[variable]);
-    let steps = || held[1].0.iter().copied().filter(|&step| step != 0.0);
     let (mean, deviation) = moments(&target);
-    // Less than a sensor's resolution, or than a small part of a usual step, is no departure.
-    let floor = (0.5 * size_at(steps(), 0.0))
-        .min(0.2 * deviation)
-        .max(0.05 * size_at(steps(), 0.5).min(deviation))
-        .max(1e-9 * mean.abs())
-        .max(1e-12);
+    // Less than a sensor's resolution, or than a small part of how far it moves in a horizon, is no departure.
+    let values = sorted(set.iter().map(|&row| target[row]).collect());
+    let resolution =
+        size_at(values.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0.0), 0.2).min(0.4 * deviation);
+    let change =
+        features.iter().position(|feature| feature.shape == Shape::Change).map_or(0.0, |own| moments(&held[own].0).1);
+    let floor = (0.5 * resolution).max(0.02 * change.min(deviation)).max(1e-9 * mean.abs()).max(1e-12);
     let (columns, binned) = held.iter().map(|held| (&held.0[..], &held.1)).unzip();
     let lesson = Lesson { features, columns, binned, target: &target, floor };
     let fit = |allows: &dyn Fn(usize) -> bool| {
@@ -237,19 +239,24 @@ fn quantity(
         views.push((View::Alone, fit(&|column| is_own(column) && features[column].delayed == is_dense)));
     }
 
-    let all = || series().flatten().copied();
     let runs = || series().flat_map(|values| values.chunk_by(|a, b| a == b)).filter(|run| run[0] != 0.0);
+    let stays = sorted(runs().filter(|run| run.len() > 1).map(|run| run[0]).collect());
     let usual_run = size_at(runs().map(|run| run.len() as f64), 0.98);
     Some(Quantity {
         variable,
         views,
-        low: all().fold(f64::INFINITY, f64::min),
-        high: all().fold(f64::NEG_INFINITY, f64::max),
+        rests: stays
+            .chunk_by(|a, b| a == b)
+            .filter(|same| same.len() > 1)
+            .map(|same| same[0])
+            .take(MOST_RESTS)
+            .collect(),
         frozen_rows: (is_dense && runs().count() >= 50).then_some(if usual_run <= 1.0 {
             4
         } else {
             3 * usual_run as usize + 2
         }),
+        is_dense,
         is_always_set: set.len() as f64 > 0.99 * target.len() as f64,
     })
 }

@@ -73,7 +73,7 @@ pub struct Sample {
 
 impl Sample {
     pub fn of_robot_type() -> Self {
-        Self { normal: Shelf::new(1_200_000, 24, 2000), failures: Shelf::new(600_000, 8, 400) }
+        Self { normal: Shelf::new(1_200_000, 24, 2000), failures: Shelf::new(1_000_000, 8, 400) }
     }
 
     /// Smaller, so that one long recording is quick to learn from and does not crowd out the others.

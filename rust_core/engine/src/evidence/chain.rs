@@ -1,167 +1,124 @@
-//! Joins oddities into departures, and follows each upstream to the one that it echoes.
+//! Follows each departure upstream to those that it may echo.
 
-use super::{oddity::Oddity, rarity::Tally};
+use std::collections::VecDeque;
+
+use super::departure::{Departure, slack_s};
 use crate::{baseline::Normal, contract::Role};
 
-/// More than this in one stretch, and the commonest are left out.
-const MOST_DEPARTURES: usize = 300;
-/// An oddity that comes this often in a window explains half as much as one that was never seen.
-const COMMON: f64 = 0.25;
+// The odds of an echo against a separate fault, by how the two departures meet. They were fitted to simulated robots.
+/// It jumps in its next message after the other's jump, which is more telling for a declared input.
+const NEXT: f64 = 4.0;
+const NEXT_OF_DECLARED: f64 = 40.0;
+/// Both halt together.
+const HALTS_TOO: f64 = 30.0;
+/// Both build up together, so either may be first.
+const TOGETHER: f64 = 0.5;
+/// It builds up, or a signal moves in any way, while the other lasts.
+const MEANWHILE: f64 = 2.5;
+const SIGNAL_SWITCHES: f64 = 5.0;
+const DECISION_SWITCHES: f64 = 0.8;
+const SWITCHES_AGAIN: f64 = 0.4;
+/// A decision jumps or halts at a moment of its own.
+const APART: f64 = 0.1;
 
-/// Oddities of one topic that overlap.
-#[derive(Clone, Debug)]
-pub struct Departure {
-    /// The one that dates it comes first.
-    pub oddities: Vec<Oddity>,
-    pub end_s: f64,
-    /// How many as strong come in a window of normal running.
-    pub usual: f64,
-    /// The earlier departure that best explains it.
-    pub parent: Option<usize>,
-    /// From 0 to 1: how well those before it do.
-    pub echo: f64,
-    /// Until when it, or what followed from it, could be seen.
-    pub reach_s: f64,
-}
+/// What its inputs account for is this much likelier to be an echo, and this much less likely to have one.
+const EXPLAINED: f64 = 18.0;
+/// Past this, more surprise does not make a departure explain more.
+const SURE: f64 = 50.0;
+/// As shares of the window: how long a departure's effects go on after it, on streams and on events.
+const MEMORY_OF_STREAMS: f64 = 0.02;
+const MEMORY_OF_EVENTS: f64 = 0.12;
 
-impl Departure {
-    pub fn first(&self) -> &Oddity {
-        &self.oddities[0]
-    }
-
-    /// From 0 to 1: that nothing upstream explains it.
-    pub fn originality(&self) -> f64 {
-        (1.0 - self.echo) * if self.first().is_explained { 0.1 } else { 1.0 }
-    }
-
-    pub fn follows(&self) -> Option<usize> {
-        self.parent.filter(|_| self.echo > 0.5)
-    }
-}
-
-/// Which topics can reach which through their inputs.
+/// How directly each topic follows from each other.
 pub struct Graph {
-    /// `reaches[target][source]`
-    reaches: Vec<Vec<bool>>,
+    /// `routes[target][source]`, from 0 to 1; none where there is no way.
+    routes: Vec<Vec<Option<f64>>>,
 }
 
 impl Graph {
+    /// A source counts for less, the more topics are as near as it is.
     pub fn new(inputs: &[Vec<usize>]) -> Self {
-        let sources = |target: usize| {
-            let (mut reaches, mut open) = (vec![false; inputs.len()], vec![target]);
-            while let Some(topic) = open.pop() {
-                if !std::mem::replace(&mut reaches[topic], true) {
-                    open.extend(&inputs[topic]);
+        let routes_to = |target: usize| {
+            let (mut hops, mut open) = (vec![None; inputs.len()], VecDeque::from([(target, 0)]));
+            let mut within = Vec::new();
+            while let Some((topic, distance)) = open.pop_front() {
+                if hops[topic].is_none() {
+                    hops[topic] = Some(distance);
+                    within.resize(distance + 1, within.last().copied().unwrap_or(0.0));
+                    within[distance] += 1.0;
+                    open.extend(inputs[topic].iter().map(|&input| (input, distance + 1)));
                 }
             }
-            reaches
+            hops.into_iter().map(|hops| hops.map(|hops| f64::min(2.0 / within[hops], 1.0))).collect()
         };
-        Self { reaches: (0..inputs.len()).map(sources).collect() }
+        Self { routes: (0..inputs.len()).map(routes_to).collect() }
     }
 
     pub fn reaches(&self, source: usize, target: usize) -> bool {
-        self.reaches[target][source]
+        self.routes[target][source].is_some()
     }
-}
 
-/// In time order.
-pub fn departures(normal: &Normal, mut oddities: Vec<Oddity>, tally: &Tally, window_s: f64) -> Vec<Departure> {
-    oddities.sort_by(|a, b| a.is_explained.cmp(&b.is_explained).then(a.start_s.total_cmp(&b.start_s)));
-    let mut by_topic = vec![Vec::<Departure>::new(); normal.catalog.topics.len()];
-    for oddity in oddities {
-        let (usual, slack_s, departures) =
-            (tally.rate(&oddity) * window_s, slack_s(normal, &oddity), &mut by_topic[oddity.topic]);
-        let covers = |known: &Departure| {
-            !known.first().is_explained
-                && (known.first().start_s - 2.0 * slack_s..=known.end_s + slack_s).contains(&oddity.start_s)
-        };
-        if oddity.is_explained && departures.iter().any(covers) {
-            continue;
-        }
-        // A common oddity that runs on into a far rarer one is no part of it.
-        let is_same = |known: &&mut Departure| {
-            known.first().is_explained == oddity.is_explained
-                && oddity.start_s <= known.end_s + slack_s
-                && (oddity.start_s <= known.first().start_s + 2.0 * slack_s || known.usual < 4.0 * usual)
-        };
-        match departures.last_mut().filter(is_same) {
-            Some(known) => {
-                (known.end_s, known.usual) = (known.end_s.max(oddity.end_s), known.usual.min(usual));
-                known.reach_s = known.end_s;
-                known.oddities.push(oddity);
-            }
-            None => {
-                let end_s = oddity.end_s;
-                departures.push(Departure {
-                    oddities: vec![oddity],
-                    end_s,
-                    usual,
-                    parent: None,
-                    echo: 0.0,
-                    reach_s: end_s,
-                });
-            }
-        }
+    /// Neither a declared nor a learned graph is ever complete.
+    fn route(&self, source: usize, target: usize) -> f64 {
+        self.routes[target][source].unwrap_or(0.3 / self.routes.len() as f64)
     }
-    let mut departures: Vec<_> = by_topic.into_iter().flatten().collect();
-    departures.sort_by(|a, b| a.usual.total_cmp(&b.usual));
-    departures.truncate(MOST_DEPARTURES);
-    let place = |departure: &Departure| {
-        (normal.catalog.topics[departure.first().topic].role == Role::Decision, departure.first().topic)
-    };
-    departures.sort_by(|a, b| a.first().start_s.total_cmp(&b.first().start_s).then(place(a).cmp(&place(b))));
-    departures
-}
-
-/// How closely the start of an oddity is known.
-fn slack_s(normal: &Normal, oddity: &Oddity) -> f64 {
-    let topic = &normal.catalog.topics[oddity.topic];
-    if topic.is_steady { topic.period_s.min(1.0) } else { 0.05 }
 }
 
 pub fn link(normal: &Normal, graph: &Graph, departures: &mut [Departure], window_s: f64) {
+    let unexplained = |departure: &Departure| if departure.first().is_explained { 1.0 / EXPLAINED } else { 1.0 };
     for child in 0..departures.len() {
-        let (mut unexplained, mut best) = (1.0, (0.0, None));
-        for parent in 0..child {
-            let echo = echo(normal, graph, &departures[parent], &departures[child], window_s);
-            unexplained *= 1.0 - 0.5 * echo;
-            if echo > best.0 {
-                best = (echo, Some(parent));
-            }
-        }
-        (departures[child].echo, departures[child].parent) = (best.0.max(0.95 * (1.0 - unexplained)), best.1);
+        let effect = &departures[child];
+        // An echo is the error of a prediction, so a very rare one is less likely to be only that.
+        let own = effect.surprise.max(1.0).powf(0.3) * unexplained(effect);
+        let odds = departures[..child].iter().map(|cause| {
+            let standing = cause.surprise.min(SURE) * unexplained(cause) * (1.0 - 0.5 * cause.echo());
+            standing * graph.route(cause.first().topic, effect.first().topic) * timing(normal, cause, effect, window_s)
+                / own
+        });
+        let mut parents: Vec<_> = odds.enumerate().filter(|&(_, odds)| odds > 1e-3).collect();
+        parents.sort_by(|a, b| b.1.total_cmp(&a.1));
+        // Several parents are mostly one fault that shows on several topics, so all but the best count by half.
+        let all: f64 = parents.iter().map(|parent| parent.1).sum();
+        let odds = (parents.first().map_or(0.0, |best| best.1) + all) / 2.0;
+        parents.iter_mut().for_each(|parent| parent.1 *= odds / (1.0 + odds) / all);
+        departures[child].parents = parents;
     }
     for child in (0..departures.len()).rev() {
-        if let Some(parent) = departures[child].follows().filter(|_| departures[child].usual < 1.0) {
+        if let Some(parent) = departures[child].follows().filter(|_| departures[child].surprise > 1.0) {
             departures[parent].reach_s = departures[parent].reach_s.max(departures[child].reach_s);
         }
     }
 }
 
-/// From 0 to 1: how well one departure accounts for a later one.
-fn echo(normal: &Normal, graph: &Graph, parent: &Departure, child: &Departure, window_s: f64) -> f64 {
-    let (cause, effect) = (parent.first(), child.first());
-    let (delay_s, after_end_s) = (effect.start_s - cause.start_s, effect.start_s - parent.end_s);
-    let response_s = 0.05 + 2.0 * slack_s(normal, effect) + slack_s(normal, cause);
-    let memory_s = if effect.is_of_mode() || cause.is_of_mode() { window_s / 8.0 } else { 0.5 + response_s };
-    let is_signal = normal.catalog.topics[effect.topic].role == Role::Signal;
-    let timing = if delay_s <= response_s {
-        0.97
-    } else {
-        // A jump well after the other began has its own reason, while a slow effect takes its time.
-        let is_own = effect.is_sudden
-            && !effect.is_of_mode()
-            && !effect.is_explained
-            && !is_signal
-            && cause.topic != effect.topic;
-        (if is_own { 0.35 } else { 0.9 }) * (-after_end_s.max(0.0) / memory_s).exp()
+fn timing(normal: &Normal, parent: &Departure, child: &Departure, window_s: f64) -> f64 {
+    let (cause, effect, topics) = (parent.first(), child.first(), &normal.catalog.topics);
+    let (delay_s, after_end_s) = (child.onset_s - parent.onset_s, child.onset_s - parent.end_s);
+    let together_s = 0.05 + (slack_s(normal, effect) + slack_s(normal, cause)) / 2.0;
+    let is_within = |limit_s: f64| delay_s <= limit_s || (cause.is_sudden && (0.0..=limit_s).contains(&after_end_s));
+    let are_streams = topics[cause.topic].is_steady && topics[effect.topic].is_steady;
+    let memory_s = together_s.max(window_s * if are_streams { MEMORY_OF_STREAMS } else { MEMORY_OF_EVENTS });
+    let fading = || (-after_end_s.max(0.0) / memory_s - 2.0 * delay_s / window_s).exp();
+
+    if effect.is_halt() {
+        // A value that is off does not make another topic halt.
+        let can_halt = parent.oddities.iter().any(|oddity| oddity.is_halt() || oddity.is_of_mode());
+        return if can_halt && delay_s <= 2.0 * together_s { HALTS_TOO } else { APART * fading() };
+    }
+    if cause.topic == effect.topic && effect.is_of_mode() {
+        return SWITCHES_AGAIN * fading();
+    }
+    if cause.is_sudden && is_within(0.02 + 1.1 * slack_s(normal, effect)) {
+        return if topics[effect.topic].inputs.contains(&cause.topic) { NEXT_OF_DECLARED } else { NEXT };
+    }
+    if is_within(together_s) {
+        return if effect.is_sudden && !cause.is_sudden { APART } else { TOGETHER };
+    }
+    let odds = match (topics[effect.topic].role, effect.is_of_mode()) {
+        _ if effect.is_explained || cause.topic == effect.topic => MEANWHILE,
+        (Role::Decision, true) => DECISION_SWITCHES,
+        (Role::Decision, false) if effect.is_sudden => APART,
+        (_, true) => SIGNAL_SWITCHES,
+        (_, false) => MEANWHILE,
     };
-    let is_declared = !normal.catalog.topics[effect.topic].inputs.is_empty();
-    let route = match graph.reaches(cause.topic, effect.topic) {
-        true => 1.0,
-        false if is_declared => 0.3,
-        false => 0.8,
-    };
-    let standing = 1.0 / (1.0 + (parent.usual / COMMON.max(child.usual * 4.0)).powi(2));
-    timing * route * standing
+    odds * fading()
 }

@@ -26,6 +26,8 @@ const TIED: f64 = 0.6;
 const THIN_SCORE: f64 = 0.65;
 /// What is left of a score that rests on nearness, when a sound baseline finds nothing odd in the span.
 const ORDINARY: f64 = 0.1;
+/// Leads on one topic that start this close are one.
+const SAME_START_NS: i64 = 250_000_000;
 /// So many other failures make a precedent worth naming.
 const PRECEDENTS: usize = 3;
 
@@ -65,10 +67,15 @@ impl Model {
             let is_same = |lead: &Binding| {
                 lead.method() == Method::Evidence
                     && lead.topic == near.topic
-                    && (lead.time_ns..=lead.end_ns).contains(&near.time_ns)
+                    && (near.time_ns - lead.time_ns).abs() <= SAME_START_NS
             };
-            if !bindings.iter().any(is_same) {
-                bindings.push(Binding { score: near.score * left, ..near });
+            match bindings.iter().position(is_same) {
+                // A sharp change is likelier to matter than a thin baseline alone can say.
+                Some(same) if is_thin => {
+                    bindings[same].score = (bindings[same].score + near.score * left).min(THIN_SCORE)
+                }
+                Some(_) => {}
+                None => bindings.push(Binding { score: near.score * left, ..near }),
             }
         }
         bindings.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -175,7 +182,7 @@ impl Weighed<'_> {
     fn part(&self, index: usize) -> Part {
         let (shares, departure) = (&self.verdict.odds.shares, &self.verdict.departures[index]);
         let best = self.ranking.first().map_or(0.0, |&best| shares[best]);
-        if shares[index] >= 0.25 * best {
+        if shares[index] >= best || (shares[index] >= 0.25 * best && departure.follows().is_none()) {
             Part::Origin
         } else if departure.follows().is_none() && !departure.first().is_explained {
             // One that lasted into the failure may have had a hand in it.
@@ -223,8 +230,11 @@ impl Weighed<'_> {
             }
         }
         reasons.extend(self.course(index));
-        let (seen, held) = (times(self.model.all.count(self.told(index))), length(self.model.summary.seconds));
-        reasons.push(format!("In {held} of normal running, as much was seen {seen}."));
+        let (seen, held) = (
+            times(self.model.all.count(self.told(index)), "a departure this strong"),
+            length(self.model.summary.seconds),
+        );
+        reasons.push(format!("{held} of normal running {seen}."));
         let precedent = self
             .model
             .precedent(self.frame)

@@ -1,6 +1,8 @@
 //! Ranks the decisions before a failure by how they depart from the robot's baseline.
 
+mod candidate;
 mod chain;
+mod departure;
 mod knowledge;
 mod leads;
 mod model;

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::{
-    chain::{self, Departure, Graph},
+    candidate::Candidate,
+    chain::{self, Graph},
+    departure::{self, Departure},
     oddity::{KINDS, Oddity},
-    odds::{Candidate, Case, Odds, Precedent},
+    odds::{Case, Odds, Precedent},
     rarity::Tally,
 };
 use crate::{
@@ -69,16 +71,11 @@ impl Model {
         let mut model = Self { normal, summary, graph, all, origins, precedents, outcome_inputs, without };
 
         let oddities = spread.map(&frames, |frame| model.oddities(frame));
-        oddities.iter().flatten().for_each(|oddity| model.all.add(oddity, 1.0));
-        let departures =
-            spread.map(&oddities, |oddities| model.departures(oddities.clone(), words::seconds(window_ns)));
-        for departure in departures.iter().flatten() {
-            departure.oddities.iter().for_each(|oddity| model.origins.add(oddity, 0.2 + 0.8 * (1.0 - departure.echo)));
-        }
+        model.tally(&oddities, window_ns, spread);
 
         if without != Without::Evidence(Evidence::PrecedesFailures) {
             let failures: Vec<_> = sample.failures().collect();
-            let cases = spread.map(&failures, |stretch| model.case(&model.frame(stretch)).1);
+            let cases = spread.map(&failures, |stretch| model.case(stretch, model.oddities(&model.frame(stretch))).1);
             let mut by_kind = BTreeMap::<_, Vec<_>>::new();
             failures
                 .iter()
@@ -91,37 +88,47 @@ impl Model {
         Some(model)
     }
 
+    pub(super) fn tally(&mut self, oddities: &[Vec<Oddity>], window_ns: i64, spread: Spread) {
+        (self.all, self.origins) = (Tally::over(self.summary.seconds), Tally::over(self.summary.seconds));
+        oddities.iter().flatten().for_each(|oddity| self.all.add(oddity, 1.0));
+        let departures = spread.map(oddities, |oddities| self.departures(oddities.clone(), words::seconds(window_ns)));
+        for departure in departures.iter().flatten() {
+            let weight = 1.0 - 0.8 * departure.echo();
+            departure.oddities.iter().for_each(|oddity| self.origins.add(oddity, weight));
+        }
+    }
+
     pub(super) fn frame<'a>(&self, stretch: &'a Stretch) -> Frame<'a> {
         Frame::new(&self.normal.catalog, stretch)
     }
 
-    fn topics(&self) -> usize {
+    pub(super) fn topics(&self) -> usize {
         self.normal.catalog.topics.iter().filter(|topic| !topic.variables.is_empty()).count().max(1)
     }
 
-    fn oddities(&self, frame: &Frame) -> Vec<Oddity> {
+    pub(super) fn oddities(&self, frame: &Frame) -> Vec<Oddity> {
         let found = KINDS.iter().flat_map(|kind| kind(&self.normal, frame));
         found.filter(|oddity| self.without != Without::Evidence(oddity.evidence())).collect()
     }
 
     fn departures(&self, oddities: Vec<Oddity>, window_s: f64) -> Vec<Departure> {
-        let mut departures = chain::departures(&self.normal, oddities, &self.all, window_s);
+        let mut departures = departure::departures(&self.normal, oddities, &self.all, window_s);
         if self.without != Without::Chain {
             chain::link(&self.normal, &self.graph, &mut departures, window_s);
         }
         departures
     }
 
-    fn case(&self, frame: &Frame) -> (Vec<Departure>, Case) {
-        let window_s = words::seconds(frame.stretch.window_ns).max(1e-3);
-        let departures = self.departures(self.oddities(frame), window_s);
-        let inputs = self.outcome_inputs.get(&frame.stretch.failure_kind).map_or(&[][..], Vec::as_slice);
+    pub(super) fn case(&self, stretch: &Stretch, oddities: Vec<Oddity>) -> (Vec<Departure>, Case) {
+        let window_s = words::seconds(stretch.window_ns).max(1e-3);
+        let departures = self.departures(oddities, window_s);
+        let inputs = self.outcome_inputs.get(&stretch.failure_kind).map_or(&[][..], Vec::as_slice);
         let candidates = departures.iter().map(|departure| {
             let leads_there =
                 inputs.is_empty() || inputs.iter().any(|&input| self.graph.reaches(departure.first().topic, input));
-            Candidate::new(departure, &self.origins, if leads_there { 1.0 } else { 0.1 }, window_s)
+            Candidate::new(&self.normal, departure, &self.origins, if leads_there { 1.0 } else { 0.1 }, window_s)
         });
-        let case = Case { key: frame.stretch.key, candidates: candidates.collect() };
+        let case = Case { key: stretch.key, candidates: candidates.collect() };
         (departures, case)
     }
 
@@ -130,7 +137,7 @@ impl Model {
     }
 
     pub(super) fn weigh(&self, frame: &Frame) -> Verdict {
-        let (departures, case) = self.case(frame);
+        let (departures, case) = self.case(frame.stretch, self.oddities(frame));
         let odds = self.precedent(frame).unwrap_or(&Precedent::default()).weigh(&case, self.topics());
         Verdict { departures, case, odds }
     }

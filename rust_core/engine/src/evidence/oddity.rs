@@ -2,7 +2,7 @@
 
 use super::{switches, timing, values};
 use crate::{
-    baseline::{Normal, frame::Frame, quantities::View},
+    baseline::{Normal, frame::Frame, guards::Guard, quantities::View},
     contract::Evidence,
 };
 
@@ -33,6 +33,8 @@ pub enum Detail {
         row: usize,
         expected: f64,
         tolerance: f64,
+        is_ramp: bool,
+        onset_s: f64,
     },
     Silence {
         since_s: f64,
@@ -54,6 +56,11 @@ pub enum Detail {
         of: usize,
         setting: Setting,
     },
+    /// A usual change, without the value that usually brings it on.
+    Unprovoked {
+        guard: Guard,
+        value: f64,
+    },
     Early {
         from: u8,
         to: u8,
@@ -64,6 +71,7 @@ pub enum Detail {
     Overdue {
         to: u8,
         since_s: f64,
+        due_s: f64,
         usual_s: f64,
         setting: Setting,
     },
@@ -84,7 +92,9 @@ pub struct Class {
 impl Oddity {
     pub fn evidence(&self) -> Evidence {
         match self.detail {
-            Detail::Value { .. } | Detail::OutOfTurn { .. } | Detail::Early { .. } => Evidence::UnexpectedValue,
+            Detail::Value { .. } | Detail::OutOfTurn { .. } | Detail::Unprovoked { .. } | Detail::Early { .. } => {
+                Evidence::UnexpectedValue
+            }
             Detail::Silence { .. } | Detail::Overdue { .. } => Evidence::Late,
             Detail::Frozen { .. } => Evidence::Frozen,
             Detail::Rare { .. } => Evidence::RareMode,
@@ -98,8 +108,21 @@ impl Oddity {
             | Detail::OutOfTurn { to, .. }
             | Detail::Early { to, .. }
             | Detail::Overdue { to, .. } => Some(to),
+            Detail::Unprovoked { guard, .. } => Some(guard.to),
             _ => None,
         }
+    }
+
+    /// When it most likely began. By `start_s` it surely had.
+    pub fn onset_s(&self) -> f64 {
+        match self.detail {
+            Detail::Overdue { due_s: onset_s, .. } | Detail::Value { onset_s, .. } => onset_s,
+            _ => self.start_s,
+        }
+    }
+
+    pub fn is_halt(&self) -> bool {
+        matches!(self.detail, Detail::Silence { .. } | Detail::Frozen { .. })
     }
 
     pub fn is_of_mode(&self) -> bool {

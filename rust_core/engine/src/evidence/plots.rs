@@ -18,7 +18,10 @@ pub fn add<'a>(excerpt: &mut Excerpt, normal: &Normal, frame: &Frame, oddities: 
     let is_same = |a: &Series, b: &Series| a.topic == b.topic && a.field == b.field;
     let (mut chosen, rest): (Vec<_>, Vec<_>) =
         excerpt.series.drain(..).partition(|series| series.role() == Role::Outcome);
-    let drawn = oddities.filter_map(|oddity| series(normal, frame, oddity));
+    let oddities: Vec<_> = oddities.collect();
+    let window_s = words::seconds(frame.stretch.window_ns);
+    let from_s = oddities.iter().map(|oddity| oddity.start_s - 0.1 * window_s).fold(-window_s, f64::min);
+    let drawn = oddities.iter().filter_map(|oddity| series(normal, frame, oddity, from_s));
     for series in drawn.chain(rest) {
         if chosen.len() < MOST_SERIES && !chosen.iter().any(|known| is_same(known, &series)) {
             chosen.push(series);
@@ -28,10 +31,9 @@ pub fn add<'a>(excerpt: &mut Excerpt, normal: &Normal, frame: &Frame, oddities: 
     excerpt.series = chosen;
 }
 
-fn series(normal: &Normal, frame: &Frame, oddity: &Oddity) -> Option<Series> {
+fn series(normal: &Normal, frame: &Frame, oddity: &Oddity, from_s: f64) -> Option<Series> {
     let (index, topic) = (oddity.variable.or_else(|| normal.catalog.quantities(oddity.topic).next())?, oddity.topic);
     let (variable, times_s) = (&normal.catalog.variables[index], &frame.times_s[topic]);
-    let from_s = oddity.start_s.min(-words::seconds(frame.stretch.window_ns));
     let rows = frame.row_at(topic, from_s)..frame.values[index].len();
     let (name, role) = (frame.names[topic].into(), normal.catalog.topics[topic].role.into());
     let mut series = Series { topic: name, field: variable.name.clone(), role, ..Series::default() };
@@ -47,6 +49,7 @@ fn series(normal: &Normal, frame: &Frame, oddity: &Oddity) -> Option<Series> {
             Detail::OutOfTurn { from, .. } | Detail::Early { from, .. } | Detail::Rare { from: Some(from), .. } => {
                 Some(from)
             }
+            Detail::Unprovoked { guard, .. } => Some(guard.from),
             _ => None,
         };
         let due = due.and_then(|state| variable.states.get(usize::from(state)));

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::oddity::{Class, Oddity};
 
 /// Strengths this far apart are told apart.
-const BLUR: f64 = 0.3;
+const BLUR: f64 = 0.6;
+/// So many are taken to have been missed by chance.
+const UNSEEN: f64 = 3.0;
 
 #[derive(Default)]
 pub struct Tally {
@@ -36,7 +38,7 @@ impl Tally {
     pub fn rate(&self, oddity: &Oddity) -> f64 {
         let stronger =
             self.alike(oddity).map(|(strength, weight)| weight / (1.0 + ((oddity.strength - strength) / BLUR).exp()));
-        let unseen = 2.0 / (1.0 + 0.25 * oddity.strength.clamp(0.0, 12.0));
+        let unseen = UNSEEN / (1.0 + 0.2 * oddity.strength.clamp(0.0, 12.0));
         (stronger.sum::<f64>() + unseen) / self.seconds
     }
 }

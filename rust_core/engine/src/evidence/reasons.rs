@@ -42,7 +42,7 @@ pub fn sentence(normal: &Normal, frame: &Frame, oddity: &Oddity) -> String {
     let row = frame.row_at(oddity.topic, oddity.start_s);
     let (now, earlier) = (at(row), at(row.saturating_sub(1)));
     match &oddity.detail {
-        &Detail::Value { view, row, expected, tolerance } => {
+        &Detail::Value { view, row, expected, tolerance, .. } => {
             let time_s = frame.times_s[oddity.topic][row];
             let span = match oddity.end_s > oddity.start_s && topic.is_steady {
                 true if time_s == oddity.start_s => format!(" It stayed off for {lasted}."),
@@ -63,12 +63,19 @@ pub fn sentence(normal: &Normal, frame: &Frame, oddity: &Oddity) -> String {
             format!("{name} went from {earlier} to {now}, {when}, which is not among its usual values.")
         }
         Detail::Rare { seen, .. } => {
-            format!("{name} went from {earlier} to {now}, {when}; the baseline has that change {}.", times(*seen))
+            format!("{name} went from {earlier} to {now}, {when}; normal running {}.", times(*seen, "that change"))
         }
         Detail::OutOfTurn { seen, of, setting, .. } => {
             let setting = described(normal, frame, setting);
             format!(
                 "{name} went from {earlier} to {now}, {when}, while {setting}. Of {of} such changes in the baseline, {seen} came then."
+            )
+        }
+        Detail::Unprovoked { guard, value } => {
+            let (input, side) = (named(normal, frame, guard.variable), if guard.is_above { "above" } else { "under" });
+            let (value, threshold) = (words::number(*value), words::number(guard.threshold));
+            format!(
+                "{name} went from {earlier} to {now}, {when}, while {input} was {value}; that usually takes {threshold} or {side}."
             )
         }
         Detail::Early { waited_s, usual_s, setting, .. } => {
@@ -96,11 +103,12 @@ pub fn sentence(normal: &Normal, frame: &Frame, oddity: &Oddity) -> String {
     }
 }
 
-pub fn times(count: usize) -> String {
+/// `never showed it`, `showed it once`
+pub fn times(count: usize, what: &str) -> String {
     match count {
-        0 => "not once".into(),
-        1 => "once".into(),
-        _ => format!("{count} times"),
+        0 => format!("never showed {what}"),
+        1 => format!("showed {what} once"),
+        _ => format!("showed {what} {count} times"),
     }
 }
 
@@ -136,9 +144,13 @@ fn state(normal: &Normal, variable: usize, state: u8) -> String {
 }
 
 fn described(normal: &Normal, frame: &Frame, setting: &Setting) -> String {
-    let said = setting.iter().map(|&(input, value)| {
-        let variable = &normal.catalog.variables[input];
-        format!("{}.{} was {}", frame.names[variable.topic], variable.name, state(normal, input, value))
-    });
+    let said = setting
+        .iter()
+        .map(|&(input, value)| format!("{} was {}", named(normal, frame, input), state(normal, input, value)));
     list(said.collect())
+}
+
+fn named(normal: &Normal, frame: &Frame, variable: usize) -> String {
+    let variable = &normal.catalog.variables[variable];
+    format!("{}.{}", frame.names[variable.topic], variable.name)
 }

@@ -9,10 +9,6 @@ const ALL_SILENT: f64 = 0.8;
 pub fn silences(normal: &Normal, frame: &Frame) -> Vec<Oddity> {
     let mut oddities = Vec::new();
     for (topic, of) in normal.catalog.topics.iter().enumerate() {
-        // A mode that is published on change is silent for as long as it holds, which `switches` looks at.
-        if !of.is_steady && !of.variables.is_empty() && normal.catalog.quantities(topic).next().is_none() {
-            continue;
-        }
         let times_s = &frame.times_s[topic];
         for (row, &last_s) in times_s.iter().enumerate() {
             let end_s = times_s.get(row + 1).copied().unwrap_or(0.0);
@@ -56,7 +52,7 @@ pub fn freezes(normal: &Normal, frame: &Frame) -> Vec<Oddity> {
             for run in frame.values[quantity.variable].chunk_by(|a, b| a == b) {
                 end += run.len();
                 // At rest, or at a limit, a value is meant to stay.
-                let is_meant = [0.0, quantity.low, quantity.high].contains(&run[0]);
+                let is_meant = run[0] == 0.0 || quantity.rests.contains(&run[0]);
                 if run.len() >= fewest && !is_meant && times_s[end - 1] >= frame.start_s {
                     oddities.push(Oddity {
                         topic,

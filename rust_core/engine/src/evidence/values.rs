@@ -15,12 +15,17 @@ use crate::baseline::{
 /// In spreads. A slow topic has fewer chances to be off by luck.
 const ODD: f64 = 4.0;
 const ODD_OF_SLOW: f64 = 3.2;
+/// So far off in one step is a jump, however much further it goes.
+const JUMP: f64 = 12.0;
 /// A value that is never unset and now is counts as this far off.
 const UNSET: f64 = 100.0;
 /// Odd messages this close, or within two periods, are one oddity.
 const JOINED_S: f64 = 0.3;
 /// An oddity starts where it reaches this share of its peak, so that noise just before does not date it.
 const ONSET: f64 = 0.12;
+/// So many messages before that, if this far off, were already part of it.
+const RISING_ROWS: usize = 6;
+const RISING: f64 = 3.5;
 
 /// One prediction of one quantity, held against what came.
 pub struct Comparison {
@@ -46,7 +51,7 @@ pub fn compare(
     (view, predictor): &(View, Predictor),
     features: &mut Features,
 ) -> Comparison {
-    let (variable, mut prediction) = (quantity.variable, predictor.predict(features));
+    let (variable, mut prediction) = (quantity.variable, predictor.predict(features, quantity.is_dense));
     let topic = normal.catalog.variables[variable].topic;
     let (times_s, longest_gap_s) = (&frame.times_s[topic], normal.catalog.topics[topic].longest_gap_s);
     let off = frame.values[variable].iter().enumerate().map(|(row, actual)| {
@@ -102,8 +107,15 @@ fn runs(normal: &Normal, frame: &Frame, topic: usize, comparisons: &[Comparison]
     let oddities = odd.chunk_by(|&a, &b| times_s[b] - times_s[a] <= joined_s).filter_map(|run| {
         let peak = run.iter().map(|&row| worst[row]).fold(0.0, f64::max);
         let rows = *run.iter().find(|&&row| worst[row] >= ONSET * peak)?..run[run.len() - 1] + 1;
-        let energy: f64 = run.iter().map(|&row| worst[row].powi(2)).sum();
+        // One wild message counts for less than many that are clearly off.
+        let energy: f64 = run.iter().map(|&row| worst[row].powi(2) / (1.0 + worst[row] / JUMP)).sum();
         let (comparison, row) = telling(comparisons, rows.start..rows.end.min(rows.start + 12))?;
+        let rising = worst[..rows.start]
+            .iter()
+            .rev()
+            .take(if is_slow { 0 } else { RISING_ROWS })
+            .take_while(|&&off| off >= RISING)
+            .count();
         let Prediction { expected, spread } = &comparison.prediction;
         // A decision that is not repeated stays in force until the next.
         let end_s = if is_slow { times_s.get(rows.end).copied().unwrap_or(0.0) } else { times_s[rows.end - 1] };
@@ -120,10 +132,35 @@ fn runs(normal: &Normal, frame: &Frame, topic: usize, comparisons: &[Comparison]
                 row,
                 expected: expected[row],
                 tolerance: odd_from * spread[row],
+                onset_s: times_s[rows.start - rising],
+                is_ramp: !is_slow && is_ramp(frame, comparisons, comparison.variable, &rows),
             },
         })
     });
-    oddities.collect()
+    let mut joined = Vec::<Oddity>::new();
+    for oddity in oddities {
+        match joined.last_mut().filter(|last| is_undone_by(normal, frame, last, &oddity)) {
+            Some(last) => {
+                (last.end_s, last.strength) = (oddity.start_s, (last.strength.exp() + oddity.strength.exp()).ln())
+            }
+            None => joined.push(oddity),
+        }
+    }
+    joined
+}
+
+/// Whether one jump takes back another, so that the value was off all the time between them.
+fn is_undone_by(normal: &Normal, frame: &Frame, first: &Oddity, second: &Oddity) -> bool {
+    let miss = |oddity: &Oddity| match (&oddity.detail, oddity.variable) {
+        (&Detail::Value { row, expected, .. }, Some(variable)) if !oddity.is_explained => {
+            frame.values[variable][row] - expected
+        }
+        _ => f64::NAN,
+    };
+    first.variable == second.variable
+        && (first.is_sudden || second.is_sudden)
+        && second.start_s - first.end_s < 1.5 * normal.quantities[first.topic].horizon_s
+        && (0.5..2.0).contains(&(-miss(second) / miss(first)))
 }
 
 /// The comparison that is furthest off over some rows, and its worst row.
@@ -142,5 +179,16 @@ fn is_sudden(frame: &Frame, comparisons: &[Comparison], variable: usize, rows: &
     let furthest = own()
         .flat_map(|of| first(6).filter(|&row| of.off[row] >= ODD).map(move |row| miss(of, row)))
         .fold(0.0, f64::max);
-    first(2).any(|row| next.off[row] == UNSET || (next.off[row] >= ODD && miss(next, row) >= 0.6 * furthest))
+    first(2).any(|row| next.off[row] >= JUMP || (next.off[row] >= ODD && miss(next, row) >= 0.5 * furthest))
+}
+
+/// Whether it built up over several messages, as what is measured of a moving body does.
+fn is_ramp(frame: &Frame, comparisons: &[Comparison], variable: usize, rows: &Range<usize>) -> bool {
+    let ahead = comparisons.iter().find(|comparison| comparison.variable == variable && comparison.view == View::Ahead);
+    ahead.is_some_and(|ahead| {
+        let first = rows.start.saturating_sub(1)..rows.end.min(rows.start + 7);
+        let misses: Vec<_> = first.map(|row| frame.values[variable][row] - ahead.prediction.expected[row]).collect();
+        let steepest = misses.windows(2).map(|pair| (pair[1] - pair[0]).abs()).fold(0.0, f64::max);
+        steepest < 0.5 * misses.iter().map(|miss| miss.abs()).fold(0.0, f64::max)
+    })
 }
