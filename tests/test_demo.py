@@ -71,7 +71,6 @@ def test_the_failed_task_is_bound_to_its_goal(result, events):
     assert (lead.topic, lead.method, lead.time_ns) == ("/goal", Method.METHOD_EXPLICIT, events["blocked_goal"])
 
 
-@pytest.mark.xfail(strict=True, reason="a known fault: the silence of a parked robot's topics is taken for evidence")
 def test_nothing_is_blamed_for_the_e_stop_of_a_parked_robot(result):
     assert result.incidents[3].status == Status.STATUS_UNATTRIBUTED
     assert not result.incidents[3].bindings

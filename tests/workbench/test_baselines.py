@@ -69,7 +69,6 @@ def test_any_order_of_files_and_calls_gives_the_same_baseline(runs):
     check()
 
 
-@pytest.mark.xfail(strict=True, reason="a known fault: a stretch's key covers only some of its messages")
 def test_two_runs_on_one_clock_that_differ_in_one_message_both_count():
     config(decision("/cmd"))
     for name, blip in (("a.mcap", None), ("b.mcap", 3)):

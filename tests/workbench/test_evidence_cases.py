@@ -37,10 +37,6 @@ def failures(*times):
     return [(time, "/a", {}) for time in times]
 
 
-def known_fault(reason):
-    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=f"a known fault: {reason}")
-
-
 LAMPS = decision("/left") + decision("/right")
 SWITCHES = table("signals", topic="/left_switch") + table("signals", topic="/right_switch")
 
@@ -59,7 +55,7 @@ def test_of_two_equally_rare_oddities_the_one_that_precedes_failures_leads():
     "text",
     [
         "".join(decision(side, inputs=[f"{side}_switch"]) for side in ("/left", "/right")) + SWITCHES,
-        pytest.param(LAMPS, marks=known_fault("the one that the config names first is trusted")),
+        LAMPS,
     ],
     ids=["declared inputs", "learned order"],
 )
@@ -70,7 +66,6 @@ def test_two_leads_that_cannot_be_told_apart_are_both_held(text):
     assert is_held(incident, contract.REFUSAL_KIND_LEADS_TIED)
 
 
-@known_fault("an id that is new each time is taken for a rare mode")
 def test_a_routine_goal_with_a_fresh_id_is_not_trusted():
     goals = [(time, "/goal", {"id": f"g{time}"}) for time in range(0, 3000, 100)]
     scene = goals + stream("/cmd", {"v": 1}, 0, 3000, hz=1) + failures(2903)
@@ -139,7 +134,6 @@ def test_one_fault_among_300_topics_is_in_the_chain(among_300):
     assert ("/cell171", 118) in [(link.topic, seconds(link.time_ns)) for link in among_300.chain]
 
 
-@known_fault("its score shrinks with the number of topics, and nearness outranks it")
 def test_one_fault_among_300_topics_is_the_first_lead(among_300):
     lead = among_300.bindings[0]
     assert (lead.topic, lead.method, seconds(lead.time_ns)) == ("/cell171", contract.METHOD_EVIDENCE, 118)

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use prost::Message as _;
+
 use crate::{
     attribution::{Past, Track},
     contract::{FieldKind, Role, Stretch, Trace, TraceField},
@@ -18,6 +20,8 @@ const MOST_MOVING_OF_DECISION: usize = 64;
 const MOST_MOVING_OF_SIGNAL: usize = 32;
 /// How many of a topic's rows go into a key.
 const KEYED_ROWS: usize = 16;
+/// The lowest bits of a key are from all of its content.
+const CONTENT_BITS: u32 = 28;
 
 /// How much is kept from before a window, for the predictions at its start.
 pub fn lead_in_ns(window_ns: i64) -> i64 {
@@ -33,7 +37,7 @@ fn streams<'a>(past: &Past<'a>) -> impl Iterator<Item = &'a Track> {
     past.tracks.iter().filter(|track| track.role != Role::Outcome)
 }
 
-/// Equal for the same messages in any file, clip or stream, and far cheaper than [`stretch`].
+/// The upper bits of a stretch's key, which are enough to turn it down and far cheaper than [`stretch`].
 pub fn key(past: &Past, times_ns: &Range<i64>, failure_kind: &str) -> u64 {
     let mut traces = Vec::new();
     for Track { topic, history, .. } in streams(past) {
@@ -49,7 +53,13 @@ pub fn key(past: &Past, times_ns: &Range<i64>, failure_kind: &str) -> u64 {
     }
     traces.sort_unstable();
     let words = traces.into_iter().chain([times_ns.start as u64, times_ns.end as u64, hash(failure_kind.as_bytes())]);
-    hash(&words.flat_map(u64::to_le_bytes).collect::<Vec<_>>())
+    hash(&words.flat_map(u64::to_le_bytes).collect::<Vec<_>>()) << 12 >> CONTENT_BITS << CONTENT_BITS
+}
+
+/// The whole key, equal for the same messages in any file or stream.
+pub fn sealed(key: u64, stretch: &Stretch) -> u64 {
+    let content = stretch.traces.iter().fold(0u64, |sum, trace| sum.wrapping_add(hash(&trace.encode_to_vec())));
+    key | content & ((1 << CONTENT_BITS) - 1)
 }
 
 /// It starts later where a history no longer reaches back. Its key and labels are the caller's to fill in.

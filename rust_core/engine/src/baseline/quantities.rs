@@ -226,13 +226,24 @@ fn quantity(
     };
 
     let is_dense = catalog.topics[topic].period_s <= horizon_s / 3.0;
-    let has_inputs = (0..features.len()).any(|column| !is_own(column));
     let mut views = vec![(View::Next, fit(&|column| !features[column].delayed))];
+    // A topic that adds nothing to this one's own past is no input. Without that past, a follower would stand in for it.
+    let inputs: Vec<_> = views[0]
+        .1
+        .follows()
+        .map(|input| catalog.variables[input].topic)
+        .chain(catalog.topics[topic].inputs.clone())
+        .collect();
+    let is_input = |column: usize| {
+        let source = &catalog.variables[features[column].variable];
+        !is_own(column)
+            && (inputs.contains(&source.topic) || !source.is_quantity() || features[column].shape == Shape::Age)
+    };
     if is_dense {
-        views.push((View::Ahead, fit(&|column| !is_own(column) || features[column].delayed)));
+        views.push((View::Ahead, fit(&|column| is_input(column) || features[column].delayed)));
     }
-    if has_inputs {
-        let inputs = fit(&|column| !is_own(column));
+    if (0..features.len()).any(is_input) {
+        let inputs = fit(&is_input);
         let is_telling =
             inputs.spread < 0.4 * deviation && views.last().is_some_and(|last| inputs.spread < 5.0 * last.1.spread);
         views.extend(is_telling.then_some((View::Inputs, inputs)));

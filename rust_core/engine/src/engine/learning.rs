@@ -123,7 +123,7 @@ impl Engine {
             stretch = capture::stretch(&past, times_ns.start.max(times_ns.end - length_ns)..times_ns.end);
         }
         if stretch.end_ns - stretch.start_ns >= SHORTEST_NS && !stretch.traces.is_empty() {
-            learning.add(Stretch { key, fingerprint: self.learned_from(), ..stretch });
+            learning.add(Stretch { key: capture::sealed(key, &stretch), fingerprint: self.learned_from(), ..stretch });
         }
     }
 
@@ -152,8 +152,13 @@ impl Engine {
         let key = capture::key(&past, &times_ns, kind);
         let learning = self.learning.as_ref().filter(|learning| learning.wants(key, true));
         let stretch = (is_needed || learning.is_some()).then(|| capture::stretch(&past, times_ns))?;
-        let stretch =
-            Stretch { key, fingerprint: self.learned_from(), failure_kind: kind.to_owned(), window_ns, ..stretch };
+        let stretch = Stretch {
+            key: capture::sealed(key, &stretch),
+            fingerprint: self.learned_from(),
+            failure_kind: kind.to_owned(),
+            window_ns,
+            ..stretch
+        };
         if let Some(learning) =
             learning.filter(|_| sample::size(&stretch) <= 2 * MOST_VALUES && !stretch.traces.is_empty())
         {

@@ -1,7 +1,7 @@
 //! A departure as a candidate for the cause of one failure.
 
 use super::{
-    departure::{Departure, surprise},
+    departure::{Departure, substance, surprise},
     oddity::{Detail, Oddity},
     rarity::Tally,
 };
@@ -48,7 +48,8 @@ impl Candidate {
         let may_be_measured = topics[first.topic].role == Role::Decision
             && normal.inputs[first.topic].iter().any(|&input| topics[input].role == Role::Signal)
             && departure.oddities.iter().all(|oddity| matches!(oddity.detail, Detail::Value { is_ramp: true, .. }));
-        let (blame, parents) = (if may_be_measured { MAY_BE_MEASURED } else { AT_BEST }, departure.parents.clone());
+        let best = if may_be_measured { MAY_BE_MEASURED } else { AT_BEST };
+        let (blame, parents) = (best.min(1.1 * substance(normal, oddity)), departure.parents.clone());
         Self { oddity: oddity.clone(), usual, surprise, parents, standing, blame, lag, ended, quiet }
     }
 

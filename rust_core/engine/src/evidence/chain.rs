@@ -99,6 +99,11 @@ fn timing(normal: &Normal, parent: &Departure, child: &Departure, window_s: f64)
     let memory_s = together_s.max(window_s * if are_streams { MEMORY_OF_STREAMS } else { MEMORY_OF_EVENTS });
     let fading = || (-after_end_s.max(0.0) / memory_s - 2.0 * delay_s / window_s).exp();
 
+    let is_declared = topics[effect.topic].inputs.contains(&cause.topic);
+    // Equal stamps show no order.
+    if delay_s == 0.0 && !is_declared && !effect.is_explained && topics[effect.topic].role == topics[cause.topic].role {
+        return 0.0;
+    }
     if effect.is_halt() {
         // A value that is off does not make another topic halt.
         let can_halt = parent.oddities.iter().any(|oddity| oddity.is_halt() || oddity.is_of_mode());
@@ -108,7 +113,7 @@ fn timing(normal: &Normal, parent: &Departure, child: &Departure, window_s: f64)
         return SWITCHES_AGAIN * fading();
     }
     if cause.is_sudden && is_within(0.02 + 1.1 * slack_s(normal, effect)) {
-        return if topics[effect.topic].inputs.contains(&cause.topic) { NEXT_OF_DECLARED } else { NEXT };
+        return if is_declared { NEXT_OF_DECLARED } else { NEXT };
     }
     if is_within(together_s) {
         return if effect.is_sudden && !cause.is_sudden { APART } else { TOGETHER };

@@ -13,7 +13,7 @@ use crate::{
 const MOST_DEPARTURES: usize = 300;
 /// An oddity that comes this often in a normal window counts by half, since every window has a few such.
 const COMMON: f64 = 0.2;
-/// So does a stream's oddity of this strength: two or three messages just past the limit.
+/// So does a stream's oddity of this strength: two messages just past the limit.
 const BLIP: f64 = 3.1;
 /// A mode's usual change at an unusual time is weaker evidence than its rarity suggests.
 const OUT_OF_TURN: f64 = 0.2;
@@ -61,12 +61,17 @@ impl Departure {
     }
 }
 
+/// From 0 to 1: that it is more than noise, of which a stream has some in every window.
+pub fn substance(normal: &Normal, oddity: &Oddity) -> f64 {
+    let is_streamed =
+        matches!(oddity.detail, Detail::Value { .. }) && normal.catalog.topics[oddity.topic].period_s < 0.5;
+    if is_streamed { 1.0 / (1.0 + (2.0 * (BLIP - oddity.strength)).exp()) } else { 1.0 }
+}
+
 /// How much likelier an oddity is to be a fault than chance, from how many as strong come in a normal window.
 pub fn surprise(normal: &Normal, oddity: &Oddity, usual: f64) -> f64 {
     let weight = match oddity.detail {
-        Detail::Value { .. } if normal.catalog.topics[oddity.topic].period_s < 0.5 => {
-            1.0 / (1.0 + (BLIP - oddity.strength).exp())
-        }
+        Detail::Value { .. } => substance(normal, oddity),
         Detail::OutOfTurn { .. } | Detail::Unprovoked { .. } | Detail::Early { .. } => OUT_OF_TURN,
         _ => 1.0,
     };
@@ -122,7 +127,7 @@ fn put_inputs_first(normal: &Normal, departures: &mut [Departure]) {
         let is_follower = |theirs: &Oddity| {
             follows(theirs.topic, ours.topic)
                 && !follows(ours.topic, theirs.topic)
-                && !matches!(theirs.detail, Detail::Silence { .. })
+                && (!theirs.is_sudden || theirs.evidence() == Evidence::Frozen || theirs.is_of_mode())
         };
         let theirs_s = departures.iter().filter(|other| is_follower(other.first())).map(|other| other.onset_s);
         let just_before =

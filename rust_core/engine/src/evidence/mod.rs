@@ -14,6 +14,7 @@ mod reasons;
 mod switches;
 mod timing;
 mod values;
+mod weighed;
 
 pub use knowledge::Knowledge;
 pub use model::{Model, Without};

@@ -66,7 +66,7 @@ impl Model {
                 rule.inputs.iter().filter_map(|&input| normal.catalog.topic(&config.wanted.topics[input].name));
             outcome_inputs.entry(rule.kind.clone()).or_default().extend(inputs);
         }
-        let (all, origins) = (Tally::over(summary.seconds), Tally::over(summary.seconds));
+        let (all, origins) = Default::default();
         let (graph, precedents) = (Graph::new(&normal.inputs), BTreeMap::new());
         let mut model = Self { normal, summary, graph, all, origins, precedents, outcome_inputs, without };
 
@@ -89,7 +89,7 @@ impl Model {
     }
 
     pub(super) fn tally(&mut self, oddities: &[Vec<Oddity>], window_ns: i64, spread: Spread) {
-        (self.all, self.origins) = (Tally::over(self.summary.seconds), Tally::over(self.summary.seconds));
+        [self.all, self.origins] = [(); 2].map(|()| Tally::over(self.summary.seconds, self.topics()));
         oddities.iter().flatten().for_each(|oddity| self.all.add(oddity, 1.0));
         let departures = spread.map(oddities, |oddities| self.departures(oddities.clone(), words::seconds(window_ns)));
         for departure in departures.iter().flatten() {

@@ -35,7 +35,7 @@ struct Cause {
 pub struct Precedent {
     cases: usize,
     causes: BTreeMap<Class, Vec<Cause>>,
-    /// The other candidates, over one second for each case.
+    /// The other candidates.
     harmless: Tally,
     traceless: f64,
 }
@@ -51,7 +51,7 @@ impl Precedent {
     pub fn learn(cases: &[Case], topics: usize) -> Self {
         let mut precedent = Self::default();
         for _ in 0..ROUNDS {
-            let mut next = Self { cases: cases.len(), harmless: Tally::over(cases.len() as f64), ..Self::default() };
+            let mut next = Self { cases: cases.len(), ..Self::default() };
             for case in cases {
                 let odds = precedent.weigh(case, topics);
                 next.traceless += odds.traceless / cases.len() as f64;
@@ -105,7 +105,9 @@ impl Precedent {
         let density: f64 = self.alike(key, candidate).map(|(cause, density)| cause.probability * density).sum();
         let by_precedent = candidate.surprise * (1.0 - self.prior()) * density / self.cases as f64;
         // Harmless departures can be commoner before failures than in normal running.
-        let harmless = 0.4 * (1.0 - self.prior()) * self.harmless.rate(&candidate.oddity);
+        // The candidate may be among those counted, by up to a half.
+        let harmless =
+            0.4 * (1.0 - self.prior()) * (self.harmless.weighted(&candidate.oddity) - 0.5).max(0.0) / self.cases as f64;
         (by_prior + by_precedent) * candidate.usual / (candidate.usual + harmless)
     }
 

@@ -17,6 +17,10 @@ pub fn before(time_s: f64) -> String {
     format!("{} before the outcome", length(-time_s))
 }
 
+pub fn later(delay_s: f64) -> String {
+    if delay_s < 1e-3 { "at once".into() } else { format!("{} later", length(delay_s)) }
+}
+
 /// `a, b and c`, or `a, b, c and 2 more`
 pub fn list(mut names: Vec<String>) -> String {
     if names.len() > MOST_NAMED + 1 {
@@ -108,6 +112,7 @@ pub fn times(count: usize, what: &str) -> String {
     match count {
         0 => format!("never showed {what}"),
         1 => format!("showed {what} once"),
+        2 => format!("showed {what} twice"),
         _ => format!("showed {what} {count} times"),
     }
 }

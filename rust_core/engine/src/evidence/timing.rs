@@ -52,7 +52,7 @@ pub fn freezes(normal: &Normal, frame: &Frame) -> Vec<Oddity> {
             for run in frame.values[quantity.variable].chunk_by(|a, b| a == b) {
                 end += run.len();
                 // At rest, or at a limit, a value is meant to stay.
-                let is_meant = run[0] == 0.0 || quantity.rests.contains(&run[0]);
+                let is_meant = [0.0, 1.0].contains(&run[0].abs()) || quantity.rests.contains(&run[0]);
                 if run.len() >= fewest && !is_meant && times_s[end - 1] >= frame.start_s {
                     oddities.push(Oddity {
                         topic,

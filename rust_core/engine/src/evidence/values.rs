@@ -118,7 +118,11 @@ fn runs(normal: &Normal, frame: &Frame, topic: usize, comparisons: &[Comparison]
             .count();
         let Prediction { expected, spread } = &comparison.prediction;
         // A decision that is not repeated stays in force until the next.
-        let end_s = if is_slow { times_s.get(rows.end).copied().unwrap_or(0.0) } else { times_s[rows.end - 1] };
+        let end_s = match times_s.get(rows.end) {
+            Some(&next_s) if is_slow => next_s,
+            None if is_slow || -times_s[rows.end - 1] <= of.longest_gap_s => 0.0,
+            _ => times_s[rows.end - 1],
+        };
         Some(Oddity {
             topic,
             variable: Some(comparison.variable),
@@ -163,11 +167,19 @@ fn is_undone_by(normal: &Normal, frame: &Frame, first: &Oddity, second: &Oddity)
         && (0.5..2.0).contains(&(-miss(second) / miss(first)))
 }
 
-/// The comparison that is furthest off over some rows, and its worst row.
-fn telling(comparisons: &[Comparison], rows: Range<usize>) -> Option<(&Comparison, usize)> {
+/// The comparison that shows some rows best, and its first row that is far off. Later predictions have taken the fault in.
+fn telling(comparisons: &[Comparison], mut rows: Range<usize>) -> Option<(&Comparison, usize)> {
     let energy = |comparison: &Comparison| comparison.off[rows.clone()].iter().map(|off| off * off).sum::<f64>();
-    let comparison = comparisons.iter().max_by(|a, b| energy(a).total_cmp(&energy(b)))?;
-    Some((comparison, rows.rev().max_by(|&a, &b| comparison.off[a].total_cmp(&comparison.off[b]))?))
+    let furthest = comparisons.iter().max_by(|a, b| energy(a).total_cmp(&energy(b)))?;
+    let peak = furthest.off[rows.clone()].iter().copied().fold(0.0, f64::max);
+    let row = rows.find(|&row| furthest.off[row] >= peak.min((0.3 * peak).max(ODD)))?;
+    // On a plot, a prediction from the last message hugs the fault.
+    let is_steadier = |other: &&Comparison| {
+        other.variable == furthest.variable
+            && other.view == View::Ahead
+            && other.off[row] >= ODD.max(0.3 * furthest.off[row])
+    };
+    Some((comparisons.iter().find(is_steadier).filter(|_| furthest.view == View::Next).unwrap_or(furthest), row))
 }
 
 /// Whether one of its first two messages took the variable most of the way.

@@ -1,0 +1,235 @@
+//! A weighed window in the contract's terms: each departure's part, its reasons, and the chain.
+
+use super::{
+    model::{Model, Verdict},
+    oddity::Oddity,
+    reasons::{before, later, length, list, sentence, times},
+};
+use crate::{
+    attribution::{MOST_LEADS, refusal},
+    baseline::frame::Frame,
+    contract::{Binding, Departure, Evidence, Method, Part, Refusal, RefusalKind, Role},
+};
+
+const MOST_PER_TOPIC: usize = 2;
+const MOST_IN_CHAIN: usize = 8;
+const MOST_BESIDE: usize = 2;
+/// A departure that is less surprising is not worth a word.
+const NOTABLE: f64 = 0.5;
+/// So many other failures make a precedent worth naming.
+const PRECEDENTS: usize = 3;
+
+/// Departures are known by their index in the verdict.
+pub struct Weighed<'a> {
+    model: &'a Model,
+    frame: &'a Frame<'a>,
+    pub verdict: Verdict,
+    /// Likeliest first.
+    pub ranking: Vec<usize>,
+    is_thin: bool,
+}
+
+impl<'a> Weighed<'a> {
+    pub fn new(model: &'a Model, frame: &'a Frame<'a>, is_thin: bool) -> Self {
+        let verdict = model.weigh(frame);
+        let shares = &verdict.odds.shares;
+        let mut ranking: Vec<_> = (0..shares.len()).filter(|&index| shares[index] > 0.0).collect();
+        ranking.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
+        Self { model, frame, verdict, ranking, is_thin }
+    }
+
+    fn topic(&self, index: usize) -> usize {
+        self.verdict.departures[index].first().topic
+    }
+
+    fn start_s(&self, index: usize) -> f64 {
+        self.verdict.departures[index].first().start_s
+    }
+
+    fn role(&self, index: usize) -> Role {
+        self.model.normal.catalog.topics[self.topic(index)].role
+    }
+
+    /// The oddity that is put into words.
+    pub fn told(&self, index: usize) -> &Oddity {
+        &self.verdict.case.candidates[index].oddity
+    }
+
+    fn upstream(&self, index: usize) -> impl Iterator<Item = usize> {
+        let follows = |index: &usize| self.verdict.departures[*index].follows();
+        std::iter::successors(follows(&index), follows)
+    }
+
+    fn is_notable(&self, index: usize) -> bool {
+        // To a thin baseline, much of what has long been so is new.
+        let is_old = self.is_thin && self.verdict.case.candidates[index].lag > 1.0;
+        !is_old && (self.verdict.departures[index].surprise > NOTABLE || self.verdict.odds.shares[index] > 0.1)
+    }
+
+    pub fn leads(&self) -> Vec<usize> {
+        let mut leads = Vec::new();
+        for &index in self.ranking.iter().filter(|&&index| self.role(index) == Role::Decision && self.is_notable(index))
+        {
+            if leads.len() < MOST_LEADS
+                && leads.iter().filter(|&&lead| self.topic(lead) == self.topic(index)).count() < MOST_PER_TOPIC
+            {
+                leads.push(index);
+            }
+        }
+        leads
+    }
+
+    /// The first notable departure that it led to on each other topic.
+    fn effects(&self, origin: usize) -> Vec<usize> {
+        let mut effects = Vec::new();
+        for index in (origin + 1..self.verdict.departures.len()).filter(|&index| self.is_notable(index)) {
+            let is_new = effects.iter().chain([&origin]).all(|&known| self.topic(known) != self.topic(index));
+            effects.extend((is_new && self.upstream(index).any(|earlier| earlier == origin)).then_some(index));
+        }
+        effects
+    }
+
+    /// An origin and its effects, with the decoys and any likelier origin beside it.
+    pub fn chain(&self, origin: usize) -> Vec<usize> {
+        let is_decoy = |index: usize| self.part(index) == Part::Decoy && self.role(index) == Role::Decision;
+        let beside = self
+            .ranking
+            .iter()
+            .enumerate()
+            .filter(|&(rank, &index)| index != origin && (rank == 0 || is_decoy(index)) && self.is_notable(index));
+        let beside = beside.map(|(_, &index)| index).take(MOST_BESIDE);
+        let mut chain: Vec<_> =
+            [origin].into_iter().chain(self.effects(origin)).take(MOST_IN_CHAIN).chain(beside).collect();
+        chain.retain(|_| self.is_notable(origin));
+        chain.sort_by(|&a, &b| self.start_s(a).total_cmp(&self.start_s(b)).then(a.cmp(&b)));
+        chain.dedup();
+        chain
+    }
+
+    pub fn part(&self, index: usize) -> Part {
+        let (shares, departure) = (&self.verdict.odds.shares, &self.verdict.departures[index]);
+        let best = self.ranking.first().map_or(0.0, |&best| shares[best]);
+        if shares[index] >= best || (shares[index] >= 0.25 * best && departure.follows().is_none()) {
+            Part::Origin
+        } else if departure.follows().is_none() && !departure.first().is_explained {
+            // One that lasted into the failure may have had a hand in it.
+            if self.verdict.case.candidates[index].quiet > 0.05 || departure.surprise <= NOTABLE {
+                Part::Decoy
+            } else {
+                Part::Origin
+            }
+        } else if self.role(index) == Role::Decision
+            && self.upstream(index).any(|earlier| self.role(earlier) == Role::Signal)
+        {
+            Part::Reaction
+        } else {
+            Part::Echo
+        }
+    }
+
+    pub fn link(&self, index: usize) -> Departure {
+        let (departure, told) = (&self.verdict.departures[index], self.told(index));
+        Departure {
+            topic: self.frame.names[told.topic].to_owned(),
+            field: told
+                .variable
+                .map(|variable| self.model.normal.catalog.variables[variable].name.clone())
+                .unwrap_or_default(),
+            role: self.role(index).into(),
+            part: self.part(index).into(),
+            time_ns: self.frame.time_ns(departure.first().start_s),
+            end_ns: self.frame.time_ns(departure.end_s),
+            evidence: told.evidence().into(),
+            reason: sentence(&self.model.normal, self.frame, told),
+        }
+    }
+
+    pub fn binding(&self, index: usize, incident_id: &str) -> Binding {
+        let (departure, link, normal) = (&self.verdict.departures[index], self.link(index), &self.model.normal);
+        let (mut reasons, mut evidence) = (vec![link.reason], vec![link.evidence]);
+        let mut fields: Vec<_> = Some(link.field).filter(|field| !field.is_empty()).into_iter().collect();
+        for oddity in &departure.oddities {
+            if !evidence.contains(&oddity.evidence().into()) {
+                evidence.push(oddity.evidence().into());
+                reasons.push(sentence(normal, self.frame, oddity));
+                let name = oddity.variable.map(|variable| normal.catalog.variables[variable].name.clone());
+                fields.extend(name.filter(|name| !fields.contains(name)));
+            }
+        }
+        reasons.extend(self.course(index));
+        let (seen, held) = (
+            times(self.model.all.count(self.told(index)), "a departure this strong"),
+            length(self.model.summary.seconds),
+        );
+        reasons.push(format!("{held} of normal running {seen}."));
+        let precedent = self
+            .model
+            .precedent(self.frame)
+            .map(|of| of.count(self.verdict.case.key, &self.verdict.case.candidates[index]));
+        if let Some((alike, of)) =
+            precedent.filter(|(alike, _)| *alike >= PRECEDENTS && link.part == i32::from(Part::Origin))
+        {
+            evidence.push(Evidence::PrecedesFailures.into());
+            reasons.push(format!(
+                "The like came about as long before {alike} others of the baseline's {of} failures of this kind."
+            ));
+        }
+        let span_s = departure.first().start_s..=departure.end_s;
+        Binding {
+            topic: link.topic,
+            time_ns: link.time_ns,
+            end_ns: link.end_ns,
+            method: Method::Evidence.into(),
+            score: self.verdict.odds.shares[index],
+            reasons,
+            fields,
+            messages: self.frame.times_s[self.topic(index)].iter().filter(|time_s| span_s.contains(time_s)).count()
+                as u32,
+            incident_id: incident_id.to_owned(),
+            part: link.part,
+            evidence,
+            ..Binding::default()
+        }
+    }
+
+    /// What came before it, or what followed.
+    fn course(&self, index: usize) -> Option<String> {
+        let departure = &self.verdict.departures[index];
+        let start_s = |index: usize| self.start_s(index);
+        let name = |index: usize| self.frame.names[self.topic(index)];
+        match (self.part(index), departure.follows()) {
+            (Part::Decoy, _) if departure.reach_s < 0.0 => {
+                Some(format!("Nothing of it could be seen after {}.", before(departure.reach_s)))
+            }
+            (Part::Echo | Part::Reaction, Some(parent)) if name(parent) == name(index) => {
+                Some(format!("This topic had already departed {}.", before(start_s(parent))))
+            }
+            (Part::Echo | Part::Reaction, Some(parent)) => Some(format!(
+                "{} departed first, and this followed {}.",
+                name(parent),
+                later(start_s(index) - start_s(parent))
+            )),
+            (Part::Echo, None) => Some("Its inputs account for it.".into()),
+            _ => {
+                let effects = self.effects(index).into_iter();
+                let effects =
+                    effects.map(|effect| format!("{} ({})", name(effect), later(start_s(effect) - start_s(index))));
+                Some(list(effects.collect()))
+                    .filter(|effects| !effects.is_empty())
+                    .map(|effects| format!("Then {effects} departed."))
+            }
+        }
+    }
+
+    pub fn outside(&self) -> Option<Refusal> {
+        let shares = &self.verdict.odds.shares;
+        let of_signals = || self.ranking.iter().copied().filter(|&index| self.role(index) == Role::Signal);
+        let first = of_signals().next().filter(|_| of_signals().map(|index| shares[index]).sum::<f64>() > 0.6)?;
+        let link = self.link(first);
+        let reason = format!(
+            "The cause seems to lie outside the software: a signal departed first, and no decision explains it. On {}: {}",
+            link.topic, link.reason
+        );
+        Some(refusal(RefusalKind::OutsideSoftware, reason))
+    }
+}
