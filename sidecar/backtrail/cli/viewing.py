@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+import signal
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable
@@ -68,6 +69,8 @@ def view(options: Namespace, connect: Callable[[], Client] | None) -> None:
             )
             return
         print(f"Showing {title(showing.incident)} in Rerun. Close its window, or press Ctrl-C, to end.", flush=True)
+        # However this ends, the window closes and the scratch file goes.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             with window.opened(out) as (process, _):
                 process.wait()

@@ -42,7 +42,7 @@ def draw(
         is_held = series.role == ROLE_DECISION or np.array_equal(values, np.rint(values), True)
         # The value in force when the focus starts counts too.
         first, last = np.searchsorted(times_ns, focus_ns)
-        seen = values[max(first - 1, 0) : last + 1]
+        seen = values[max(first - 1, 0) : max(last, 1)]
         chart = Chart(name)
         if len(seen) <= _SPARSE and topics:
             canvas.always(f"{entity}/messages", rr.SeriesPoints(names="message", colors=colors.ACTUAL, marker_sizes=3))
@@ -74,7 +74,9 @@ def draw(
         mark(canvas, incident, chart, entity, [each for each in marks if each.topic == series.topic])
         canvas.contents.evidence.append(chart)
         if len(canvas.contents.evidence) == MAX_CHARTS:
-            return
+            break
+    # Only for the finding is a level line worth the first screen's room.
+    canvas.contents.evidence[1:] = sorted(canvas.contents.evidence[1:], key=lambda chart: not chart.varies())
 
 
 def mark(canvas: Canvas, incident: Incident, chart: Chart, entity: str, own: Sequence[Mark]) -> None:
