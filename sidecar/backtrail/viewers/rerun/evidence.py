@@ -86,10 +86,11 @@ def mark(canvas: Canvas, incident: Incident, chart: Chart, entity: str, own: Seq
     uprights += [("first", each.label, each.time_ns, each.color) for each in marks_of(incident)[:1]]
     for part, name, time_ns, color in uprights:
         _line(canvas, chart, f"{entity}/_{part}", name, [time_ns, time_ns + 1], [low, high], color, 1.2)
-    for index, each in enumerate(own[:4]):
+    # Rerun draws in the order of the names, and the best lead belongs on top.
+    for index, each in enumerate(reversed(own[:4])):
         times_ns = widened(each, incident)
         level = high - 0.07 * (high - low)
-        _line(canvas, chart, f"{entity}/_lead{index + 1}", each.label, times_ns, [level, level], each.color, 6)
+        _line(canvas, chart, f"{entity}/_bar{index}", each.label, times_ns, [level, level], each.color, 6)
 
 
 def _line(
@@ -129,6 +130,7 @@ def _ranked(incident: Incident, excerpt: Excerpt, marks: Sequence[Mark]) -> list
             *telling[:1],
             *firsts[2 : 3 if incident.chain else 2],
             *of_signals[:1],
+            *firsts,
             *of_rule[:1],
             *of_leads,
             *of_rule,
