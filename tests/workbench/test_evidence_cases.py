@@ -148,3 +148,36 @@ def test_a_cause_minutes_before_its_failure_is_found_among_sparse_events():
     incident = only(run(scene + failures(7190), decision("/recipe") + decision("/valve") + rule(window="300s")))
     lead = incident.bindings[0]
     assert (lead.topic, lead.method, seconds(lead.time_ns)) == ("/recipe", contract.METHOD_EVIDENCE, 7000)
+
+
+def test_a_topic_that_normal_running_never_has_is_a_lead_when_it_speaks():
+    scene = stream("/cmd", {"v": 1}, 0, 900, hz=2) + [(897, "/recovery", {"name": "spin"})] + failures(900)
+    lead = only(run(scene, decision("/cmd") + decision("/recovery") + rule())).bindings[0]
+    assert (lead.topic, seconds(lead.time_ns), lead.evidence[0]) == ("/recovery", 897, contract.EVIDENCE_RARE_MODE)
+    assert 'name was "spin"' in lead.reasons[0]
+
+
+def test_a_machine_that_stalls_in_silence_is_blamed_on_the_change_that_never_came():
+    chance, scene = random.Random(7), []
+    for tick in range(0, 6000, 2):
+        is_on = tick % 4 == 0
+        scene += [(tick, "/request", {"on": is_on}), (tick + 0.2 + chance.random() / 10, "/valve", {"on": is_on})]
+    text = table("signals", topic="/request") + decision("/valve", inputs=["/request"]) + rule(window="120s")
+    lead = only(run([*scene, (6000, "/request", {"on": True}), *failures(6090)], text)).bindings[0]
+    assert (lead.topic, lead.evidence[0]) == ("/valve", contract.EVIDENCE_LATE)
+    assert seconds(lead.time_ns) == approx(6000.3, abs=0.1)
+
+
+@pytest.mark.parametrize("column", ["action", "state"])
+def test_the_columns_of_one_table_are_decisions_and_signals_apart(column):
+    chance = random.Random(8)
+
+    def row(now):
+        values = {"action": math.sin(now) + chance.gauss(0, 0.01), "state": 2 + chance.gauss(0, 0.01)}
+        return {**values, column: values[column] + (now >= 598)}
+
+    text = decision("/rows", fields=["action"]) + table("signals", topic="/rows", fields=["state"]) + rule()
+    incident = only(run(stream("/rows", row, 0, 600) + failures(600), text))
+    assert (incident.chain[0].field, seconds(incident.chain[0].time_ns)) == (column, 598)
+    assert (incident.status == contract.STATUS_TRUSTED) == (column == "action")
+    assert (incident.refusal.kind == contract.REFUSAL_KIND_OUTSIDE_SOFTWARE) == (column == "state")

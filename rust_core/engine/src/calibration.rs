@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// The score from which a lead is trusted until reviews have set a threshold.
-const TRUSTED_FROM: f64 = 0.8;
+const TRUSTED_FROM: f64 = 0.9;
 
 /// Restates all that a calibration decides, so it can replace an earlier one.
 pub fn apply(incident: &mut Incident, calibration: Option<&Calibration>) {

@@ -17,10 +17,11 @@ pub struct Pace {
 
 impl Pace {
     /// Returns the stretch that ended, if every topic was quiet for so long that the clock must have jumped.
+    /// A silence that a rule's window can span is none: a machine that waits for a timeout is that quiet.
     #[inline]
-    pub fn step(&mut self, time_ns: i64) -> Option<Self> {
+    pub fn step(&mut self, time_ns: i64, window_ns: i64) -> Option<Self> {
         let gap_ns = time_ns - self.last_ns;
-        if self.messages == 0 || (gap_ns > SHORTEST_JUMP_NS && self.is_jump(gap_ns)) {
+        if self.messages == 0 || (gap_ns > SHORTEST_JUMP_NS && gap_ns > window_ns && self.is_jump(gap_ns)) {
             let ended = std::mem::replace(self, Self { start_ns: time_ns, last_ns: time_ns, messages: 1 });
             return (ended.messages > 0).then_some(ended);
         }

@@ -54,7 +54,8 @@ impl Run {
     /// `take_late` accepts a reported outcome from up to one window after the last message.
     pub fn new(config: Arc<Config>, context: Context, thorough: bool, take_late: bool) -> Self {
         let (incidents, by_id, successes, waiting, placed) = Default::default();
-        let (engine, survey) = (Engine::new(config.clone(), context), Survey::new(thorough));
+        let engine = Engine::new(config.clone(), context);
+        let survey = Survey::new(thorough, engine.window_ns);
         Self {
             config,
             engine,

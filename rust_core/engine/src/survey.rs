@@ -66,15 +66,16 @@ pub struct Survey {
     tallies: Vec<Tally>,
     stamp: [Values; 2],
     pace: Pace,
+    window_ns: i64,
     duration_ns: i64,
     /// From and to.
     jumps: Vec<(i64, i64)>,
 }
 
 impl Survey {
-    pub fn new(thorough: bool) -> Self {
+    pub fn new(thorough: bool, window_ns: i64) -> Self {
         let (channels, tallies, stamp, pace, jumps) = Default::default();
-        Self { thorough, channels, tallies, stamp, pace, duration_ns: 0, jumps }
+        Self { thorough, channels, tallies, stamp, pace, window_ns, duration_ns: 0, jumps }
     }
 
     /// Returns whether it needs the payloads.
@@ -105,7 +106,7 @@ impl Survey {
     /// Returns the last time before it, if the clock jumped forward.
     #[inline]
     pub fn message(&mut self, message: &Message) -> Option<i64> {
-        let jumped_from_ns = self.pace.step(message.time_ns).map(|ended| {
+        let jumped_from_ns = self.pace.step(message.time_ns, self.window_ns).map(|ended| {
             self.jumps.push((ended.last_ns, message.time_ns));
             self.close(ended);
             ended.last_ns

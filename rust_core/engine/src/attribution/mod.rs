@@ -6,7 +6,7 @@ pub mod coverage;
 pub mod evidence;
 pub mod excerpt;
 pub mod explicit;
-mod spans;
+pub mod spans;
 pub mod spatial;
 mod temporal;
 pub mod upstream;

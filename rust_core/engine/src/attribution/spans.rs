@@ -75,7 +75,7 @@ pub fn cut(history: &History, rows: Range<usize>) -> Vec<Span> {
 }
 
 /// Of several fields that switch at once, such a one says best what was chosen.
-fn names_a_choice(field: &str) -> bool {
+pub fn names_a_choice(field: &str) -> bool {
     ["mode", "state", "command", "action", "status"].iter().any(|word| field.ends_with(word))
 }
 

@@ -10,6 +10,7 @@ use crate::{
     decode::{Kind, hash},
     history::History,
     message::{MAX_TIME_NS, SECOND_NS},
+    path::Path,
 };
 
 /// Messages closer than this are left out, unless a mode changes in them.
@@ -85,7 +86,11 @@ fn trace(track: &Track, topic: &str, times_ns: Range<i64>) -> Option<Trace> {
     let mut moving: Vec<_> = fields.iter().filter(|field| field.values.len() > 1).map(rank).collect();
     moving.sort_unstable();
     fields.retain(|field| moving.get(most).is_none_or(|&first_left_out| rank(field) < first_left_out));
-    Some(Trace { topic: topic.to_owned(), steps_ns, fields })
+    Some(Trace { topic: topic.to_owned(), steps_ns, fields, selection: selection(&track.fields) })
+}
+
+pub fn selection(fields: &[Path]) -> String {
+    fields.iter().map(Path::to_string).collect::<Vec<_>>().join(",")
 }
 
 fn thinned(history: &History, rows: Range<usize>) -> Vec<usize> {

@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::stats::{quantile, sorted};
+use super::{
+    capture::selection,
+    stats::{quantile, sorted},
+};
 use crate::{
     config::Config,
-    contract::{FieldKind, Role, Stretch, TraceField},
+    contract::{FieldKind, Role, Stretch, Trace, TraceField},
     words,
 };
 
@@ -28,6 +31,9 @@ pub struct Topic {
     pub is_steady: bool,
     /// A longer silence is unusual; infinite when that cannot be told.
     pub longest_gap_s: f64,
+    /// How much normal running there is of it.
+    pub seconds: f64,
+    pub messages: usize,
     pub variables: Vec<usize>,
 }
 
@@ -72,84 +78,85 @@ impl Variable {
 }
 
 pub struct Catalog {
+    /// One for each of the config's decisions and signals.
     pub topics: Vec<Topic>,
     pub variables: Vec<Variable>,
-    by_name: HashMap<String, usize>,
+    /// Each with its selection of fields.
+    by_name: HashMap<String, Vec<(usize, String)>>,
 }
 
+/// What normal running holds of one topic.
 #[derive(Default)]
 struct Seen<'a> {
     gaps_s: Vec<f64>,
+    seconds: f64,
     rows: usize,
     /// Of the field that changes most.
     changes: usize,
     fields: Vec<(&'a str, Vec<&'a TraceField>)>,
 }
 
+impl<'a> Seen<'a> {
+    fn add(&mut self, stretch: &Stretch, trace: &'a Trace) {
+        self.gaps_s.extend(trace.steps_ns.iter().skip(2).map(|&step_ns| words::seconds(step_ns)));
+        self.seconds += words::seconds(stretch.end_ns - stretch.start_ns);
+        self.rows += trace.steps_ns.len();
+        self.changes += trace.fields.iter().map(|field| runs(field).count()).max().unwrap_or(0);
+        for (position, field) in trace.fields.iter().enumerate() {
+            let at_hand = self.fields.get(position).is_some_and(|known| known.0 == field.name).then_some(position);
+            match at_hand.or_else(|| self.fields.iter().position(|known| known.0 == field.name)) {
+                Some(index) => self.fields[index].1.push(field),
+                None => self.fields.push((&field.name, vec![field])),
+            }
+        }
+    }
+}
+
 impl Catalog {
     pub fn new(config: &Config, normal: &[&Stretch]) -> Self {
         let mut catalog = Self { topics: Vec::new(), variables: Vec::new(), by_name: HashMap::new() };
-        let mut wanted = Vec::new();
-        for stream in &config.streams {
-            if !wanted.contains(&stream.topic) {
-                wanted.push(stream.topic);
-            }
+        for (index, stream) in config.streams.iter().enumerate() {
+            let name = bare(&config.wanted.topics[stream.topic].name).to_owned();
+            catalog.by_name.entry(name).or_default().push((index, selection(&stream.fields)));
         }
-        let mut seen: Vec<_> = wanted.iter().map(|_| Seen::default()).collect();
-        for (index, &topic) in wanted.iter().enumerate() {
-            catalog.by_name.insert(bare(&config.wanted.topics[topic].name).to_owned(), index);
+        let mut seen: Vec<_> = config.streams.iter().map(|_| Seen::default()).collect();
+        for (stretch, trace) in
+            normal.iter().flat_map(|stretch| stretch.traces.iter().map(move |trace| (stretch, trace)))
+        {
+            catalog.topic_of(trace).into_iter().for_each(|topic| seen[topic].add(stretch, trace));
         }
-        for trace in normal.iter().flat_map(|stretch| &stretch.traces) {
-            let Some(seen) = catalog.topic(&trace.topic).map(|topic| &mut seen[topic]) else { continue };
-            seen.gaps_s.extend(trace.steps_ns.iter().skip(2).map(|&step_ns| words::seconds(step_ns)));
-            seen.rows += trace.steps_ns.len();
-            seen.changes += trace
-                .fields
-                .iter()
-                .map(|field| field.values.chunk_by(|a, b| a.to_bits() == b.to_bits()).count())
-                .max()
-                .unwrap_or(0);
-            for (position, field) in trace.fields.iter().enumerate() {
-                let at_hand = seen.fields.get(position).is_some_and(|known| known.0 == field.name).then_some(position);
-                match at_hand.or_else(|| seen.fields.iter().position(|known| known.0 == field.name)) {
-                    Some(index) => seen.fields[index].1.push(field),
-                    None => seen.fields.push((&field.name, vec![field])),
-                }
-            }
-        }
+        let all_s: f64 = normal.iter().map(|stretch| words::seconds(stretch.end_ns - stretch.start_ns)).sum();
 
         let mut found = Vec::new();
-        for (index, (&topic, seen)) in wanted.iter().zip(seen).enumerate() {
-            let streams = || config.streams.iter().filter(|stream| stream.topic == topic);
-            let inputs = streams().flat_map(|stream| &stream.inputs);
-            let inputs = inputs.filter_map(|input| wanted.iter().position(|topic| topic == input));
+        for (index, (stream, seen)) in config.streams.iter().zip(seen).enumerate() {
             let (period_s, is_steady, longest_gap_s) = pace(sorted(seen.gaps_s));
-            // A mode that is published on change is silent for as long as it holds.
-            let is_on_change = seen.rows < 2 * seen.changes;
-            let has_quantities = seen.fields.iter().any(|(_, fields)| {
-                states(fields, fields[0].kind(), usize::MAX).is_some_and(|states| states.is_empty())
-            });
-            let (is_steady, longest_gap_s) =
-                if is_on_change && !has_quantities { (false, f64::INFINITY) } else { (is_steady, longest_gap_s) };
-            catalog.topics.push(Topic {
-                role: streams().next().map_or(Role::Signal, |stream| stream.role),
-                inputs: inputs.filter(|&input| input != index).collect(),
-                period_s,
-                is_steady,
-                longest_gap_s,
-                variables: Vec::new(),
-            });
+            let streamed_rows = if is_steady && period_s < 1.0 { seen.rows } else { usize::MAX };
             let mut quantities = 0;
             for (name, fields) in seen.fields {
                 let kind = fields[0].kind();
-                let Some(states) =
-                    states(&fields, kind, if is_steady && period_s < 1.0 { seen.rows } else { usize::MAX })
-                else {
-                    continue;
-                };
+                let Some(states) = states(&fields, kind, streamed_rows) else { continue };
                 quantities += usize::from(states.is_empty());
                 found.push((quantities, Variable { topic: index, name: name.to_owned(), kind, states }));
             }
+            // A mode that is published on change is silent for as long as it holds.
+            let is_on_change = seen.rows < 2 * seen.changes && quantities == 0;
+            let inputs = stream.inputs.iter().flat_map(|&input| catalog.named(&config.wanted.topics[input].name));
+            let inputs = inputs.filter(|&input| input != index).collect();
+            let (is_steady, longest_gap_s) =
+                if is_on_change { (false, f64::INFINITY) } else { (is_steady, longest_gap_s) };
+            // A stream that is absent was not recorded, while an event that is absent did not happen.
+            let seconds = if is_steady { seen.seconds } else { all_s };
+            let (role, variables) = (stream.role, Vec::new());
+            catalog.topics.push(Topic {
+                role,
+                inputs,
+                period_s,
+                is_steady,
+                longest_gap_s,
+                seconds,
+                messages: seen.rows,
+                variables,
+            });
         }
         let mut ranks: Vec<_> = found.iter().filter(|found| found.1.is_quantity()).map(|found| found.0).collect();
         ranks.sort_unstable();
@@ -161,8 +168,13 @@ impl Catalog {
         catalog
     }
 
-    pub fn topic(&self, name: &str) -> Option<usize> {
-        self.by_name.get(bare(name)).copied()
+    /// Several, where the config splits a topic by its fields.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = usize> + use<'_> {
+        self.by_name.get(bare(name)).into_iter().flatten().map(|known| known.0)
+    }
+
+    pub fn topic_of(&self, trace: &Trace) -> Option<usize> {
+        self.by_name.get(bare(&trace.topic))?.iter().find(|known| known.1 == trace.selection).map(|known| known.0)
     }
 
     pub fn quantities(&self, topic: usize) -> impl Iterator<Item = usize> {
@@ -178,6 +190,11 @@ impl Catalog {
             _ => place(source) < place(target),
         }
     }
+}
+
+/// Each stretch of equal values.
+pub fn runs(field: &TraceField) -> impl Iterator<Item = &[f64]> {
+    field.values.chunk_by(|a, b| a.to_bits() == b.to_bits())
 }
 
 fn bare(topic: &str) -> &str {
@@ -205,7 +222,7 @@ fn pace(gaps_s: Vec<f64>) -> (f64, bool, f64) {
 fn states(fields: &[&TraceField], kind: FieldKind, streamed_rows: usize) -> Option<Vec<State>> {
     let (mut counts, mut runs) = (BTreeMap::<State, usize>::new(), 0);
     for field in fields {
-        for run in field.values.chunk_by(|a, b| a.to_bits() == b.to_bits()) {
+        for run in self::runs(field) {
             *counts.entry(State::of(field, run[0])).or_default() += 1;
             runs += 1;
         }

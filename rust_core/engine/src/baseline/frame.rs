@@ -1,8 +1,8 @@
 //! A stretch laid out by a catalog's topics and variables. Times are seconds from its end, so never above zero.
 
-use super::catalog::{Catalog, State};
+use super::catalog::{Catalog, State, runs};
 use crate::{
-    contract::{Stretch, TraceField},
+    contract::{Stretch, Trace, TraceField},
     words,
 };
 
@@ -11,6 +11,7 @@ pub struct Frame<'a> {
     pub start_s: f64,
     /// By topic, as the recording spells it.
     pub names: Vec<&'a str>,
+    pub traces: Vec<Option<&'a Trace>>,
     pub times_s: Vec<Vec<f64>>,
     /// By variable; empty where it is absent. A mode has the index of its state, past the end for an unknown one.
     pub values: Vec<Vec<f64>>,
@@ -24,13 +25,13 @@ impl<'a> Frame<'a> {
             stretch,
             start_s: words::seconds(stretch.start_ns - stretch.end_ns),
             names: vec![""; topics],
+            traces: vec![None; topics],
             times_s: vec![Vec::new(); topics],
             values: vec![Vec::new(); variables],
             fields: vec![None; variables],
         };
         for trace in &stretch.traces {
-            // A topic that is both a decision and a signal has two traces, and the first is the decision's.
-            let Some(topic) = catalog.topic(&trace.topic).filter(|&topic| frame.times_s[topic].is_empty()) else {
+            let Some(topic) = catalog.topic_of(trace).filter(|&topic| frame.times_s[topic].is_empty()) else {
                 continue;
             };
             let mut time_ns = stretch.start_ns - stretch.end_ns;
@@ -39,6 +40,7 @@ impl<'a> Frame<'a> {
                 words::seconds(time_ns)
             });
             (frame.names[topic], frame.times_s[topic]) = (&trace.topic, times_s.collect());
+            frame.traces[topic] = Some(trace);
             for &index in &catalog.topics[topic].variables {
                 let variable = &catalog.variables[index];
                 frame.fields[index] = trace.fields.iter().find(|field| field.name == variable.name);
@@ -73,7 +75,7 @@ fn laid_out(field: &TraceField, states: &[State], rows: usize) -> Vec<f64> {
     if states.is_empty() {
         values.extend(field.values.iter().map(|&value| if value.abs() < 1e100 { value } else { f64::NAN }));
     } else {
-        for run in field.values.chunk_by(|a, b| a.to_bits() == b.to_bits()) {
+        for run in runs(field) {
             let state = State::of(field, run[0]);
             let index = states.iter().position(|known| *known == state).unwrap_or(states.len());
             values.resize(values.len() + run.len(), index as f64);

@@ -35,6 +35,8 @@ pub(crate) struct Normal {
     pub inputs: Vec<Vec<usize>>,
     /// A change whose usual waits differ by more than this is never overdue.
     pub patience_s: f64,
+    /// The length of a whole stretch.
+    pub tile_s: f64,
 }
 
 impl Normal {
@@ -60,6 +62,13 @@ impl Normal {
             learned.dedup();
             if topic.inputs.is_empty() { learned } else { topic.inputs.clone() }
         });
-        Self { inputs: inputs.collect(), catalog, quantities, modes, patience_s: words::seconds(window_ns) / 4.0 }
+        Self {
+            inputs: inputs.collect(),
+            catalog,
+            quantities,
+            modes,
+            patience_s: words::seconds(window_ns) / 4.0,
+            tile_s: words::seconds(capture::tile_ns(window_ns)),
+        }
     }
 }

@@ -16,7 +16,7 @@ impl Engine {
 
     /// Whether a message at this time would count as a jump of the clock.
     pub fn is_jump_forward(&self, time_ns: i64) -> bool {
-        { self.pace }.step(time_ns).is_some()
+        { self.pace }.step(time_ns, self.window_ns).is_some()
     }
 
     /// The source is lost. Until it resumes no topic counts as silent, and no `for` runs out.

@@ -88,6 +88,8 @@ pub struct Engine {
     /// By topic: the rules to look at, and the tracks that note ids or places.
     listeners: Vec<(Vec<usize>, Vec<usize>)>,
     pace: Pace,
+    /// The longest of any rule or reported outcome.
+    pub(crate) window_ns: i64,
     /// The clock has jumped since the episode began.
     jumped: bool,
     /// The last time before a jump back, until the first message after it.
@@ -137,7 +139,7 @@ impl Engine {
             self.begin(time_ns);
         }
         if time_ns >= self.pace.last_ns
-            && let Some(ended) = self.pace.step(time_ns)
+            && let Some(ended) = self.pace.step(time_ns, self.window_ns)
         {
             self.jump_forward(ended, time_ns);
         }

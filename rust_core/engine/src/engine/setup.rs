@@ -24,7 +24,8 @@ impl Engine {
     pub fn new(config: Arc<Config>, context: Context) -> Self {
         let reported_ns = context.reported_window_ns.max(DEFAULT_WINDOW_NS);
         let look_back_ns = config.rules.iter().map(|rule| rule.window_ns + rule.for_ns).fold(reported_ns, i64::max);
-        let tile_ns = capture::tile_ns(config.longest_window_ns().max(context.reported_window_ns));
+        let window_ns = config.longest_window_ns().max(context.reported_window_ns);
+        let tile_ns = capture::tile_ns(window_ns);
         let spare_ns = if context.sample.is_some() { tile_ns } else { 0 }.max(capture::lead_in_ns(look_back_ns));
         let ripe_ns = look_back_ns + context.late_ns + context.grace_ns;
         let mut tracks = tracks(&config, look_back_ns + context.late_ns, context.reported_window_ns > 0);
@@ -61,6 +62,7 @@ impl Engine {
             listeners: listeners.collect(),
             tracks,
             pace: Pace::default(),
+            window_ns,
             jumped: false,
             jumped_from_ns: None,
             due_ns: NEVER,

@@ -2,7 +2,7 @@
 
 use super::{model::Model, plots, reasons::length, weighed::Weighed};
 use crate::{
-    attribution::{MOST_LEADS, refusal, share_credit},
+    attribution::{MOST_LEADS, refusal, share_credit, spans::names_a_choice},
     baseline::sample,
     contract::{BaselineSummary, Binding, Excerpt, Incident, Method, Part, Refusal, RefusalKind, Status, Stretch},
     words,
@@ -49,16 +49,21 @@ impl Model {
                     && lead.topic == near.topic
                     && (near.time_ns - lead.time_ns).abs() <= SAME_START_NS
             };
-            match bindings.iter().position(is_same) {
+            let Some(same) = bindings.iter().position(is_same).map(|same| &mut bindings[same]) else {
+                let left = left * if is_thin && self.predicts(&near) { PREDICTED } else { 1.0 };
+                bindings.push(Binding { score: near.score * left, ..near });
+                continue;
+            };
+            if is_thin {
                 // A sharp change is likelier to matter than a thin baseline alone can say.
-                Some(same) if is_thin => {
-                    bindings[same].score = (bindings[same].score + near.score * left).min(THIN_SCORE)
-                }
-                Some(_) => {}
-                None if is_thin && self.predicts(&near) => {
-                    bindings.push(Binding { score: near.score * left * PREDICTED, ..near })
-                }
-                None => bindings.push(Binding { score: near.score * left, ..near }),
+                same.score = (same.score + near.score * left).min(THIN_SCORE);
+            }
+            // The field that is rarest need not be the one that says what was chosen.
+            if let Some(choice) =
+                near.fields.first().filter(|field| names_a_choice(field) && !same.fields.contains(field))
+            {
+                same.fields.insert(0, choice.clone());
+                same.reasons.splice(..0, near.reasons.into_iter().take(1));
             }
         }
         bindings.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -70,7 +75,8 @@ impl Model {
         let of_id =
             incident.refusal.as_ref().is_some_and(|refusal| refusal.kind() == RefusalKind::FutureOrUnknownDecision);
         if !of_id && (has_evidence || outside.is_some()) {
-            incident.refusal = outside.or_else(|| self.hesitation(&bindings, is_thin, window));
+            incident.refusal =
+                outside.or_else(|| hesitation(&bindings, leads.first().and_then(|&lead| weighed.lacks(lead)), window));
         } else if !is_thin && leads.is_empty() && !bindings.is_empty() {
             incident.caveats.push("No decision departs from the baseline. The cause may be in something that is not recorded, or in a habit that the baseline takes for normal.".into());
         }
@@ -84,30 +90,28 @@ impl Model {
 
     /// Whether the baseline can tell what the lead's first field should have been.
     fn predicts(&self, lead: &Binding) -> bool {
-        let quantities =
-            self.normal.catalog.topic(&lead.topic).into_iter().flat_map(|topic| &self.normal.quantities[topic].each);
+        let quantities = self.normal.catalog.named(&lead.topic).flat_map(|topic| &self.normal.quantities[topic].each);
         quantities
             .map(|quantity| &self.normal.catalog.variables[quantity.variable].name)
             .any(|name| lead.fields.first() == Some(name))
     }
+}
 
-    fn hesitation(&self, bindings: &[Binding], is_thin: bool, window: &Stretch) -> Option<Refusal> {
-        if is_thin {
-            let (held, needed) =
-                (length(self.summary.seconds), length(sample::enough_s(words::seconds(window.window_ns))));
-            let reason = format!(
-                "The baseline holds only {held} of normal running, and trusting a lead takes {needed}. Attribute more recordings of this robot type."
-            );
-            return Some(refusal(RefusalKind::ThinBaseline, reason));
-        }
-        let [first, second, ..] = bindings else { return None };
-        (second.method() == Method::Evidence && second.score >= TIED * first.score && second.score >= 0.2).then(|| {
-            let both = if first.topic == second.topic {
-                format!("two spans of {}", first.topic)
-            } else {
-                format!("{} and {}", first.topic, second.topic)
-            };
-            refusal(RefusalKind::LeadsTied, format!("The evidence does not tell the first two leads apart: {both}."))
-        })
+fn hesitation(bindings: &[Binding], thin_s: Option<f64>, window: &Stretch) -> Option<Refusal> {
+    if let Some(seconds) = thin_s {
+        let (held, needed) = (length(seconds), length(sample::enough_s(words::seconds(window.window_ns))));
+        let reason = format!(
+            "The baseline holds only {held} of normal running, and trusting a lead takes {needed}. Attribute more recordings of this robot type."
+        );
+        return Some(refusal(RefusalKind::ThinBaseline, reason));
     }
+    let [first, second, ..] = bindings else { return None };
+    (second.method() == Method::Evidence && second.score >= TIED * first.score && second.score >= 0.2).then(|| {
+        let both = if first.topic == second.topic {
+            format!("two spans of {}", first.topic)
+        } else {
+            format!("{} and {}", first.topic, second.topic)
+        };
+        refusal(RefusalKind::LeadsTied, format!("The evidence does not tell the first two leads apart: {both}."))
+    })
 }

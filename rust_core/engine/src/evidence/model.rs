@@ -20,6 +20,9 @@ use crate::{
 
 /// With less normal running than this, nothing can be learned.
 const LEAST_S: f64 = 5.0;
+/// Where an outcome declares its inputs: what is left of the odds of a topic that reaches it only so.
+const BY_LEARNED_INPUTS: f64 = 0.5;
+const BY_NO_INPUTS: f64 = 0.03;
 
 /// What is left out, to measure what it adds.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -33,7 +36,9 @@ pub enum Without {
 pub struct Model {
     pub(super) normal: Normal,
     pub(super) summary: BaselineSummary,
+    /// By all inputs, and by the declared ones alone.
     graph: Graph,
+    declared: Graph,
     /// The oddities of normal running, and those of them that were no echo.
     pub(super) all: Tally,
     origins: Tally,
@@ -62,13 +67,13 @@ impl Model {
 
         let mut outcome_inputs = BTreeMap::<_, Vec<_>>::new();
         for rule in &config.rules {
-            let inputs =
-                rule.inputs.iter().filter_map(|&input| normal.catalog.topic(&config.wanted.topics[input].name));
+            let inputs = rule.inputs.iter().flat_map(|&input| normal.catalog.named(&config.wanted.topics[input].name));
             outcome_inputs.entry(rule.kind.clone()).or_default().extend(inputs);
         }
         let (all, origins) = Default::default();
         let (graph, precedents) = (Graph::new(&normal.inputs), BTreeMap::new());
-        let mut model = Self { normal, summary, graph, all, origins, precedents, outcome_inputs, without };
+        let declared = Graph::new(&normal.catalog.topics.iter().map(|topic| topic.inputs.clone()).collect::<Vec<_>>());
+        let mut model = Self { normal, summary, graph, declared, all, origins, precedents, outcome_inputs, without };
 
         let oddities = spread.map(&frames, |frame| model.oddities(frame));
         model.tally(&oddities, window_ns, spread);
@@ -89,7 +94,7 @@ impl Model {
     }
 
     pub(super) fn tally(&mut self, oddities: &[Vec<Oddity>], window_ns: i64, spread: Spread) {
-        [self.all, self.origins] = [(); 2].map(|()| Tally::over(self.summary.seconds, self.topics()));
+        [self.all, self.origins] = [(); 2].map(|()| Tally::over(&self.normal.catalog, self.topics()));
         oddities.iter().flatten().for_each(|oddity| self.all.add(oddity, 1.0));
         let departures = spread.map(oddities, |oddities| self.departures(oddities.clone(), words::seconds(window_ns)));
         for departure in departures.iter().flatten() {
@@ -124,9 +129,13 @@ impl Model {
         let departures = self.departures(oddities, window_s);
         let inputs = self.outcome_inputs.get(&stretch.failure_kind).map_or(&[][..], Vec::as_slice);
         let candidates = departures.iter().map(|departure| {
-            let leads_there =
-                inputs.is_empty() || inputs.iter().any(|&input| self.graph.reaches(departure.first().topic, input));
-            Candidate::new(&self.normal, departure, &self.origins, if leads_there { 1.0 } else { 0.1 }, window_s)
+            let leads_there = |graph: &Graph| inputs.iter().any(|&input| graph.reaches(departure.first().topic, input));
+            let relevance = match (inputs.is_empty() || leads_there(&self.declared), leads_there(&self.graph)) {
+                (true, _) => 1.0,
+                (_, true) => BY_LEARNED_INPUTS,
+                _ => BY_NO_INPUTS,
+            };
+            Candidate::new(&self.normal, departure, &self.origins, relevance, window_s)
         });
         let case = Case { key: stretch.key, candidates: candidates.collect() };
         (departures, case)

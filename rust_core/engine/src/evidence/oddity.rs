@@ -6,8 +6,8 @@ use crate::{
     contract::Evidence,
 };
 
-pub const KINDS: [fn(&Normal, &Frame) -> Vec<Oddity>; 4] =
-    [values::unexpected, timing::silences, timing::freezes, switches::oddities];
+pub const KINDS: [fn(&Normal, &Frame) -> Vec<Oddity>; 5] =
+    [values::unexpected, timing::silences, timing::freezes, timing::events, switches::oddities];
 
 /// Times are a frame's.
 #[derive(Clone, Debug)]
@@ -39,6 +39,8 @@ pub enum Detail {
     Silence {
         since_s: f64,
     },
+    /// A message on a topic that hardly ever has one.
+    Event,
     Frozen {
         rows: usize,
     },
@@ -97,7 +99,7 @@ impl Oddity {
             }
             Detail::Silence { .. } | Detail::Overdue { .. } => Evidence::Late,
             Detail::Frozen { .. } => Evidence::Frozen,
-            Detail::Rare { .. } => Evidence::RareMode,
+            Detail::Rare { .. } | Detail::Event => Evidence::RareMode,
         }
     }
 
@@ -126,7 +128,7 @@ impl Oddity {
     }
 
     pub fn is_of_mode(&self) -> bool {
-        self.state().is_some()
+        self.state().is_some() || matches!(self.detail, Detail::Event)
     }
 
     pub fn class(&self) -> Class {

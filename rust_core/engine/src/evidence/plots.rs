@@ -5,7 +5,7 @@ use super::{
     values,
 };
 use crate::{
-    baseline::{Normal, catalog::State, frame::Frame},
+    baseline::{Normal, catalog::State, frame::Frame, quantities::View},
     contract::{Excerpt, Role, Series},
     words,
 };
@@ -69,10 +69,18 @@ fn series(normal: &Normal, frame: &Frame, oddity: &Oddity, from_s: f64) -> Optio
     let (mut expected, mut named) = (Vec::new(), None);
     if let Detail::Value { view, row, tolerance, .. } = oddity.detail {
         let quantity = normal.quantities[topic].each.iter().find(|quantity| quantity.variable == index)?;
-        let (view, features) =
-            (quantity.views.iter().find(|known| known.0 == view)?, &mut values::features(normal, frame, topic));
-        (expected, named, series.tolerance) =
-            (values::compare(normal, frame, quantity, view, features).prediction.expected, Some(row), tolerance);
+        let features = &mut values::features(normal, frame, topic);
+        let mut predicted = |view: View| {
+            let known = quantity.views.iter().find(|known| known.0 == view)?;
+            Some(values::compare(normal, frame, quantity, known, features).prediction.expected)
+        };
+        (expected, named, series.tolerance) = (predicted(view)?, Some(row), tolerance);
+        // After a jump, a prediction from the last message has taken the fault in.
+        if let Some(ahead) = (view == View::Next).then(|| predicted(View::Ahead)).flatten() {
+            let horizon_s = normal.quantities[topic].horizon_s;
+            let after = row + 1..frame.row_at(topic, times_s[row] + horizon_s).max(row) + 1;
+            expected[after.clone()].copy_from_slice(&ahead[after]);
+        }
     }
     let mut kept: Vec<_> = named.into_iter().chain([rows.start, rows.end - 1]).collect();
     for bucket in rows.clone().collect::<Vec<_>>().chunks(rows.len().div_ceil(BUCKETS)) {

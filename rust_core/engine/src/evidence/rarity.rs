@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::oddity::{Class, Oddity};
-use crate::contract::Evidence;
+use crate::{baseline::catalog::Catalog, contract::Evidence};
 
 /// Strengths this far apart are told apart.
 const BLUR: f64 = 0.6;
@@ -18,13 +18,14 @@ pub struct Tally {
     seen: BTreeMap<Class, Vec<(f64, f64)>>,
     /// The strengths of each kind of evidence, on any topic, ascending.
     pooled: BTreeMap<Evidence, Vec<f64>>,
-    seconds: f64,
+    /// By topic.
+    seconds: Vec<f64>,
     topics: usize,
 }
 
 impl Tally {
-    pub fn over(seconds: f64, topics: usize) -> Self {
-        Self { seconds, topics, ..Self::default() }
+    pub fn over(catalog: &Catalog, topics: usize) -> Self {
+        Self { seconds: catalog.topics.iter().map(|topic| topic.seconds).collect(), topics, ..Self::default() }
     }
 
     pub fn add(&mut self, oddity: &Oddity, weight: f64) {
@@ -55,6 +56,6 @@ impl Tally {
         let share = ((elsewhere as f64 + POOLED) / (self.topics as f64 + POOLED)).min(1.0);
         let beyond = pooled.last().map_or(0.0, |strongest| (oddity.strength - strongest).clamp(0.0, 4.0));
         let unseen = UNSEEN * share * (-0.5 * beyond).exp() / (1.0 + 0.2 * oddity.strength.clamp(0.0, 12.0));
-        (self.weighted(oddity) + unseen) / self.seconds
+        (self.weighted(oddity) + unseen) / self.seconds[oddity.topic]
     }
 }

@@ -2,7 +2,7 @@
 
 use super::oddity::{Detail, Oddity, Setting};
 use crate::{
-    baseline::{Normal, frame::Frame, quantities::View},
+    baseline::{Normal, catalog::State, frame::Frame, quantities::View},
     words,
 };
 
@@ -37,7 +37,9 @@ pub fn sentence(normal: &Normal, frame: &Frame, oddity: &Oddity) -> String {
     let (topic, when) = (&normal.catalog.topics[oddity.topic], before(oddity.start_s));
     let lasted = length(oddity.end_s - oddity.start_s);
     let Some((index, variable)) = oddity.variable.map(|index| (index, &normal.catalog.variables[index])) else {
-        let since_s = if let Detail::Silence { since_s } = oddity.detail { since_s } else { oddity.start_s };
+        let Detail::Silence { since_s } = oddity.detail else {
+            return format!("A message came {when}{}; this topic hardly ever has one.", contents(frame, oddity));
+        };
         let (silence, period) = (length(oddity.end_s - since_s), length(topic.period_s));
         return format!("No message came for {silence} from {}; one usually comes every {period}.", before(since_s));
     };
@@ -56,7 +58,7 @@ pub fn sentence(normal: &Normal, frame: &Frame, oddity: &Oddity) -> String {
             let (expected, source) = (range(expected, tolerance), source(normal, frame, index, view));
             format!("{name} was {}, {}, where {expected} was expected from {source}.{span}", at(row), before(time_s))
         }
-        Detail::Silence { .. } => String::new(),
+        Detail::Silence { .. } | Detail::Event => String::new(),
         Detail::Frozen { rows } => {
             format!("{name} repeated {now} for {rows} messages ({lasted}) from {when}; it usually keeps moving.")
         }
@@ -158,4 +160,15 @@ fn described(normal: &Normal, frame: &Frame, setting: &Setting) -> String {
 fn named(normal: &Normal, frame: &Frame, variable: usize) -> String {
     let variable = &normal.catalog.variables[variable];
     format!("{}.{}", frame.names[variable.topic], variable.name)
+}
+
+/// ` (a was 1 and b was "x")`
+fn contents(frame: &Frame, oddity: &Oddity) -> String {
+    let (row, fields) =
+        (frame.row_at(oddity.topic, oddity.start_s), frame.traces[oddity.topic].iter().flat_map(|trace| &trace.fields));
+    let said = fields.take(MOST_NAMED).filter_map(|field| {
+        let value = *field.values.get(row).or(field.values.first())?;
+        Some(format!("{} was {}", field.name, State::of(field, value).shown(field.kind())))
+    });
+    Some(list(said.collect())).filter(|said| !said.is_empty()).map(|said| format!(" ({said})")).unwrap_or_default()
 }

@@ -90,7 +90,7 @@ impl Subject<'_> {
         let (from, Exit::Own(to)) = (visit.state, visit.exit) else { return None };
         let of = self.mode.alone(from).map_or(0, |cell| cell.changes_to(to));
         if context.inputs.is_empty() {
-            let stretches = self.seconds() / -self.frame.start_s;
+            let stretches = self.seconds() / self.normal.tile_s;
             // Ids and counters are new every time.
             let counts = || context.cells.values().flat_map(|cell| cell.own.values());
             let is_ever_new =

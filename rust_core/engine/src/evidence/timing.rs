@@ -1,10 +1,12 @@
-//! Evidence: a topic is late or missing, or repeats a value that always moves.
+//! Evidence: a topic is late or missing, repeats a value that always moves, or speaks though it hardly ever does.
 
 use super::oddity::{Detail, Oddity};
 use crate::baseline::{Normal, frame::Frame};
 
 /// When this share of the steady topics is silent at once, it is the recorder that stopped.
 const ALL_SILENT: f64 = 0.8;
+/// Messages this soon after a recording starts are latched ones.
+const LATCHED_S: f64 = 1.0;
 
 pub fn silences(normal: &Normal, frame: &Frame) -> Vec<Oddity> {
     let mut oddities = Vec::new();
@@ -67,6 +69,31 @@ pub fn freezes(normal: &Normal, frame: &Frame) -> Vec<Oddity> {
                 }
             }
         }
+    }
+    oddities
+}
+
+/// A topic whose values say something is left to `values` and `switches`.
+pub fn events(normal: &Normal, frame: &Frame) -> Vec<Oddity> {
+    let catalog = &normal.catalog;
+    let mut oddities = Vec::new();
+    for (topic, (of, times_s)) in catalog.topics.iter().zip(&frame.times_s).enumerate() {
+        let is_plain = of.variables.iter().all(|&variable| catalog.variables[variable].states.len() == 1);
+        // Each stretch also holds the two messages before it.
+        let is_seldom = (of.messages as f64) < 2.5 * of.seconds / normal.tile_s + 2.0;
+        let is_first = |row: usize| row == 0 || times_s[row] - times_s[row - 1] > normal.patience_s;
+        let rows = (0..times_s.len())
+            .filter(|&row| is_plain && is_seldom && is_first(row) && times_s[row] > frame.start_s + LATCHED_S);
+        oddities.extend(rows.map(|row| Oddity {
+            topic,
+            variable: None,
+            start_s: times_s[row],
+            end_s: times_s[(row + 1..times_s.len()).take_while(|&row| !is_first(row)).last().unwrap_or(row)],
+            strength: 0.0,
+            is_sudden: true,
+            is_explained: false,
+            detail: Detail::Event,
+        }));
     }
     oddities
 }

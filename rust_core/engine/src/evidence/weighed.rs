@@ -7,8 +7,9 @@ use super::{
 };
 use crate::{
     attribution::{MOST_LEADS, refusal},
-    baseline::frame::Frame,
+    baseline::{frame::Frame, sample},
     contract::{Binding, Departure, Evidence, Method, Part, Refusal, RefusalKind, Role},
+    words,
 };
 
 const MOST_PER_TOPIC: usize = 2;
@@ -64,6 +65,12 @@ impl<'a> Weighed<'a> {
         // To a thin baseline, much of what has long been so is new.
         let is_old = self.is_thin && self.verdict.case.candidates[index].lag > 1.0;
         !is_old && (self.verdict.departures[index].surprise > NOTABLE || self.verdict.odds.shares[index] > 0.1)
+    }
+
+    /// How much the baseline has of a departure's topic, if too little. The topic may be new to the config.
+    pub fn lacks(&self, index: usize) -> Option<f64> {
+        let seconds = self.model.normal.catalog.topics[self.topic(index)].seconds;
+        sample::is_thin(seconds, words::seconds(self.frame.stretch.window_ns)).then_some(seconds)
     }
 
     pub fn leads(&self) -> Vec<usize> {
@@ -159,7 +166,7 @@ impl<'a> Weighed<'a> {
         reasons.extend(self.course(index));
         let (seen, held) = (
             times(self.model.all.count(self.told(index)), "a departure this strong"),
-            length(self.model.summary.seconds),
+            length(normal.catalog.topics[self.topic(index)].seconds),
         );
         reasons.push(format!("{held} of normal running {seen}."));
         let precedent = self
@@ -201,7 +208,7 @@ impl<'a> Weighed<'a> {
             (Part::Decoy, _) if departure.reach_s < 0.0 => {
                 Some(format!("Nothing of it could be seen after {}.", before(departure.reach_s)))
             }
-            (Part::Echo | Part::Reaction, Some(parent)) if name(parent) == name(index) => {
+            (Part::Echo | Part::Reaction, Some(parent)) if self.topic(parent) == self.topic(index) => {
                 Some(format!("This topic had already departed {}.", before(start_s(parent))))
             }
             (Part::Echo | Part::Reaction, Some(parent)) => Some(format!(

@@ -51,14 +51,16 @@ class Stretch(_message.Message):
     def __init__(self, key: _Optional[int] = ..., fingerprint: _Optional[str] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., failure_kind: _Optional[str] = ..., window_ns: _Optional[int] = ..., traces: _Optional[_Iterable[_Union[Trace, _Mapping]]] = ...) -> None: ...
 
 class Trace(_message.Message):
-    __slots__ = ("topic", "steps_ns", "fields")
+    __slots__ = ("topic", "steps_ns", "fields", "selection")
     TOPIC_FIELD_NUMBER: _ClassVar[int]
     STEPS_NS_FIELD_NUMBER: _ClassVar[int]
     FIELDS_FIELD_NUMBER: _ClassVar[int]
+    SELECTION_FIELD_NUMBER: _ClassVar[int]
     topic: str
     steps_ns: _containers.RepeatedScalarFieldContainer[int]
     fields: _containers.RepeatedCompositeFieldContainer[TraceField]
-    def __init__(self, topic: _Optional[str] = ..., steps_ns: _Optional[_Iterable[int]] = ..., fields: _Optional[_Iterable[_Union[TraceField, _Mapping]]] = ...) -> None: ...
+    selection: str
+    def __init__(self, topic: _Optional[str] = ..., steps_ns: _Optional[_Iterable[int]] = ..., fields: _Optional[_Iterable[_Union[TraceField, _Mapping]]] = ..., selection: _Optional[str] = ...) -> None: ...
 
 class TraceField(_message.Message):
     __slots__ = ("name", "kind", "values", "labels")
