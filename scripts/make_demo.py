@@ -1,9 +1,10 @@
-"""Simulates a warehouse robot and writes the recording that `backtrail demo` uses.
+"""Simulates a warehouse robot and writes the two recordings that `backtrail demo` uses.
 
-    python scripts/make_demo.py [OUT.mcap]
+    python scripts/make_demo.py [FOLDER]
 
 The robot drives in closed loop on its own estimate of where it is. Only the faults are scripted: a wrong estimate, a
-pallet in an aisle, jammed wheels and a pressed button. What follows from each is simulated.
+pallet in an aisle, jammed wheels and a pressed button. What follows from each is simulated. An earlier shift of
+the same robot has random errands and no fault.
 """
 
 from __future__ import annotations
@@ -11,17 +12,21 @@ from __future__ import annotations
 import math
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from mcap.writer import Writer
+from mcap.writer import IndexType, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-OUT = Path(__file__).parents[1] / "sidecar/backtrail/demo_data/warehouse.mcap"
+OUT = Path(__file__).parents[1] / "sidecar/backtrail/demo_data"
+SHIFT, EARLIER_SHIFT = "warehouse.mcap", "earlier-shift.mcap"
 START_NS = 1_772_443_800 * 10**9  # 2026-03-02 09:30 UTC
+EARLIER_START_NS, EARLIER_S = START_NS - 3 * 3600 * 10**9, 540
+# What robot.toml names. The earlier shift keeps no more, to stay small.
+NAMED = {"/goal", "/plan", "/amcl_pose", "/cmd_vel", "/mode", "/odom", "/bumper", "/result", "/estop", "/heartbeat"}
 RATE = 20  # steps a second
 RADIUS, LASER_X, CRUISE, BEAMS, REACH = 0.35, 0.2, 0.9, 120, 12.0  # metres and m/s
 WIDTH, HEIGHT, FOCAL, EYE_Z = 160, 90, 90.0, 0.45  # the camera, in pixels and metres
@@ -31,6 +36,18 @@ Box = tuple[float, float, float, float]  # west, south, east, north, in the map 
 WALLS: list[Box] = [(-1, -1, 21, 0), (-1, 12, 21, 13), (-1, 0, 0, 12), (20, 0, 21, 12)]
 RACKS: list[Box] = [(x, y, x + 2.7, y + 1.2) for x in (4, 7, 10, 13) for y in (3, 6, 9)]
 PALLET: Box = (11.6, 7.7, 12.8, 8.5)
+CORRIDORS = (2.2, 17.5)  # the x of each; they join the ends of the aisles
+STATIONS: dict[str, Point] = {
+    "inbound": (3.4, 5.1),
+    "packing": (17.5, 5.1),
+    "outbound": (17.5, 1.6),
+    "charger": (19.0, 10.5),
+    **{
+        f"rack {row}{bay}": (2.3 + 3 * bay, y)
+        for row, y in zip("ABCD", (1.6, 5.1, 8.1, 11.1), strict=True)
+        for bay in (1, 2, 3, 4)
+    },
+}
 
 # Standard ROS has no plain topic for a goal with an id, so these two stand for a fleet's own package.
 OWN_TYPES = {
@@ -115,8 +132,9 @@ def photograph(eye: Pose, boxes: tuple[Box, ...]) -> Any:
 class Recorder:
     """Builds ROS 2 messages and writes them as rosbag2 does."""
 
-    def __init__(self, writer: Writer) -> None:
-        self.writer, self.now_ns = writer, START_NS
+    def __init__(self, writer: Writer, start_ns: int, only: Collection[str] | None = None) -> None:
+        self.writer, self.only = writer, only
+        self.start_ns = self.now_ns = start_ns
         self.types = get_typestore(Stores.ROS2_JAZZY)
         for name, text in OWN_TYPES.items():
             self.types.register(get_types_from_msg(text, name))
@@ -145,17 +163,22 @@ class Recorder:
         stamped = self.new("geometry_msgs/TransformStamped", self.header(parent), child, step)
         self.publish(topic, self.new("tf2_msgs/TFMessage", [stamped]))
 
+    def keeps(self, topic: str) -> bool:
+        return self.only is None or topic in self.only
+
     def publish(self, topic: str, message: Any) -> int:
         """Returns the message's log time. The next one comes a little later, as at a real recorder."""
+        time_ns, self.now_ns = self.now_ns, self.now_ns + 1_000_000
+        if not self.keeps(topic):
+            return time_ns
         name = message.__msgtype__
         if topic not in self.channels:
             definition, _ = self.types.generate_msgdef(name, ros_version=2)
             schema = self.writer.register_schema(name, "ros2msg", definition.encode())
             qos = QOS.format("transient_local" if topic in LATCHED else "volatile")
             self.channels[topic] = self.writer.register_channel(topic, "cdr", schema, {"offered_qos_profiles": qos})
-        time_ns, data = self.now_ns, bytes(self.types.serialize_cdr(message, name, little_endian=True))
+        data = bytes(self.types.serialize_cdr(message, name, little_endian=True))
         self.writer.add_message(self.channels[topic], time_ns, data, time_ns)
-        self.now_ns += 1_000_000
         return time_ns
 
     def show(self, topic: str, name: str, *values: Any) -> None:
@@ -169,9 +192,9 @@ class Recorder:
 class Robot:
     """The world and the hardware: wheels, sensors, and a localiser that works unless it is misled."""
 
-    def __init__(self, out: Recorder) -> None:
-        self.out, self.random, self.steps = out, random.Random(7), 0
-        self.boxes = [*WALLS, *RACKS, PALLET]
+    def __init__(self, out: Recorder, seed: int, *obstacles: Box) -> None:
+        self.out, self.random, self.steps = out, random.Random(seed), 0
+        self.boxes = [*WALLS, *RACKS, *obstacles]
         self.truth = self.map_from_odom = self.last_fix = Pose(1.5, 1.6)
         self.odom = Pose()
         self.speed = self.turn = 0.0
@@ -203,7 +226,7 @@ class Robot:
 
     def step(self) -> None:
         self.steps += 1
-        self.out.now_ns = START_NS + self.steps * 10**9 // RATE
+        self.out.now_ns = self.out.start_ns + self.steps * 10**9 // RATE
         self.move()
         self.sense()
         # Like AMCL, it says nothing while the robot stands still.
@@ -215,8 +238,10 @@ class Robot:
         self.speed = tidy(self.speed + clamp(self.command[0] - self.speed, 1.2 / RATE), 6)
         self.turn = tidy(self.turn + clamp(self.command[1] - self.turn, 3.0 / RATE), 6)
         ahead = self.truth.then(Pose(self.speed / RATE, 0, self.turn / RATE))
-        self.bumped = touched(ahead, self.boxes) or (self.bumped and self.speed >= 0)
-        if self.bumped or self.jammed:
+        # The bumper gives a few centimetres, so its switch closes a step before the wheels stop.
+        is_held = self.bumped and self.speed >= 0
+        self.bumped = is_held or touched(ahead, self.boxes)
+        if is_held or self.jammed:
             self.speed = self.turn = 0.0
         else:
             self.truth = ahead
@@ -237,7 +262,7 @@ class Robot:
             time_ns = out.publish("/estop", out.new("std_msgs/Bool", self.estop))
             if self.estop:
                 self.events.setdefault("e_stop", time_ns)
-        if self.steps % 10 == 0:
+        if self.steps % 10 == 0 and out.keeps("/scan"):
             self.scan()
             pixels = photograph(self.truth, tuple(self.boxes)).ravel()
             out.show("/camera/image", "sensor_msgs/Image", out.header(""), HEIGHT, WIDTH, "rgb8", 0, 3 * WIDTH, pixels)
@@ -271,9 +296,8 @@ class Robot:
 class Navigator:
     """The software: takes a goal, plans along the aisles, and follows the plan by pure pursuit."""
 
-    def __init__(self, robot: Robot) -> None:
-        self.robot, self.out = robot, robot.out
-        self.goal_id = 4710
+    def __init__(self, robot: Robot, last_goal_id: int) -> None:
+        self.robot, self.out, self.goal_id = robot, robot.out, last_goal_id
         self.path: list[Point] = []
         self.mode("idle")
 
@@ -282,8 +306,8 @@ class Navigator:
 
     def accept(self, station: str, *corners: Point) -> int:
         out, self.goal_id = self.out, self.goal_id + 1
-        (x0, y0), (x, y) = [self.robot.estimate[:2], *corners][-2:]
-        pose = out.placed(Pose(x, y, math.atan2(y - y0, x - x0)))
+        # A station is a place. The robot may arrive facing any way.
+        pose = out.placed(Pose(*STATIONS[station]))
         time_ns = out.publish("/goal", out.new("warehouse_msgs/Goal", out.header("map"), self.goal_id, station, pose))
         out.say(20, "navigator", f"Goal {self.goal_id}: go to {station}")
         self.robot.wait(0.2)
@@ -295,9 +319,10 @@ class Navigator:
         self.path = [self.robot.estimate[:2]]
         for x, y in corners:
             x0, y0 = self.path[-1]
-            count, yaw = math.ceil(math.hypot(x - x0, y - y0) / 0.2), math.atan2(y - y0, x - x0)
+            count = math.ceil(math.hypot(x - x0, y - y0) / 0.2)
             leg = [(x0 + (x - x0) * i / count, y0 + (y - y0) * i / count) for i in range(1, count + 1)]
-            poses += [out.new("geometry_msgs/PoseStamped", out.header("map"), out.placed(Pose(*at, yaw))) for at in leg]
+            # Like a grid planner's, its poses have no heading.
+            poses += [out.new("geometry_msgs/PoseStamped", out.header("map"), out.placed(Pose(*at))) for at in leg]
             self.path += leg
         out.publish("/plan", out.new("nav_msgs/Path", out.header("map"), poses))
         out.say(20, "planner", f"Planned {len(poses)} poses")
@@ -335,6 +360,12 @@ class Navigator:
             pass
         return self.finish(True, "arrived")
 
+    def pause(self, seconds: float) -> None:
+        self.mode("waiting")
+        for _ in range(round(seconds * 10)):
+            self.robot.drive(0, 0)
+            self.robot.wait(0.1)
+
     def back_off(self) -> None:
         self.out.say(30, "navigator", "No progress, backing off")
         self.mode("recovering")
@@ -346,7 +377,7 @@ class Navigator:
 
 
 def work_a_shift(robot: Robot) -> None:
-    nav, events = Navigator(robot), robot.events
+    nav, events = Navigator(robot, 4710), robot.events
     robot.wait(2)
     nav.accept("inbound", (2.2, 1.6), (2.2, 5.1), (3.4, 5.1))
     events["task_success"] = nav.arrive()
@@ -374,10 +405,7 @@ def work_a_shift(robot: Robot) -> None:
     for _ in nav.follow():
         if cast(robot.truth, robot.boxes) < 1.2 and abs(robot.turn) < 0.1:
             break
-    nav.mode("waiting")
-    for _ in range(100):
-        robot.drive(0, 0)
-        robot.wait(0.1)
+    nav.pause(10)
     events["downstream_failure"] = nav.finish(False, "path blocked")
     robot.wait(2)
 
@@ -402,12 +430,45 @@ def work_a_shift(robot: Robot) -> None:
     robot.wait(5)
 
 
-def write(path: Path) -> dict[str, int]:
-    """Writes the recording, and returns the log time of each event of the story."""
-    with path.open("wb") as file:
+def route(start: Point, end: Point) -> list[Point]:
+    """The corners of the shortest way along aisles and corridors."""
+    if abs(start[1] - end[1]) < 0.3:
+        return [end]
+    x = min(CORRIDORS, key=lambda x: abs(start[0] - x) + abs(end[0] - x))
+    corners = [(x, start[1]), (x, end[1])]
+    return [*(at for at in corners if min(math.dist(at, start), math.dist(at, end)) > 0.3), end]
+
+
+def work_an_uneventful_shift(robot: Robot, orders: random.Random) -> None:
+    nav = Navigator(robot, 4520)
+    here: Point = robot.truth[:2]
+    robot.wait(2)
+    while robot.steps < EARLIER_S * RATE:
+        is_due_a_charge = nav.goal_id % 10 == 5
+        errands = [name for name, at in STATIONS.items() if at != here and name != "charger"]
+        station = "charger" if is_due_a_charge else orders.choice(errands)
+        nav.accept(station, *route(here, STATIONS[station]))
+        for _ in nav.follow():
+            if orders.random() < 0.002:  # someone crosses the aisle
+                nav.pause(orders.uniform(2, 8))
+                nav.mode("navigating")
+        nav.finish(True, "arrived")
+        here = STATIONS[station]
+        robot.wait(orders.uniform(20, 45) if is_due_a_charge else orders.uniform(1, 5))
+
+
+def write(folder: Path) -> dict[str, int]:
+    """Writes both recordings, and returns the log time of each event of the story."""
+    with (folder / EARLIER_SHIFT).open("wb") as file:
+        # An index of each message would double the size.
+        writer = Writer(file, index_types=IndexType.CHUNK)
+        writer.start("ros2", "backtrail make_demo")
+        work_an_uneventful_shift(Robot(Recorder(writer, EARLIER_START_NS, NAMED), 8), random.Random(1))
+        writer.finish()
+    with (folder / SHIFT).open("wb") as file:
         writer = Writer(file)
         writer.start("ros2", "backtrail make_demo")
-        robot = Robot(Recorder(writer))
+        robot = Robot(Recorder(writer, START_NS), 7, PALLET)
         work_a_shift(robot)
         writer.finish()
     return robot.events

@@ -30,6 +30,8 @@ def test_the_live_demo_announces_each_incident_and_leaves_whole_clips():
     assert set(incidents) == {"collision", "manual", "downstream_failure", "stall", "docking_failure", "e_stop"}
     assert "6 incidents and 6 clips" in out
 
+    assert incidents["collision"].baseline.seconds > 480
+
     docking = incidents["docking_failure"]
     assert (docking.status, docking.bindings[0].method) == (Status.STATUS_TRUSTED, Method.METHOD_EXPLICIT)
     assert re.findall(r"  step (\S+):", out)[-1] in docking.bindings[0].reasons[0]

@@ -313,7 +313,10 @@ def run_demo(options: Namespace) -> int:
     result = demonstrating.demo(workspace=options.workspace)
     folder = Path(text.near(Path(result.recordings[0].path).parent))
     workspace = f" --workspace {shlex.quote(options.workspace)}" if options.workspace else ""
-    print("A simulated warehouse robot, and what went wrong on its shift:\n")
+    print(
+        f"A simulated warehouse robot works two shifts. The first, {demonstrating.EARLIER}, is what normal looks like."
+    )
+    print("This is what went wrong on the second:\n")
     _print_incidents(result)
     _print(
         [

@@ -92,6 +92,7 @@ def demo(options: Namespace) -> None:
     if not SPEEDS[0] <= speed <= SPEEDS[1]:
         raise UsageError(f"--speed is {speed:g}. Give from {SPEEDS[0]} to {SPEEDS[1]}.")
     folder = demonstrating.unpack(options.workspace)
+    demonstrating.learn(folder)
     # Closed last to first: the sidecar stops before its bridge does, and so never sees it go.
     with ExitStack() as running:
         signals = running.enter_context(_signals())
@@ -145,6 +146,7 @@ def _introduce(robot: DemoRobot, server: Server, speed: float, config: str) -> N
     shift = f"{robot.length_s:.0f} s shift" + (f" in {robot.length_s / speed:.0f} s" if speed > 1 else "")
     _say(
         f"A simulated warehouse robot works a {shift}, with the sidecar beside it. Ctrl-C ends it early.",
+        f"The sidecar has learned what normal looks like from an uneventful shift, {demonstrating.EARLIER}.",
         "",
         f"Robot:   {robot.url} (a Foxglove server)",
         f"Sidecar: grpc://{server.grpc_address} and http://{server.http_address}/docs",
