@@ -4,13 +4,17 @@ import os
 from pathlib import Path
 
 import pytest
+from mcap.reader import make_reader
 
 import backtrail
-from backtrail.model.v1.service_pb2 import AttributeRecordingRequest
+from backtrail.model.v1.incident_pb2 import Excerpt
+from backtrail.model.v1.service_pb2 import AttributeRecordingRequest, SaveRequest
+from backtrail.store import Store
+from backtrail.workbench import clipping, recovering
 from backtrail.workbench.sidecar import Sidecar
 from ros_writers import write_metadata
-from scenes import STOP, config, stop_scene, write
-from served import WORKSPACE, attributed, put
+from scenes import STOP, config, ns, stop_scene, write
+from served import WORKSPACE, attributed
 
 
 @pytest.fixture
@@ -99,15 +103,80 @@ def test_what_is_no_recording_or_config_is_refused_without_being_opened(sidecar)
             attribute(sidecar, path)
 
 
-def test_a_stored_path_does_not_lead_outside_either(sidecar):
+def test_a_recording_that_the_owner_attributed_is_cut_wherever_it_lies(sidecar):
+    Path("elsewhere/msgs/acme/msg").mkdir(parents=True)
+    Path("elsewhere/msgs/acme/msg/Stop.msg").write_text("bool data\n")
+    robot = config(f'message_definitions = ["msgs"]\n{STOP}', "elsewhere/robot.toml")
+    (found,) = backtrail.attribute(write(stop_scene(11), "elsewhere/run.mcap"), config=robot).incidents
+    with sidecar.clip_file(found.id).open("rb") as file:
+        logged = {(channel.topic, message.log_time) for _, channel, message in make_reader(file).iter_messages()}
+    assert (found.outcome.topic, ns(11)) in logged
+    assert "outside" in refusal(sidecar, "elsewhere/run.mcap")
+
+
+def test_another_file_in_the_place_of_the_owners_recording_is_not_cut(sidecar):
     (found,) = attributed(11, folder="elsewhere")
-    backtrail.clip(found.id, "elsewhere/clip.mcap")
+    Path("elsewhere/run.mcap").unlink()
+    link("elsewhere/run.mcap", "in-private/run.mcap")
+    with pytest.raises(backtrail.InputError, match="has changed since"):
+        sidecar.clip_file(found.id)
+
+
+def test_a_recording_in_an_allowed_folder_that_became_a_link_out_is_not_cut(sidecar):
+    (found,) = attribute(sidecar, "in/run.mcap").incidents
+    Path("in/run.mcap").rename("in-private/moved.mcap")
+    link("in/run.mcap", "in-private/moved.mcap")
     with pytest.raises(backtrail.AccessError, match=r"run\.mcap is outside"):
         sidecar.clip_file(found.id)
 
-    (inside,) = attribute(sidecar, "in/run.mcap").incidents
-    inside.origin.config_id = "c1"
-    stored = {"id": "c1", "text": 'message_definitions = ["."]', "folder": str(Path("in-private").absolute())}
-    put(inside, tenant=inside.identity.tenant_id, config=type(sidecar.robot.stored)(**stored))
+
+def drop_and_take_away(found, real):
+    """The store takes in a clip of the `real` recording that claims to hold this incident."""
+    with Store.open(WORKSPACE, create=False) as store:
+        store.excerpt = lambda _: Excerpt()
+        clipping.cut(store, WORKSPACE.absolute(), found, WORKSPACE / "dropped.mcap", real, None)
+        recovering.pick_up(store, recovering.listing(WORKSPACE))
+        assert store.incident(found.id).clip.end_ns == found.clip.end_ns
+    (WORKSPACE / "dropped.mcap").unlink()
+
+
+@pytest.mark.parametrize("claim", ["path", "incident", "window"])
+def test_what_a_dropped_clip_claims_is_not_the_owners(sidecar, claim):
+    """Each clip has the fingerprint and the config of the owner's recording."""
+    (found,) = attributed(11, folder="elsewhere")
+    real = found.recording
+    if claim == "window":
+        found.clip.end_ns += 60 * 10**9
+    else:
+        found.id = "f" * 20
+    if claim == "path":
+        found.recording = str(Path("in-private/run.mcap").absolute())
+    drop_and_take_away(found, real)
+    with pytest.raises(backtrail.AccessError, match=r"run\.mcap is outside"):
+        sidecar.clip_file(found.id)
+
+
+def test_the_owners_incident_is_cut_again_after_its_own_clip_was_deleted(sidecar):
+    (found,) = attributed(11, folder="elsewhere")
+    backtrail.clip(found.id, "copy.mcap")
+    Path("copy.mcap").rename(WORKSPACE / "copy.mcap")
+    sidecar.clip_file(found.id).unlink()
+    assert sidecar.clip_file(found.id).parent.name == "clips"
+
+
+def test_a_reported_outcome_has_no_recording_to_cut(sidecar):
+    attributed(11, folder="elsewhere")
+    saved = sidecar.save(SaveRequest(label="elsewhere/run.mcap")).incident
+    with Store.open(WORKSPACE, create=False) as store:
+        assert not store.is_found_here(saved)
+
+
+def test_a_dropped_clip_cannot_borrow_the_definitions_of_the_owners_config(sidecar):
+    Path("elsewhere/msgs/acme/msg").mkdir(parents=True)
+    Path("elsewhere/msgs/acme/msg/Stop.msg").write_text("bool data\n")
+    robot = config(f'message_definitions = ["msgs"]\n{STOP}', "elsewhere/robot.toml")
+    (found,) = backtrail.attribute("in/run.mcap", config=robot).incidents
+    found.id = "f" * 20
+    drop_and_take_away(found, found.recording)
     with pytest.raises(backtrail.AccessError, match="message_definitions"):
-        sidecar.clip_file(inside.id)
+        sidecar.clip_file(found.id)

@@ -49,15 +49,19 @@ def save(changes: Changes, file: ClipFile, found: Incident, excerpt: bytes, conf
     body = connection.scalar(select(columns.body).where(columns.tenant == tenant, columns.id == incident_id))
     stored = None if body is None else Incident.FromString(body)
     if stored is None or stored.clip.pending:
-        runs.save_incidents(changes, found.origin.fingerprint, [(found, excerpt)], is_clip=False)
+        runs.save_incidents(changes, found.origin.fingerprint, [(found, excerpt)], is_clip=False, found_here=False)
         if stored is None and (found.reviews or found.notes):
             remarks.restore(changes, found)
     elif stored.clip.path not in {other.path for other in seen(connection, incident_id)} and _fits(found, stored):
+        claimed = {} if _has_same_window(found, stored) else {"found_here": False}
         stored.clip.CopyFrom(found.clip)
-        runs.rewrite(changes, stored)
+        changes.update(tables.incidents, [{**runs.revised_row(stored), **claimed}])
 
 
 def _fits(found: Incident, stored: Incident) -> bool:
     """False for a clip from before a rerun that changed the window."""
-    same_window = (found.clip.start_ns, found.clip.end_ns) == (stored.clip.start_ns, stored.clip.end_ns)
-    return same_window or found.origin == stored.origin
+    return _has_same_window(found, stored) or found.origin == stored.origin
+
+
+def _has_same_window(found: Incident, stored: Incident) -> bool:
+    return (found.clip.start_ns, found.clip.end_ns) == (stored.clip.start_ns, stored.clip.end_ns)

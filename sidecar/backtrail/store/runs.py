@@ -52,7 +52,7 @@ def save_config(changes: Changes, tenant: str, config: Config) -> None:
 
 
 def save_incidents(
-    changes: Changes, fingerprint: str, found: Sequence[tuple[Incident, bytes]], *, is_clip: bool
+    changes: Changes, fingerprint: str, found: Sequence[tuple[Incident, bytes]], *, is_clip: bool, found_here: bool
 ) -> tuple[list[Incident], int, int]:
     """The incidents as they now stand, and how many were added and changed. Of two with one id, the first stays."""
     merged: dict[Key, Incident] = {}
@@ -66,7 +66,7 @@ def save_incidents(
                 continue
             old = stored.get(key)
             new = merged[key] = _merge(incident, Incident.FromString(old["body"]) if old else Incident(), is_clip)
-            row = _row(new, fingerprint)
+            row = {**_row(new, fingerprint), "found_here": found_here}
             row.update(
                 status=new.status, recording=storable(new.recording), clip_pending=new.clip.pending, excerpt=excerpt
             )

@@ -70,7 +70,9 @@ class Store:
             changes = Changes(connection)
             runs.save_recording(changes, tenant, recording)
             runs.save_config(changes, tenant, config)
-            stored, added, changed = runs.save_incidents(changes, fingerprint, incidents, is_clip=is_clip)
+            stored, added, changed = runs.save_incidents(
+                changes, fingerprint, incidents, is_clip=is_clip, found_here=recording.format != "live"
+            )
             runs.save_successes(changes, fingerprint, successes, is_clip=is_clip)
             withdrawn = 0
             if not is_clip:
@@ -147,6 +149,15 @@ class Store:
     def excerpt(self, incident: Incident) -> Excerpt:
         with self._database.reading() as connection:
             return Excerpt.FromString(self._bytes_of(connection, incident, tables.incidents.c.excerpt))
+
+    def is_found_here(self, incident: Incident) -> bool:
+        """Whether `attribute` found it in a recording, and a clip file has since changed nothing that a cut reads."""
+        tenant, incident_id = runs.key_of(incident)
+        columns = tables.incidents.c
+        query = select(columns.body).where(columns.tenant == tenant, columns.id == incident_id, columns.found_here)
+        with self._database.reading() as connection:
+            body = connection.scalar(query)
+        return body is not None and Incident.FromString(body).recording == incident.recording
 
     def recording(self, tenant: str, fingerprint: str) -> Recording:
         with self._database.reading() as connection:

@@ -74,6 +74,8 @@ incidents = Table(
     # The last change number before the row was added.
     Column("added_after", BigInteger, nullable=False),
     Column("clip_pending", Boolean, nullable=False),
+    # Its recording, config and window are what a run here gave it, and not what a clip file claims.
+    Column("found_here", Boolean, nullable=False),
     # The incident as it is served, with a copy of its reviews and notes.
     Column("body", LargeBinary, nullable=False),
     # Last, so that SQLite reads the other columns without walking these kilobytes.

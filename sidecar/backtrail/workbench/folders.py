@@ -30,13 +30,19 @@ class AllowedFolders:
         self._spellings = [*given, *self._real]
         self._store = str(_real(workspace) / FILE_NAME)
 
-    def admit(self, given: str | Path) -> Path:
-        """The path to read, once it and all that a reader could reach from it are known to lie inside."""
+    def admit(self, given: str | Path, *, is_owners: bool = False) -> Path:
+        """The path to read, once it and all that a reader could reach from it are known to lie inside.
+
+        A path that the owner chose may lie outside. One inside is checked all the same, since others may write there.
+        """
         if "\0" in str(given) or not 0 < len(str(given)) <= MAX_PATH_LENGTH:
             raise UsageError(f"{str(given)[:80]!r} is no path. Give a path on the sidecar's machine.")
         path = paths.absolute(given)
         # The spelling is judged first, so that the answer never depends on what exists outside.
-        if not any(path.is_relative_to(folder) for folder in self._spellings) or not self._holds(path):
+        is_inside = any(path.is_relative_to(folder) for folder in self._spellings)
+        if is_owners and not is_inside:
+            return path
+        if not is_inside or not self._holds(path):
             raise _refusal(f"{given} is")
         if str(_real(path)).startswith(self._store):
             # Opening and closing it here would also drop SQLite's locks.
@@ -51,15 +57,15 @@ class AllowedFolders:
         self._check_links(path)
         return path
 
-    def admit_definitions(self, config_text: str, name: str, folder: Path) -> None:
+    def admit_definitions(self, config_text: str, name: str, folder: Path, *, is_owners: bool = False) -> None:
         """Checks a config's `message_definitions` before any of them is read."""
         for given in configs.definition_folders(_core.Config(config_text, paths.storable(name)), folder):
             try:
-                self.admit(given)
+                self.admit(given, is_owners=is_owners)
                 # A package's name is read from beside its msg/ folder.
                 for above in (given, given.parent):
                     if above.name in ("msg", "srv", "action"):
-                        self.admit(above.parent / "package.xml")
+                        self.admit(above.parent / "package.xml", is_owners=is_owners)
             except AccessError:
                 raise _refusal(f"The message_definitions of {name} lead") from None
 

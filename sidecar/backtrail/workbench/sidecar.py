@@ -206,9 +206,11 @@ class Sidecar:
         from backtrail.workbench.clipping import clip
 
         config = self._store.config(incident.identity.tenant_id, incident.origin.config_id)
-        recording = self._folders.admit(incident.recording)
+        # A caller names only an id. The paths are the owner's, unless they came in a clip file.
+        is_owners = self._store.is_found_here(incident)
+        recording = self._folders.admit(incident.recording, is_owners=is_owners)
         if config != self.robot.stored:
-            self._folders.admit_definitions(config.text, "the stored config", Path(config.folder))
+            self._folders.admit_definitions(config.text, "the stored config", Path(config.folder), is_owners=is_owners)
         out = keeping.free_name(self.workspace, incident)
         clip(incident.id, out, workspace=self.workspace, recording=recording, progress=self._go_on)
         self._store.note_clip_file(ClipFile(paths.storable(out), recovering.stamp(out.lstat()), incident.id))

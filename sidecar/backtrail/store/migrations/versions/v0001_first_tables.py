@@ -47,6 +47,7 @@ def upgrade() -> None:
         Column("recording", Text, nullable=False),
         Column("added_after", BigInteger, nullable=False),
         Column("clip_pending", Boolean, nullable=False),
+        Column("found_here", Boolean, nullable=False),
         Column("body", LargeBinary, nullable=False),
         Column("excerpt", LargeBinary, nullable=False),
         PrimaryKeyConstraint("id", "tenant", name="incidents_key"),
