@@ -87,3 +87,12 @@ def test_a_watch_and_a_sender_outlive_a_restart():
 
             eventually(is_back)
             assert finished(watch).outcome.time_ns == ns(25)
+
+
+def test_a_reported_kind_that_is_nearly_a_success_is_pointed_out_once_in_the_status():
+    with serving() as (_, client):
+        for kind in ("task_success", "spill", "success", "success"):
+            client.report(kind)
+        assert [problem for problem in client.status().problems if "Did you mean" in problem] == [
+            "The kind success is not built in, so it counts as a failure. Did you mean task_success?"
+        ]

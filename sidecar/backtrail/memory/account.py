@@ -4,12 +4,11 @@ import re
 from datetime import datetime, timedelta
 
 from backtrail.memory import evidence
+from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident, Review
 
 _SECOND_NS = 10**9
-# Earlier times count from a boot or a simulation's start, and are no dates.
-_YEAR_2000_NS = 946_684_800 * _SECOND_NS
 _EPOCH = datetime(1970, 1, 1)
 
 # Controls, line and paragraph separators, bidi marks, and what UTF-8 or XML cannot hold.
@@ -39,7 +38,7 @@ def printable(text: str) -> str:
 
 
 def is_date(time_ns: int) -> bool:
-    return time_ns >= _YEAR_2000_NS
+    return time_ns >= YEAR_2000_NS
 
 
 def clock(time_ns: int, start_ns: int) -> str:

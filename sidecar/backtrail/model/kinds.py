@@ -11,6 +11,11 @@ def normal_kind(text: str) -> str:
     return _KINDS.get(text.lower().replace("_", "").replace("-", "").replace(" ", ""), text)
 
 
+def mistyped_success_hint(kind: str) -> str | None:
+    meant = mistyped_success(kind)
+    return meant and f"The kind {kind} is not built in, so it counts as a failure. Did you mean {meant}?"
+
+
 def mistyped_success(kind: str) -> str | None:
     """The kind that is no failure, if this is a near miss of one."""
     if kind in BUILT_IN:

@@ -10,11 +10,11 @@ from datetime import date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 
+from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.recordings import numerals
 
 SECOND_NS = 10**9
 DAY_NS = 86_400 * SECOND_NS
-YEAR_2000_NS = 946_684_800 * SECOND_NS
 YEAR_2100_NS = 4_102_444_800 * SECOND_NS
 MAX_NS = 2**63 - 1
 MAX_CHARACTERS = 120

@@ -7,9 +7,10 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
+from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.errors import UsageError
 from backtrail.recordings import dates, numerals
-from backtrail.recordings.dates import DAY_NS, MAX_NS, SECOND_NS, YEAR_2000_NS
+from backtrail.recordings.dates import DAY_NS, MAX_NS, SECOND_NS
 
 UNITS_NS = {
     spelling: unit_ns

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from backtrail.model.errors import BacktrailError, ConfigError, InputError, UsageError
-from backtrail.model.kinds import mistyped_success
+from backtrail.model.kinds import mistyped_success_hint
 from backtrail.model.v1 import recording_pb2
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident, Success
 from backtrail.model.v1.recording_pb2 import Recording
@@ -265,11 +265,8 @@ class _Batch:
         if not (self._is_inferred or self._robot.parsed.rule_names or reported):
             result.notes.append("The config has no [[outcomes]], so no failure can be found. Add one, or give --at.")
         result.notes += reported.notes(result.recordings) if reported else []
-        for kind in dict.fromkeys(incident.outcome.kind for incident in result.incidents):
-            if meant := mistyped_success(kind):
-                result.notes.append(
-                    f"The kind {kind} is not built in, so it counts as a failure. Did you mean {meant}?"
-                )
+        kinds = dict.fromkeys(incident.outcome.kind for incident in result.incidents)
+        result.notes += filter(None, map(mistyped_success_hint, kinds))
         if self._doubled:
             result.notes.append(
                 f"{self._doubled:,} of the incidents are in more than one recording (same robot, rule and time), "

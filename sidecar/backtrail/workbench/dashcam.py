@@ -10,7 +10,7 @@ from pathlib import Path
 
 from backtrail import _core
 from backtrail.model.errors import ConfigError, NotFoundError, UnavailableError, UsageError, WorkspaceError
-from backtrail.model.kinds import is_failure, normal_kind
+from backtrail.model.kinds import is_failure, mistyped_success_hint, normal_kind
 from backtrail.model.v1.incident_pb2 import Incident, Origin, ReportedOutcome
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.model.v1.service_pb2 import GetStatusResponse, PushRequest, PushResponse
@@ -68,6 +68,8 @@ class Dashcam:
         # One batch at a time, so that a batch sent twice at once is still taken once.
         self._pushing = threading.RLock()
         self._reported: OrderedDict[tuple[str, int], str] = OrderedDict()
+        # Replaced whole, so that `status` needs no lock.
+        self._hints: tuple[str, ...] = ()
         self._dropped = 0
         self._is_stopping = False
 
@@ -129,6 +131,8 @@ class Dashcam:
                 # One from before a restart has its window; the ring no longer does.
                 if not (is_failure(outcome.kind) and self._stored(incident_id)):
                     self._live.report(placed)
+            if (hint := mistyped_success_hint(outcome.kind)) and hint not in self._hints:
+                self._hints = (*self._hints, hint)[-_MOST_PROBLEMS:]
             if outcome.time_ns:
                 self._reported[key] = incident_id
                 if len(self._reported) > _REMEMBERED_REPORTS:
@@ -172,5 +176,5 @@ class Dashcam:
         counters.duplicate_batches, counters.sender_dropped = self._senders.duplicates, self._senders.dropped
         counters.store_failures = self._announcer.failures
         counters.incidents_dropped += self._announcer.dropped
-        status.problems.extend(filter(None, [self._announcer.problem, *self._student.problems()]))
+        status.problems.extend(filter(None, [self._announcer.problem, *self._student.problems(), *self._hints]))
         return status

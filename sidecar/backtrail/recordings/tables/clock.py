@@ -11,9 +11,10 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
+from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.errors import InputError
 from backtrail.recordings import dates, numerals
-from backtrail.recordings.dates import DAY_NS, MAX_NS, SECOND_NS, YEAR_2000_NS
+from backtrail.recordings.dates import DAY_NS, MAX_NS, SECOND_NS
 from backtrail.recordings.tables import cells, names
 from backtrail.recordings.tables.names import TimeColumn
 from backtrail.recordings.tables.text import Remarks, quote
