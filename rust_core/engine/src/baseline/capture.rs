@@ -39,7 +39,7 @@ fn streams<'a>(past: &Past<'a>) -> impl Iterator<Item = &'a Track> {
 }
 
 /// The upper bits of a stretch's key, which are enough to turn it down and far cheaper than [`stretch`].
-pub fn key(past: &Past, times_ns: &Range<i64>, failure_kind: &str) -> u64 {
+pub fn key(past: &Past, times_ns: &Range<i64>, failure: &str) -> u64 {
     let mut traces = Vec::new();
     for Track { topic, history, .. } in streams(past) {
         let rows = history.between(times_ns.clone());
@@ -53,7 +53,7 @@ pub fn key(past: &Past, times_ns: &Range<i64>, failure_kind: &str) -> u64 {
         traces.extend((!rows.is_empty()).then(|| hash(&bytes)));
     }
     traces.sort_unstable();
-    let words = traces.into_iter().chain([times_ns.start as u64, times_ns.end as u64, hash(failure_kind.as_bytes())]);
+    let words = traces.into_iter().chain([times_ns.start as u64, times_ns.end as u64, hash(failure.as_bytes())]);
     hash(&words.flat_map(u64::to_le_bytes).collect::<Vec<_>>()) << 12 >> CONTENT_BITS << CONTENT_BITS
 }
 

@@ -16,6 +16,7 @@ use crate::{
 const MOST_QUANTITIES: usize = 400;
 const MOST_STATES: usize = 32;
 const MOST_STATES_OF_NUMBER: usize = 8;
+const MOST_STATES_OF_LENGTH: usize = 3;
 /// A mode's known states must cover this share of its changes.
 const COVERED: f64 = 0.85;
 /// Counting stops at this many different values.
@@ -232,7 +233,11 @@ fn states(fields: &[&TraceField], kind: FieldKind, streamed_rows: usize) -> Opti
     }
     let mut counts: Vec<_> = counts.into_iter().collect();
     counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    counts.truncate(if kind == FieldKind::Number { MOST_STATES_OF_NUMBER } else { MOST_STATES });
+    counts.truncate(match kind {
+        _ if fields[0].name.ends_with(".length") => MOST_STATES_OF_LENGTH,
+        FieldKind::Number => MOST_STATES_OF_NUMBER,
+        _ => MOST_STATES,
+    });
     let is_covered = counts.iter().map(|(_, count)| count).sum::<usize>() as f64 >= COVERED * runs as f64;
     // A coarse sensor has few values too, but flickers between them.
     let flickers =

@@ -46,10 +46,18 @@ pub struct Visit {
     /// A byte for each input.
     pub inputs: u64,
     pub since_s: f64,
+    /// An input's change began it. The same states can mean "done" after its own change, and "go" after an input's.
+    pub is_prompted: bool,
     /// It may have begun earlier.
     pub is_cut: bool,
     pub until_s: f64,
     pub exit: Exit,
+}
+
+impl Visit {
+    pub fn key(&self) -> (u8, u64, bool) {
+        (self.state, self.inputs, self.is_prompted)
+    }
 }
 
 pub fn visits(timelines: &[Timeline], variable: usize, inputs: &[usize], start_s: f64) -> Vec<Visit> {
@@ -63,14 +71,15 @@ pub fn visits(timelines: &[Timeline], variable: usize, inputs: &[usize], start_s
     }
     events.sort_by(|a, b| a.0.total_cmp(&b.0));
     let (mut visits, mut unknown) = (Vec::new(), inputs.len() + 1);
-    let mut visit = Visit { state: 0, inputs: 0, since_s: 0.0, is_cut: true, until_s: 0.0, exit: Exit::Open };
+    let mut visit =
+        Visit { state: 0, inputs: 0, since_s: 0.0, is_prompted: false, is_cut: true, until_s: 0.0, exit: Exit::Open };
     for (time_s, slot, state, is_first) in events {
         let is_own = slot == inputs.len();
         if unknown == 0 && time_s >= start_s {
             visits.push(Visit { until_s: time_s, exit: if is_own { Exit::Own(state) } else { Exit::Input }, ..visit });
         }
         unknown -= usize::from(is_first);
-        (visit.since_s, visit.is_cut) = (time_s, is_first);
+        (visit.since_s, visit.is_prompted, visit.is_cut) = (time_s, !is_own && !is_first, is_first);
         if is_own {
             visit.state = state;
         } else {
@@ -125,8 +134,8 @@ impl Cell {
 
 pub struct Context {
     pub inputs: Vec<usize>,
-    /// By the mode's state and the inputs'.
-    pub cells: BTreeMap<(u8, u64), Cell>,
+    /// By [`Visit::key`].
+    pub cells: BTreeMap<(u8, u64, bool), Cell>,
 }
 
 pub struct Mode {
@@ -142,7 +151,7 @@ impl Mode {
     }
 
     pub fn alone(&self, state: u8) -> Option<&Cell> {
-        self.contexts[0].cells.get(&(state, 0))
+        self.contexts[0].cells.get(&(state, 0, false))
     }
 }
 
@@ -180,7 +189,7 @@ fn context(frames: &[Frame], timelines: &[Vec<Timeline>], variable: usize, input
     let mut cells = BTreeMap::<_, Cell>::new();
     for (frame, timelines) in frames.iter().zip(timelines) {
         for visit in visits(timelines, variable, &inputs, frame.start_s) {
-            let cell = cells.entry((visit.state, visit.inputs)).or_default();
+            let cell = cells.entry(visit.key()).or_default();
             cell.seconds += visit.until_s - visit.since_s.max(frame.start_s);
             match visit.exit {
                 Exit::Own(state) => {

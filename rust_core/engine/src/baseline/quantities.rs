@@ -16,7 +16,6 @@ const FEWEST_ROWS: usize = 20;
 const MOST_QUANTITY_INPUTS: usize = 12;
 const MOST_MODE_INPUTS: usize = 5;
 const MOST_SIBLINGS: usize = 3;
-const MOST_RESTS: usize = 256;
 const MOST_STATES: usize = 4;
 /// A line cannot use a feature that is unknown more often than this.
 const MOST_UNKNOWN: f64 = 0.3;
@@ -37,7 +36,7 @@ pub enum View {
 pub struct Quantity {
     pub variable: usize,
     pub views: Vec<(View, Predictor)>,
-    /// Values at which it often stays, such as its limits.
+    /// Values at which it often stays, such as its limits, ascending.
     pub rests: Vec<f64>,
     /// So many equal values in a row are frozen; none where repeats are usual.
     pub frozen_rows: Option<usize>,
@@ -256,12 +255,7 @@ fn quantity(
     Some(Quantity {
         variable,
         views,
-        rests: stays
-            .chunk_by(|a, b| a == b)
-            .filter(|same| same.len() > 1)
-            .map(|same| same[0])
-            .take(MOST_RESTS)
-            .collect(),
+        rests: stays.chunk_by(|a, b| a == b).filter(|same| same.len() > 1).map(|same| same[0]).collect(),
         frozen_rows: (is_dense && runs().count() >= 50).then_some(if usual_run <= 1.0 {
             4
         } else {

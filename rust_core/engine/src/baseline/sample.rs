@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     contract::{Baseline, BaselineSummary, Stretch},
+    message::SECOND_NS,
     words,
 };
 
@@ -18,28 +19,51 @@ const ENOUGH_WINDOWS: f64 = 20.0;
 /// Follows the fingerprint of the recording that a clip was cut from.
 pub const OF_CLIP: &str = "/clip";
 
+/// No shelf grows past this many numbers, however few seconds that is.
+const MOST_VALUES: usize = 2_500_000;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Load {
+    stretches: usize,
+    values: usize,
+    length_ns: i128,
+}
+
+impl Load {
+    fn plus(self, stretch: &Stretch) -> Self {
+        let length_ns = self.length_ns + i128::from(stretch.end_ns - stretch.start_ns);
+        Self { stretches: self.stretches + 1, values: self.values + size(stretch), length_ns }
+    }
+
+    fn less(self, stretch: &Stretch) -> Self {
+        let length_ns = self.length_ns - i128::from(stretch.end_ns - stretch.start_ns);
+        Self { stretches: self.stretches - 1, values: self.values - size(stretch), length_ns }
+    }
+}
+
 #[derive(Clone, Debug)]
 struct Shelf {
     stretches: BTreeMap<u64, Stretch>,
-    values: usize,
-    most_values: usize,
-    /// However large they are.
-    fewest: usize,
+    load: Load,
+    /// It is full with this much of everything, or with `most` stretches.
+    enough: Load,
     most: usize,
 }
 
 impl Shelf {
-    fn new(most_values: usize, fewest: usize, most: usize) -> Self {
-        Self { stretches: BTreeMap::new(), values: 0, most_values, fewest, most }
+    fn new(values: usize, stretches: usize, seconds: i64, most: usize) -> Self {
+        let enough = Load { stretches, values, length_ns: i128::from(seconds * SECOND_NS) };
+        Self { stretches: BTreeMap::new(), load: Load::default(), enough, most }
     }
 
-    fn is_full(&self, values: usize, stretches: usize) -> bool {
-        stretches >= self.most || (values >= self.most_values && stretches >= self.fewest)
+    fn is_full(&self, Load { stretches, values, length_ns }: Load) -> bool {
+        let has_enough =
+            stretches >= self.enough.stretches && values >= self.enough.values && length_ns >= self.enough.length_ns;
+        has_enough || stretches >= self.most || values >= MOST_VALUES
     }
 
     fn wants(&self, key: u64) -> bool {
-        !self.is_full(self.values, self.stretches.len())
-            || self.stretches.last_key_value().is_some_and(|(&last, _)| key <= last)
+        !self.is_full(self.load) || self.stretches.last_key_value().is_some_and(|(&last, _)| key <= last)
     }
 
     /// Keeps the shortest run of lowest keys that fills it, which makes merging associative.
@@ -48,13 +72,13 @@ impl Shelf {
             known.fingerprint = stretch.fingerprint.min(std::mem::take(&mut known.fingerprint));
             return;
         }
-        self.values += size(&stretch);
+        self.load = self.load.plus(&stretch);
         self.stretches.insert(stretch.key, stretch);
-        while let Some(rest) = self.stretches.last_key_value().map(|(_, last)| self.values - size(last))
-            && self.is_full(rest, self.stretches.len() - 1)
+        while let Some(rest) = self.stretches.last_key_value().map(|(_, last)| self.load.less(last))
+            && self.is_full(rest)
         {
             self.stretches.pop_last();
-            self.values = rest;
+            self.load = rest;
         }
     }
 }
@@ -73,12 +97,12 @@ pub struct Sample {
 
 impl Sample {
     pub fn of_robot_type() -> Self {
-        Self { normal: Shelf::new(1_200_000, 24, 2000), failures: Shelf::new(1_000_000, 8, 400) }
+        Self { normal: Shelf::new(1_200_000, 24, 600, 2000), failures: Shelf::new(1_000_000, 8, 0, 400) }
     }
 
     /// Smaller, so that one long recording is quick to learn from and does not crowd out the others.
     pub fn of_recording() -> Self {
-        Self { normal: Shelf::new(200_000, 8, 500), failures: Shelf::new(100_000, 4, 100) }
+        Self { normal: Shelf::new(200_000, 12, 330, 500), failures: Shelf::new(100_000, 4, 0, 100) }
     }
 
     pub fn wants(&self, key: u64, is_failure: bool) -> bool {
@@ -105,7 +129,7 @@ impl Sample {
     pub fn forget(&mut self, is_stale: impl Fn(&str) -> bool) {
         for shelf in [&mut self.normal, &mut self.failures] {
             shelf.stretches.retain(|_, stretch| !is_stale(&stretch.fingerprint));
-            shelf.values = shelf.stretches.values().map(size).sum();
+            shelf.load = shelf.stretches.values().fold(Load::default(), Load::plus);
         }
     }
 

@@ -9,7 +9,7 @@ use super::Engine;
 use crate::{
     attribution::coverage,
     baseline::{Sample, capture, sample},
-    contract::{Excerpt, Incident, Stretch},
+    contract::{Excerpt, Incident, Outcome, Stretch},
     message::SECOND_NS,
     rules::{eval::Scope, is_failure, trigger::NEVER},
 };
@@ -132,8 +132,7 @@ impl Engine {
         let knowledge = self.context.knowledge.read().unwrap_or_else(PoisonError::into_inner).clone();
         let is_needed = knowledge.model.is_some() || self.context.window_room > 0;
         let outcome = incident.outcome.as_ref().filter(|outcome| !is_barred && outcome.time_ns >= 0);
-        let window =
-            outcome.and_then(|outcome| self.window(&outcome.kind, outcome.time_ns, incident.window_ns, is_needed));
+        let window = outcome.and_then(|outcome| self.window(outcome, incident.window_ns, is_needed));
         knowledge.apply(incident, excerpt, window.as_ref());
         if let Some(window) = window.filter(|_| self.context.window_room > 0) {
             self.context.window_room = self.context.window_room.saturating_sub(sample::size(&window) + OVERHEAD);
@@ -142,20 +141,22 @@ impl Engine {
     }
 
     /// The numbers before a failure. They are also offered to the baseline, to learn what precedes failures.
-    fn window(&self, kind: &str, time_ns: i64, window_ns: i64, is_needed: bool) -> Option<Stretch> {
+    fn window(&self, outcome: &Outcome, window_ns: i64, is_needed: bool) -> Option<Stretch> {
+        let &Outcome { ref kind, ref rule, time_ns, .. } = outcome;
         if !is_needed && self.learning.is_none() {
             return None;
         }
         let start_ns =
             (time_ns - window_ns - capture::lead_in_ns(window_ns)).max(self.pace.start_ns).clamp(0, time_ns.max(0));
         let (past, times_ns) = (self.past(), start_ns..time_ns);
-        let key = capture::key(&past, &times_ns, kind);
+        let key = capture::key(&past, &times_ns, &format!("{kind}\0{rule}"));
         let learning = self.learning.as_ref().filter(|learning| learning.wants(key, true));
         let stretch = (is_needed || learning.is_some()).then(|| capture::stretch(&past, times_ns))?;
         let stretch = Stretch {
             key: capture::sealed(key, &stretch),
             fingerprint: self.learned_from(),
-            failure_kind: kind.to_owned(),
+            failure_kind: kind.clone(),
+            rule: rule.clone(),
             window_ns,
             ..stretch
         };

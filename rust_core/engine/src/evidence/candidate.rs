@@ -10,8 +10,9 @@ use crate::{baseline::Normal, contract::Role};
 /// What is left of the odds of a departure that began before the window, and of one that its inputs account for.
 const BEFORE_WINDOW: f64 = 0.1;
 const EXPLAINED: f64 = 0.05;
-/// A decision that follows the signals and builds up smoothly may be a true measure of something outside.
-const MAY_BE_MEASURED: f64 = 0.4;
+/// The best score of a departure that began before the window, and of a decision that follows the signals and builds
+/// up smoothly, which may be a true measure of something outside.
+const IN_DOUBT: f64 = 0.4;
 /// No evidence from a log is ever certain.
 const AT_BEST: f64 = 0.995;
 
@@ -48,7 +49,7 @@ impl Candidate {
         let may_be_measured = topics[first.topic].role == Role::Decision
             && normal.inputs[first.topic].iter().any(|&input| topics[input].role == Role::Signal)
             && departure.oddities.iter().all(|oddity| matches!(oddity.detail, Detail::Value { is_ramp: true, .. }));
-        let best = if may_be_measured { MAY_BE_MEASURED } else { AT_BEST };
+        let best = if may_be_measured || lag > 1.0 { IN_DOUBT } else { AT_BEST };
         let (blame, parents) = (best.min(1.1 * substance(normal, oddity)), departure.parents.clone());
         Self { oddity: oddity.clone(), usual, surprise, parents, standing, blame, lag, ended, quiet }
     }

@@ -2,7 +2,10 @@
 
 use std::collections::VecDeque;
 
-use super::departure::{Departure, slack_s};
+use super::{
+    departure::{Departure, slack_s},
+    oddity::Detail,
+};
 use crate::{baseline::Normal, contract::Role};
 
 // The odds of an echo against a separate fault, by how the two departures meet. They were fitted to simulated robots.
@@ -23,6 +26,8 @@ const APART: f64 = 0.1;
 
 /// What its inputs account for is this much likelier to be an echo, and this much less likely to have one.
 const EXPLAINED: f64 = 18.0;
+/// The least route between two changes that are overdue at once.
+const STALLED: f64 = 0.15;
 /// Past this, more surprise does not make a departure explain more.
 const SURE: f64 = 50.0;
 /// As shares of the window: how long a departure's effects go on after it, on streams and on events.
@@ -72,7 +77,12 @@ pub fn link(normal: &Normal, graph: &Graph, departures: &mut [Departure], window
         let own = effect.surprise.max(1.0).powf(0.3) * unexplained(effect);
         let odds = departures[..child].iter().map(|cause| {
             let standing = cause.surprise.min(SURE) * unexplained(cause) * (1.0 - 0.5 * cause.echo());
-            standing * graph.route(cause.first().topic, effect.first().topic) * timing(normal, cause, effect, window_s)
+            // A machine that waits stalls everywhere, also along ways that no graph names.
+            let both_wait = [cause, effect].iter().all(|of| matches!(of.first().detail, Detail::Overdue { .. }))
+                && cause.end_s >= effect.onset_s;
+            standing
+                * graph.route(cause.first().topic, effect.first().topic).max(if both_wait { STALLED } else { 0.0 })
+                * timing(normal, cause, effect, window_s)
                 / own
         });
         let mut parents: Vec<_> = odds.enumerate().filter(|&(_, odds)| odds > 1e-3).collect();

@@ -116,23 +116,31 @@ pub fn departures(normal: &Normal, mut oddities: Vec<Oddity>, tally: &Tally, win
     departures
 }
 
-/// A declared input whose departure takes time to show, and shows a moment after its follower's, still came first.
+/// An input that is seen to depart a moment after its follower may still have been first: it is only sampled, or its
+/// departure takes time to show.
 fn put_inputs_first(normal: &Normal, departures: &mut [Departure]) {
     let follows = |topic: usize, input: usize| normal.catalog.topics[topic].inputs.contains(&input);
     for index in 0..departures.len() {
         let (ours, onset_s) = (departures[index].first(), departures[index].onset_s);
-        if ours.is_sudden && ours.evidence() != Evidence::Late {
-            continue;
-        }
-        let is_follower = |theirs: &Oddity| {
+        let is_prompt = ours.is_sudden && ours.evidence() != Evidence::Late;
+        let could_follow = |other: &&Departure| {
+            let theirs = other.first();
+            let periods = match theirs.detail {
+                Detail::Silence { .. } => return false,
+                Detail::Value { .. } if theirs.is_sudden && !ours.is_sudden => return false,
+                _ if is_prompt => 1.0,
+                _ => 2.5,
+            };
+            let is_sampled = normal.catalog.topics[ours.topic].is_steady || !is_prompt;
+            let limit_s = if is_sampled { periods * slack_s(normal, ours) } else { 0.0 };
             follows(theirs.topic, ours.topic)
                 && !follows(ours.topic, theirs.topic)
-                && (!theirs.is_sudden || theirs.evidence() == Evidence::Frozen || theirs.is_of_mode())
+                && other.onset_s <= onset_s
+                && onset_s - theirs.start_s <= limit_s
         };
-        let theirs_s = departures.iter().filter(|other| is_follower(other.first())).map(|other| other.onset_s);
-        let just_before =
-            theirs_s.filter(|&their_s| (0.0..=2.5 * slack_s(normal, ours)).contains(&(onset_s - their_s)));
-        departures[index].onset_s = just_before.fold(onset_s, |ours_s, their_s| ours_s.min(their_s - 1e-6));
+        let first_s =
+            departures.iter().filter(could_follow).fold(onset_s, |first_s, other| first_s.min(other.onset_s - 1e-6));
+        departures[index].onset_s = first_s;
     }
 }
 

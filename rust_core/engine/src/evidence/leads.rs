@@ -15,6 +15,8 @@ const LEAST_SCORE: f64 = 0.01;
 const TIED: f64 = 0.6;
 /// No score is higher on a thin baseline.
 const THIN_SCORE: f64 = 0.65;
+/// Nor where the window has a hole, or the baseline does not fit.
+const DOUBTED_SCORE: f64 = 0.75;
 /// What is left of a score that rests on nearness, when a sound baseline finds nothing odd in the span.
 const ORDINARY: f64 = 0.1;
 /// The same, when a thin one predicts its field.
@@ -36,7 +38,15 @@ impl Model {
         let first = leads.first().filter(|&&lead| outside.is_none() && weighed.part(lead) == Part::Origin);
         let chain = first.or(weighed.ranking.first()).map(|&origin| weighed.chain(origin)).unwrap_or_default();
         let mut bindings: Vec<_> = leads.iter().map(|&lead| weighed.binding(lead, &incident.id)).collect();
-        let cap = if is_thin { THIN_SCORE } else { 1.0 };
+        let doubts = weighed.doubts();
+        let cap = if is_thin {
+            THIN_SCORE
+        } else if doubts.is_empty() {
+            1.0
+        } else {
+            DOUBTED_SCORE
+        };
+        incident.caveats.extend(doubts.into_iter().filter(|_| !leads.is_empty()));
         bindings.iter_mut().for_each(|binding| binding.score *= cap);
         let left = if is_thin {
             1.0 - bindings.iter().map(|binding| binding.score).sum::<f64>()

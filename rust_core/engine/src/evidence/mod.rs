@@ -11,6 +11,7 @@ mod odds;
 mod plots;
 mod rarity;
 mod reasons;
+mod seams;
 mod switches;
 mod timing;
 mod values;

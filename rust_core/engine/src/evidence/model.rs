@@ -9,6 +9,7 @@ use super::{
     oddity::{KINDS, Oddity},
     odds::{Case, Odds, Precedent},
     rarity::Tally,
+    seams,
 };
 use crate::{
     baseline::{Normal, Sample, catalog::Catalog, frame::Frame},
@@ -44,7 +45,7 @@ pub struct Model {
     origins: Tally,
     /// By kind of failure.
     precedents: BTreeMap<String, Precedent>,
-    /// By kind of failure: the topics that its rules say it follows from.
+    /// By rule: the topics that its outcome is declared to follow from.
     outcome_inputs: BTreeMap<String, Vec<usize>>,
     without: Without,
 }
@@ -68,7 +69,7 @@ impl Model {
         let mut outcome_inputs = BTreeMap::<_, Vec<_>>::new();
         for rule in &config.rules {
             let inputs = rule.inputs.iter().flat_map(|&input| normal.catalog.named(&config.wanted.topics[input].name));
-            outcome_inputs.entry(rule.kind.clone()).or_default().extend(inputs);
+            outcome_inputs.entry(rule.name.clone()).or_default().extend(inputs);
         }
         let (all, origins) = Default::default();
         let (graph, precedents) = (Graph::new(&normal.inputs), BTreeMap::new());
@@ -113,7 +114,9 @@ impl Model {
 
     pub(super) fn oddities(&self, frame: &Frame) -> Vec<Oddity> {
         let found = KINDS.iter().flat_map(|kind| kind(&self.normal, frame));
-        found.filter(|oddity| self.without != Without::Evidence(oddity.evidence())).collect()
+        let mut oddities = found.filter(|oddity| self.without != Without::Evidence(oddity.evidence())).collect();
+        seams::leave_out(&self.normal, frame, &mut oddities);
+        oddities
     }
 
     fn departures(&self, oddities: Vec<Oddity>, window_s: f64) -> Vec<Departure> {
@@ -127,7 +130,7 @@ impl Model {
     pub(super) fn case(&self, stretch: &Stretch, oddities: Vec<Oddity>) -> (Vec<Departure>, Case) {
         let window_s = words::seconds(stretch.window_ns).max(1e-3);
         let departures = self.departures(oddities, window_s);
-        let inputs = self.outcome_inputs.get(&stretch.failure_kind).map_or(&[][..], Vec::as_slice);
+        let inputs = self.outcome_inputs.get(&stretch.rule).map_or(&[][..], Vec::as_slice);
         let candidates = departures.iter().map(|departure| {
             let leads_there = |graph: &Graph| inputs.iter().any(|&input| graph.reaches(departure.first().topic, input));
             let relevance = match (inputs.is_empty() || leads_there(&self.declared), leads_there(&self.graph)) {

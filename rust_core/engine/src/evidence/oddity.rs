@@ -70,8 +70,10 @@ pub enum Detail {
         usual_s: f64,
         setting: Setting,
     },
+    /// `to` is the commonest next state, which `is_usual` if most changes go there.
     Overdue {
         to: u8,
+        is_usual: bool,
         since_s: f64,
         due_s: f64,
         usual_s: f64,

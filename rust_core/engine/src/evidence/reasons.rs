@@ -51,8 +51,8 @@ pub fn sentence(normal: &Normal, frame: &Frame, oddity: &Oddity) -> String {
         &Detail::Value { view, row, expected, tolerance, .. } => {
             let time_s = frame.times_s[oddity.topic][row];
             let span = match oddity.end_s > oddity.start_s && topic.is_steady {
-                true if time_s == oddity.start_s => format!(" It stayed off for {lasted}."),
-                true => format!(" It was off for {lasted} from {when}."),
+                true if time_s == oddity.start_s => format!(" It stayed off for at least {lasted}."),
+                true => format!(" It was off for at least {lasted} from {when}."),
                 false => String::new(),
             };
             let (expected, source) = (range(expected, tolerance), source(normal, frame, index, view));
@@ -95,15 +95,16 @@ pub fn sentence(normal: &Normal, frame: &Frame, oddity: &Oddity) -> String {
                 "{name} went from {earlier} to {now}, {when}, after {waited}{setting}; it usually takes at least {usual}."
             )
         }
-        Detail::Overdue { to, since_s, usual_s, setting, .. } => {
+        Detail::Overdue { to, is_usual, since_s, usual_s, setting, .. } => {
             let (waited, usual, to) = (length(oddity.end_s - since_s), length(*usual_s), state(normal, index, *to));
             let setting = if setting.is_empty() {
                 String::new()
             } else {
                 format!(" while {}", described(normal, frame, setting))
             };
+            let turns = if *is_usual { format!("turns {to}") } else { "changes".into() };
             format!(
-                "{name} stayed {now} for {waited}{setting}. It usually turns {to} within {usual}, which ran out {when}."
+                "{name} stayed {now} for {waited}{setting}. It usually {turns} within {usual}, which ran out {when}."
             )
         }
     }

@@ -35,7 +35,7 @@ pub fn oddities(normal: &Normal, frame: &Frame) -> Vec<Oddity> {
             .zip(&visits)
             .flat_map(|(context, visits)| visits.iter().map(move |visit| (context, visit)))
         {
-            let cell = context.cells.get(&(visit.state, visit.inputs));
+            let cell = context.cells.get(&visit.key());
             let unprovoked = subject.unprovoked(visit).filter(|_| context.inputs.is_empty());
             let found = [
                 unprovoked,
@@ -95,7 +95,10 @@ impl Subject<'_> {
             let counts = || context.cells.values().flat_map(|cell| cell.own.values());
             let is_ever_new =
                 context.cells.len() > 2 && 2 * counts().filter(|&&count| count == 1).count() > counts().sum();
-            let is_rare = of <= 2 || (of as f64) < RARE_PER_STRETCH * stretches;
+            let is_seldom = |count: usize| count <= 2 || (count as f64) < RARE_PER_STRETCH * stretches;
+            // Where any state may follow any other, only a rare state is news.
+            let is_free = 8 * counts().filter(|&&count| count <= 2).sum::<usize>() > counts().sum();
+            let is_rare = is_seldom(if is_free { self.entries(to) } else { of });
             let is_return = self.time_share(from) < 0.1
                 && self.time_share(to) > 2.0 * self.time_share(from)
                 && self.entries(from) <= 2 * of + 2;
@@ -132,10 +135,11 @@ impl Subject<'_> {
         let leeway_s = (0.5 * (longest_s - shortest_s)).max(0.1 * longest_s).max(LEEWAY_S);
         let from = visit.state;
         if waited_s > longest_s + leeway_s && is_its_turn(cell) && longest_s - shortest_s < self.normal.patience_s {
-            let to = *cell.own.iter().max_by_key(|(_, count)| **count)?.0;
+            let (&to, &count) = cell.own.iter().max_by_key(|(_, count)| **count)?;
             let since_s = visit.since_s;
             let detail = Detail::Overdue {
                 to,
+                is_usual: 5 * count > 3 * cell.changes(),
                 since_s,
                 due_s: since_s + cell.middle_wait_s(),
                 usual_s: longest_s,
@@ -168,9 +172,7 @@ impl Subject<'_> {
             (visit.until_s == time_s && (is_overdue || matches!(visit.exit, Exit::Own(_)))) || visit.until_s > time_s
         };
         let visit = together.iter().find(is_then).filter(|_| !context.inputs.is_empty());
-        let Some((visit, cell)) =
-            visit.and_then(|visit| Some((visit, context.cells.get(&(visit.state, visit.inputs))?)))
-        else {
+        let Some((visit, cell)) = visit.and_then(|visit| Some((visit, context.cells.get(&visit.key())?))) else {
             return false;
         };
         let is_on_time = self.wait(context, visit, cell).is_none();
@@ -178,9 +180,8 @@ impl Subject<'_> {
             _ if is_overdue => is_on_time && cell.changes() + cell.others >= 3,
             Exit::Own(to) => {
                 // A change that follows on its input's is that input's doing.
-                let follows = self.timeline.iter().all(|change| change.0 != visit.since_s);
                 is_on_time
-                    && follows
+                    && visit.is_prompted
                     && cell.changes_to(to) >= 3
                     && 2 * cell.changes_to(to) > cell.changes() + cell.others
             }

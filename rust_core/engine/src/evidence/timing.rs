@@ -3,8 +3,6 @@
 use super::oddity::{Detail, Oddity};
 use crate::baseline::{Normal, frame::Frame};
 
-/// When this share of the steady topics is silent at once, it is the recorder that stopped.
-const ALL_SILENT: f64 = 0.8;
 /// Messages this soon after a recording starts are latched ones.
 const LATCHED_S: f64 = 1.0;
 
@@ -15,7 +13,7 @@ pub fn silences(normal: &Normal, frame: &Frame) -> Vec<Oddity> {
         for (row, &last_s) in times_s.iter().enumerate() {
             let end_s = times_s.get(row + 1).copied().unwrap_or(0.0);
             let silence_s = end_s - last_s.max(frame.start_s - of.longest_gap_s);
-            if end_s > frame.start_s && silence_s > of.longest_gap_s && !is_recorder_gap(normal, frame, last_s, end_s) {
+            if end_s > frame.start_s && silence_s > of.longest_gap_s {
                 oddities.push(Oddity {
                     topic,
                     variable: None,
@@ -32,18 +30,6 @@ pub fn silences(normal: &Normal, frame: &Frame) -> Vec<Oddity> {
     oddities
 }
 
-fn is_recorder_gap(normal: &Normal, frame: &Frame, from_s: f64, to_s: f64) -> bool {
-    let margin_s = (to_s - from_s) / 4.0;
-    let due = normal.catalog.topics.iter().zip(&frame.times_s);
-    let due: Vec<_> =
-        due.filter(|(of, times_s)| of.is_steady && of.period_s < 2.0 * margin_s && !times_s.is_empty()).collect();
-    let count_before = |times_s: &[f64], time_s: f64| times_s.partition_point(|&time| time < time_s);
-    let silent = due
-        .iter()
-        .filter(|(_, times_s)| count_before(times_s, from_s + margin_s) == count_before(times_s, to_s - margin_s));
-    due.len() > 1 && silent.count() as f64 >= ALL_SILENT * due.len() as f64
-}
-
 pub fn freezes(normal: &Normal, frame: &Frame) -> Vec<Oddity> {
     let mut oddities = Vec::new();
     for (topic, quantities) in normal.quantities.iter().enumerate() {
@@ -54,7 +40,9 @@ pub fn freezes(normal: &Normal, frame: &Frame) -> Vec<Oddity> {
             for run in frame.values[quantity.variable].chunk_by(|a, b| a == b) {
                 end += run.len();
                 // At rest, or at a limit, a value is meant to stay.
-                let is_meant = [0.0, 1.0].contains(&run[0].abs()) || quantity.rests.contains(&run[0]);
+                let is_meant = run[0] == 0.0
+                    || (run[0].abs() - 1.0).abs() < 1e-3
+                    || quantity.rests.binary_search_by(|rest| rest.total_cmp(&run[0])).is_ok();
                 if run.len() >= fewest && !is_meant && times_s[end - 1] >= frame.start_s {
                     oddities.push(Oddity {
                         topic,

@@ -2,8 +2,9 @@
 
 use super::{
     model::{Model, Verdict},
-    oddity::Oddity,
+    oddity::{Detail, Oddity},
     reasons::{before, later, length, list, sentence, times},
+    seams,
 };
 use crate::{
     attribution::{MOST_LEADS, refusal},
@@ -19,6 +20,11 @@ const MOST_BESIDE: usize = 2;
 const NOTABLE: f64 = 0.5;
 /// So many other failures make a precedent worth naming.
 const PRECEDENTS: usize = 3;
+
+/// The signals must hold this share of the odds for the cause to be called outside the software.
+const OUTSIDE: f64 = 0.7;
+/// A departure this surprising counts as half of one that shows the baseline not to fit.
+const MISFIT: f64 = 100.0;
 
 /// Departures are known by their index in the verdict.
 pub struct Weighed<'a> {
@@ -71,6 +77,29 @@ impl<'a> Weighed<'a> {
     pub fn lacks(&self, index: usize) -> Option<f64> {
         let seconds = self.model.normal.catalog.topics[self.topic(index)].seconds;
         sample::is_thin(seconds, words::seconds(self.frame.stretch.window_ns)).then_some(seconds)
+    }
+
+    /// What keeps this window from being judged with confidence.
+    pub fn doubts(&self) -> Vec<String> {
+        let window_s = words::seconds(self.frame.stretch.window_ns);
+        let hole = seams::holes(&self.model.normal, self.frame).into_iter().rfind(|hole| hole.1 > -window_s);
+        let hole = hole.map(|(from_s, to_s)| {
+            format!(
+                "Every stream is missing for {} from {}, and the cause may lie in that hole.",
+                length(to_s - from_s),
+                before(from_s)
+            )
+        });
+        let early = self.verdict.departures.iter().filter(|departure| departure.first().start_s < -window_s);
+        let misfit = early.map(|departure| match departure.first().detail {
+            Detail::Rare { from: None, .. } => 2.0,
+            _ => (1.0 - departure.echo()) * departure.surprise / (departure.surprise + MISFIT),
+        });
+        let misfit = (!self.is_thin && misfit.sum::<f64>() > 1.3).then(|| {
+            "The robot was unlike its baseline even before the window. It may be on a job that the baseline lacks."
+                .to_owned()
+        });
+        hole.into_iter().chain(misfit).collect()
     }
 
     pub fn leads(&self) -> Vec<usize> {
@@ -231,7 +260,7 @@ impl<'a> Weighed<'a> {
     pub fn outside(&self) -> Option<Refusal> {
         let shares = &self.verdict.odds.shares;
         let of_signals = || self.ranking.iter().copied().filter(|&index| self.role(index) == Role::Signal);
-        let first = of_signals().next().filter(|_| of_signals().map(|index| shares[index]).sum::<f64>() > 0.6)?;
+        let first = of_signals().next().filter(|_| of_signals().map(|index| shares[index]).sum::<f64>() > OUTSIDE)?;
         let link = self.link(first);
         let reason = format!(
             "The cause seems to lie outside the software: a signal departed first, and no decision explains it. On {}: {}",

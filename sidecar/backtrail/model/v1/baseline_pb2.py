@@ -25,21 +25,21 @@ _sym_db = _symbol_database.Default()
 from backtrail.model.v1 import incident_pb2 as backtrail_dot_v1_dot_incident__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x62\x61\x63ktrail/v1/baseline.proto\x12\x0c\x62\x61\x63ktrail.v1\x1a\x1b\x62\x61\x63ktrail/v1/incident.proto\"\x8a\x01\n\x08\x42\x61seline\x12.\n\x07summary\x18\x01 \x01(\x0b\x32\x1d.backtrail.v1.BaselineSummary\x12\x12\n\nrobot_type\x18\x03 \x01(\t\x12(\n\tstretches\x18\x02 \x03(\x0b\x32\x15.backtrail.v1.Stretch\x12\x10\n\x08\x63hecksum\x18\x04 \x01(\x0c\"\x9b\x01\n\x07Stretch\x12\x0b\n\x03key\x18\x01 \x01(\x06\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\t\x12\x10\n\x08start_ns\x18\x03 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\x04 \x01(\x03\x12\x14\n\x0c\x66\x61ilure_kind\x18\x05 \x01(\t\x12\x11\n\twindow_ns\x18\x06 \x01(\x03\x12#\n\x06traces\x18\x07 \x03(\x0b\x32\x13.backtrail.v1.Trace\"e\n\x05Trace\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x10\n\x08steps_ns\x18\x02 \x03(\x12\x12(\n\x06\x66ields\x18\x03 \x03(\x0b\x32\x18.backtrail.v1.TraceField\x12\x11\n\tselection\x18\x04 \x01(\t\"a\n\nTraceField\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x04kind\x18\x02 \x01(\x0e\x32\x17.backtrail.v1.FieldKind\x12\x0e\n\x06values\x18\x03 \x03(\x01\x12\x0e\n\x06labels\x18\x04 \x03(\t*\x85\x01\n\tFieldKind\x12\x1a\n\x16\x46IELD_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11\x46IELD_KIND_NUMBER\x10\x01\x12\x1b\n\x17\x46IELD_KIND_WHOLE_NUMBER\x10\x02\x12\x13\n\x0f\x46IELD_KIND_FLAG\x10\x03\x12\x13\n\x0f\x46IELD_KIND_TEXT\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x62\x61\x63ktrail/v1/baseline.proto\x12\x0c\x62\x61\x63ktrail.v1\x1a\x1b\x62\x61\x63ktrail/v1/incident.proto\"\x8a\x01\n\x08\x42\x61seline\x12.\n\x07summary\x18\x01 \x01(\x0b\x32\x1d.backtrail.v1.BaselineSummary\x12\x12\n\nrobot_type\x18\x03 \x01(\t\x12(\n\tstretches\x18\x02 \x03(\x0b\x32\x15.backtrail.v1.Stretch\x12\x10\n\x08\x63hecksum\x18\x04 \x01(\x0c\"\xa9\x01\n\x07Stretch\x12\x0b\n\x03key\x18\x01 \x01(\x06\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\t\x12\x10\n\x08start_ns\x18\x03 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\x04 \x01(\x03\x12\x14\n\x0c\x66\x61ilure_kind\x18\x05 \x01(\t\x12\x11\n\twindow_ns\x18\x06 \x01(\x03\x12\x0c\n\x04rule\x18\x08 \x01(\t\x12#\n\x06traces\x18\x07 \x03(\x0b\x32\x13.backtrail.v1.Trace\"e\n\x05Trace\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x10\n\x08steps_ns\x18\x02 \x03(\x12\x12(\n\x06\x66ields\x18\x03 \x03(\x0b\x32\x18.backtrail.v1.TraceField\x12\x11\n\tselection\x18\x04 \x01(\t\"a\n\nTraceField\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x04kind\x18\x02 \x01(\x0e\x32\x17.backtrail.v1.FieldKind\x12\x0e\n\x06values\x18\x03 \x03(\x01\x12\x0e\n\x06labels\x18\x04 \x03(\t*\x85\x01\n\tFieldKind\x12\x1a\n\x16\x46IELD_KIND_UNSPECIFIED\x10\x00\x12\x15\n\x11\x46IELD_KIND_NUMBER\x10\x01\x12\x1b\n\x17\x46IELD_KIND_WHOLE_NUMBER\x10\x02\x12\x13\n\x0f\x46IELD_KIND_FLAG\x10\x03\x12\x13\n\x0f\x46IELD_KIND_TEXT\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'backtrail.model.v1.baseline_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_FIELDKIND']._serialized_start=576
-  _globals['_FIELDKIND']._serialized_end=709
+  _globals['_FIELDKIND']._serialized_start=590
+  _globals['_FIELDKIND']._serialized_end=723
   _globals['_BASELINE']._serialized_start=75
   _globals['_BASELINE']._serialized_end=213
   _globals['_STRETCH']._serialized_start=216
-  _globals['_STRETCH']._serialized_end=371
-  _globals['_TRACE']._serialized_start=373
-  _globals['_TRACE']._serialized_end=474
-  _globals['_TRACEFIELD']._serialized_start=476
-  _globals['_TRACEFIELD']._serialized_end=573
+  _globals['_STRETCH']._serialized_end=385
+  _globals['_TRACE']._serialized_start=387
+  _globals['_TRACE']._serialized_end=488
+  _globals['_TRACEFIELD']._serialized_start=490
+  _globals['_TRACEFIELD']._serialized_end=587
 # @@protoc_insertion_point(module_scope)

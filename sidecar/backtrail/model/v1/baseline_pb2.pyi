@@ -33,13 +33,14 @@ class Baseline(_message.Message):
     def __init__(self, summary: _Optional[_Union[_incident_pb2.BaselineSummary, _Mapping]] = ..., robot_type: _Optional[str] = ..., stretches: _Optional[_Iterable[_Union[Stretch, _Mapping]]] = ..., checksum: _Optional[bytes] = ...) -> None: ...
 
 class Stretch(_message.Message):
-    __slots__ = ("key", "fingerprint", "start_ns", "end_ns", "failure_kind", "window_ns", "traces")
+    __slots__ = ("key", "fingerprint", "start_ns", "end_ns", "failure_kind", "window_ns", "rule", "traces")
     KEY_FIELD_NUMBER: _ClassVar[int]
     FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
     START_NS_FIELD_NUMBER: _ClassVar[int]
     END_NS_FIELD_NUMBER: _ClassVar[int]
     FAILURE_KIND_FIELD_NUMBER: _ClassVar[int]
     WINDOW_NS_FIELD_NUMBER: _ClassVar[int]
+    RULE_FIELD_NUMBER: _ClassVar[int]
     TRACES_FIELD_NUMBER: _ClassVar[int]
     key: int
     fingerprint: str
@@ -47,8 +48,9 @@ class Stretch(_message.Message):
     end_ns: int
     failure_kind: str
     window_ns: int
+    rule: str
     traces: _containers.RepeatedCompositeFieldContainer[Trace]
-    def __init__(self, key: _Optional[int] = ..., fingerprint: _Optional[str] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., failure_kind: _Optional[str] = ..., window_ns: _Optional[int] = ..., traces: _Optional[_Iterable[_Union[Trace, _Mapping]]] = ...) -> None: ...
+    def __init__(self, key: _Optional[int] = ..., fingerprint: _Optional[str] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., failure_kind: _Optional[str] = ..., window_ns: _Optional[int] = ..., rule: _Optional[str] = ..., traces: _Optional[_Iterable[_Union[Trace, _Mapping]]] = ...) -> None: ...
 
 class Trace(_message.Message):
     __slots__ = ("topic", "steps_ns", "fields", "selection")
