@@ -33,8 +33,8 @@ pub fn apply(incident: &mut Incident, calibration: Option<&Calibration>) {
             "The first lead has evidence, but reviews show no score that is safe to trust on this robot type.".into()
         } else {
             let source = if reviewed.is_some() { ", as set from reviews" } else { "" };
-            let score = (score * 100.0).floor() / 100.0;
-            format!("The first lead has evidence, but its score of {score:.2} is under {threshold:.2}{source}.")
+            let score = if threshold - score < 0.01 { "just".into() } else { format!("{score:.2},") };
+            format!("The first lead has evidence, but its score is {score} under the {threshold:.2} that trust takes{source}.")
         };
         refusal(RefusalKind::BelowThreshold, reason)
     });

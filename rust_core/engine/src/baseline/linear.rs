@@ -9,8 +9,8 @@ const LEAST_GAIN: f64 = 0.005;
 const WILD: f64 = 4.0;
 const MOST_TRIMMED: f64 = 0.06;
 const ROUNDS: usize = 3;
-/// What is left of a column's variance when it repeats others.
-const REDUNDANT: f64 = 1e-10;
+/// Keeps weights finite where columns repeat each other. A column with ten times this left of its variance is new.
+const RIDGE: f64 = 1e-9;
 
 #[derive(Clone, Debug, Default)]
 pub struct Linear {
@@ -97,28 +97,34 @@ fn products(columns: &[Vec<f64>]) -> Vec<Vec<f64>> {
 /// Takes every column in, then drops the idlest until all that are left matter. Starting from none would miss
 /// pairs that only matter together, such as a goal and a position. The first column is the intercept, and the last
 /// the target.
-fn select(mut table: Vec<Vec<f64>>, rows: f64) -> Vec<(usize, f64)> {
-    let target = table.len() - 1;
-    let mut taken = Vec::new();
-    for column in 0..target {
-        if table[column][column] > REDUNDANT * rows {
-            sweep(&mut table, column, 1.0);
-            taken.push(column);
+fn select(mut products: Vec<Vec<f64>>, rows: f64) -> Vec<(usize, f64)> {
+    let target = products.len() - 1;
+    (0..target).for_each(|column| products[column][column] += RIDGE * rows);
+    let solved = |columns: &[usize]| {
+        let (mut table, mut taken) = (products.clone(), Vec::new());
+        for &column in columns {
+            if table[column][column] > 10.0 * RIDGE * rows {
+                sweep(&mut table, column, 1.0);
+                taken.push(column);
+            }
         }
-    }
+        (table, taken)
+    };
+    let (mut table, mut taken) = solved(&(0..target).collect::<Vec<_>>());
     let least_gain = LEAST_GAIN.max(2.0 * rows.ln() / rows);
     loop {
         let cost = |column: usize| table[column][target].powi(2) / -table[column][column];
         let idlest = taken.iter().enumerate().skip(1).min_by(|a, b| cost(*a.1).total_cmp(&cost(*b.1)));
-        let error = table[target][target].max(REDUNDANT * rows);
-        match idlest {
-            Some((index, &column)) if taken.len() > MOST_TERMS + 1 || cost(column) < least_gain * error => {
-                sweep(&mut table, column, -1.0);
-                taken.remove(index);
-            }
-            _ => return taken.into_iter().map(|column| (column, table[column][target])).collect(),
-        }
+        let error = table[target][target].max(RIDGE * rows);
+        let is_idle =
+            |&(_, &column): &(usize, &usize)| taken.len() > MOST_TERMS + 1 || cost(column) < least_gain * error;
+        let Some((index, &column)) = idlest.filter(is_idle) else { break };
+        sweep(&mut table, column, -1.0);
+        taken.remove(index);
     }
+    // Sweeping out columns that nearly repeat others costs precision, so the weights are worked out afresh.
+    let (table, taken) = solved(&taken);
+    taken.into_iter().map(|column| (column, table[column][target])).collect()
 }
 
 /// The sweep operator: takes a column into the regression, or with `direction` -1 out again.
@@ -131,4 +137,32 @@ fn sweep(table: &mut [Vec<f64>], pivot: usize, direction: f64) {
     }
     table[pivot] = line.iter().map(|cell| direction * cell / diagonal).collect();
     table[pivot][pivot] = -1.0 / diagonal;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_recovered_among_repeated_columns_and_wild_rows() {
+        for seed in 0..200 {
+            let mut chance = fastrand::Rng::with_seed(seed);
+            let mut noise = |scale: f64| (0..600).map(|_| scale * (chance.f64() - 0.5)).collect::<Vec<_>>();
+            let (a, b, error) = (noise(10.0), noise(1.0), noise(0.02));
+            let mix = |weight: f64, blur: Vec<f64>| {
+                (0..600).map(|row| a[row] + weight * b[row] + blur[row]).collect::<Vec<_>>()
+            };
+            let mut columns = vec![a.clone(), b.clone()];
+            columns.extend((0..30).map(|n| mix(f64::from(n), noise(10f64.powi(-3 - n % 9)))));
+            let truth = |row: usize| 3.0 + 2.0 * a[row] - b[row];
+            let target = (0..600).map(|row| truth(row) + error[row] + f64::from(row % 50 == 0) * 5.0).collect();
+
+            let line = Design::new(columns.clone(), target).fit(&(0..columns.len()).collect::<Vec<_>>());
+            for row in 0..600 {
+                let found = line.intercept
+                    + line.terms.iter().map(|&(column, weight)| weight * columns[column][row]).sum::<f64>();
+                assert!((found - truth(row)).abs() < 0.02, "seed {seed}, row {row}: {found} for {}", truth(row));
+            }
+        }
+    }
 }

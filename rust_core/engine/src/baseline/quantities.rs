@@ -13,6 +13,8 @@ use super::{
 };
 
 const FEWEST_ROWS: usize = 20;
+/// The other rows show how far off a prediction is on what it has not seen, and so count toward what is usual.
+const LEARNED_SHARE: f64 = 0.7;
 const MOST_QUANTITY_INPUTS: usize = 12;
 const MOST_MODE_INPUTS: usize = 5;
 const MOST_SIBLINGS: usize = 3;
@@ -59,7 +61,8 @@ struct Rows<'a> {
 impl<'a> Rows<'a> {
     fn new(catalog: &'a Catalog, frames: &'a [Frame], topic: usize, horizon_s: f64, most: usize) -> Self {
         let total: usize = frames.iter().map(|frame| frame.times_s[topic].len()).sum();
-        let (share, mut turn) = (most as f64 / total.max(1) as f64, 0.0);
+        let (share, mut turn) =
+            ((most as f64 / total.max(1) as f64).min(if total < 3 * FEWEST_ROWS { 1.0 } else { LEARNED_SHARE }), 0.0);
         let parts = frames.iter().map(|frame| {
             let times_s = &frame.times_s[topic];
             // Steps of the golden ratio never fall in with a robot's cycle.

@@ -1,7 +1,7 @@
 //! A departure as a candidate for the cause of one failure.
 
 use super::{
-    departure::{Departure, substance, surprise},
+    departure::{Departure, slack_s, substance, surprise},
     oddity::{Detail, Oddity},
     rarity::Tally,
 };
@@ -44,8 +44,13 @@ impl Candidate {
 
         let [lag, ended, quiet] = [first.start_s, departure.end_s, departure.reach_s].map(|time_s| -time_s / window_s);
         let in_window = if lag <= 1.0 { 1.0 } else { BEFORE_WINDOW * f64::from(quiet <= 1.0) };
-        let standing =
-            relevance * in_window * (1.0 - departure.echo()) * if first.is_explained { EXPLAINED } else { 1.0 };
+        // A signal that departs with the outcome, such as a jolt, is the failure itself.
+        let is_failure = topics[first.topic].role == Role::Signal && -first.start_s <= slack_s(normal, first).min(0.05);
+        let standing = f64::from(!is_failure)
+            * relevance
+            * in_window
+            * (1.0 - departure.echo())
+            * if first.is_explained { EXPLAINED } else { 1.0 };
         let may_be_measured = topics[first.topic].role == Role::Decision
             && normal.inputs[first.topic].iter().any(|&input| topics[input].role == Role::Signal)
             && departure.oddities.iter().all(|oddity| matches!(oddity.detail, Detail::Value { is_ramp: true, .. }));

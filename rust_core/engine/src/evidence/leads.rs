@@ -57,6 +57,7 @@ impl Model {
             let is_same = |lead: &Binding| {
                 lead.method() == Method::Evidence
                     && lead.topic == near.topic
+                    && self.is_one_stream(lead, &near)
                     && (near.time_ns - lead.time_ns).abs() <= SAME_START_NS
             };
             let Some(same) = bindings.iter().position(is_same).map(|same| &mut bindings[same]) else {
@@ -96,6 +97,21 @@ impl Model {
         let drawn = leads.iter().take(3).chain(&chain).chain(&leads).map(|&index| weighed.told(index));
         plots::add(excerpt, &self.normal, &frame, drawn);
         (incident.bindings, incident.chain) = (bindings, chain.into_iter().map(|index| weighed.link(index)).collect());
+    }
+
+    /// False where the config splits a topic by its fields, and the two leads are of different parts.
+    fn is_one_stream(&self, a: &Binding, b: &Binding) -> bool {
+        let catalog = &self.normal.catalog;
+        let part = |lead: &Binding| {
+            let has_field = |topic: &usize| {
+                catalog.topics[*topic]
+                    .variables
+                    .iter()
+                    .any(|&variable| lead.fields.contains(&catalog.variables[variable].name))
+            };
+            catalog.named(&lead.topic).find(has_field)
+        };
+        part(a).zip(part(b)).is_none_or(|(a, b)| a == b)
     }
 
     /// Whether the baseline can tell what the lead's first field should have been.

@@ -134,11 +134,8 @@ impl Oddity {
     }
 
     pub fn class(&self) -> Class {
-        Class {
-            topic: self.topic,
-            evidence: self.evidence(),
-            is_explained: self.is_explained,
-            mode: self.variable.zip(self.state()),
-        }
+        // A topic with many rare states takes one of them often.
+        let mode = self.variable.zip(self.state()).filter(|_| self.evidence() != Evidence::RareMode);
+        Class { topic: self.topic, evidence: self.evidence(), is_explained: self.is_explained, mode }
     }
 }

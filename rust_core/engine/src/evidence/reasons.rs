@@ -137,10 +137,14 @@ fn source(normal: &Normal, frame: &Frame, variable: usize, view: View) -> String
     let mut topics: Vec<_> =
         predictor.flat_map(|known| known.1.follows()).map(|input| normal.catalog.variables[input].topic).collect();
     topics.sort_by_key(|&input| (input == topic, input));
-    topics.dedup();
-    let names =
-        topics.into_iter().map(|input| if input == topic { "its own past" } else { frame.names[input] }.to_owned());
-    Some(list(names.collect())).filter(|names| !names.is_empty()).unwrap_or_else(|| "normal running".into())
+    let name = |input: usize| match frame.names[input] {
+        _ if input == topic => "its own past".to_owned(),
+        name if name == frame.names[topic] => "the other fields".to_owned(),
+        name => name.to_owned(),
+    };
+    let mut names: Vec<_> = topics.into_iter().map(name).collect();
+    names.dedup();
+    Some(list(names)).filter(|names| !names.is_empty()).unwrap_or_else(|| "normal running".into())
 }
 
 fn state(normal: &Normal, variable: usize, state: u8) -> String {

@@ -103,7 +103,7 @@ impl Subject<'_> {
                 && self.time_share(to) > 2.0 * self.time_share(from)
                 && self.entries(from) <= 2 * of + 2;
             let rare = self.oddity(visit.until_s, 0.0, Detail::Rare { from: Some(from), to, seen: of });
-            let strength = (rare.end_s - rare.start_s + LEEWAY_S).ln() - 2.0 * (of as f64 + 1.0).ln();
+            let strength = (rare.end_s - rare.start_s + LEEWAY_S).ln() - 2.0 * (of.max(1) as f64 + 1.0).ln();
             return (is_rare && !is_return && !is_ever_new).then_some(Oddity { strength, ..rare });
         }
         let (seen, chances) = cell.map(|cell| (cell.changes_to(to), of.min(cell.changes() + cell.others)))?;

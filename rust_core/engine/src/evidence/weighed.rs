@@ -23,6 +23,8 @@ const PRECEDENTS: usize = 3;
 
 /// The signals must hold this share of the odds for the cause to be called outside the software.
 const OUTSIDE: f64 = 0.7;
+/// And no decision more than this.
+const STILL_SUSPECT: f64 = 0.12;
 /// A departure this surprising counts as half of one that shows the baseline not to fit.
 const MISFIT: f64 = 100.0;
 
@@ -68,8 +70,9 @@ impl<'a> Weighed<'a> {
     }
 
     fn is_notable(&self, index: usize) -> bool {
-        // To a thin baseline, much of what has long been so is new.
-        let is_old = self.is_thin && self.verdict.case.candidates[index].lag > 1.0;
+        // What began before the window must be unheard of, and to a thin baseline much is.
+        let is_old = self.verdict.case.candidates[index].lag > 1.0
+            && (self.is_thin || self.model.all.count(self.told(index)) > 0);
         !is_old && (self.verdict.departures[index].surprise > NOTABLE || self.verdict.odds.shares[index] > 0.1)
     }
 
@@ -193,8 +196,13 @@ impl<'a> Weighed<'a> {
             }
         }
         reasons.extend(self.course(index));
+        let like = if self.told(index).evidence() == Evidence::RareMode {
+            "something as rare on this topic"
+        } else {
+            "a departure this strong"
+        };
         let (seen, held) = (
-            times(self.model.all.count(self.told(index)), "a departure this strong"),
+            times(self.model.all.count(self.told(index)), like),
             length(normal.catalog.topics[self.topic(index)].seconds),
         );
         reasons.push(format!("{held} of normal running {seen}."));
@@ -240,6 +248,11 @@ impl<'a> Weighed<'a> {
             (Part::Echo | Part::Reaction, Some(parent)) if self.topic(parent) == self.topic(index) => {
                 Some(format!("This topic had already departed {}.", before(start_s(parent))))
             }
+            (Part::Echo | Part::Reaction, Some(parent)) if start_s(parent) > start_s(index) => Some(format!(
+                "It follows from {}, which was seen to depart {}.",
+                name(parent),
+                later(start_s(parent) - start_s(index))
+            )),
             (Part::Echo | Part::Reaction, Some(parent)) => Some(format!(
                 "{} departed first, and this followed {}.",
                 name(parent),
@@ -261,11 +274,12 @@ impl<'a> Weighed<'a> {
         let shares = &self.verdict.odds.shares;
         let of_signals = || self.ranking.iter().copied().filter(|&index| self.role(index) == Role::Signal);
         let first = of_signals().next().filter(|_| of_signals().map(|index| shares[index]).sum::<f64>() > OUTSIDE)?;
+        if self.leads().first().is_some_and(|&lead| shares[lead] > STILL_SUSPECT) {
+            return None;
+        }
         let link = self.link(first);
-        let reason = format!(
-            "The cause seems to lie outside the software: a signal departed first, and no decision explains it. On {}: {}",
-            link.topic, link.reason
-        );
+        let reason =
+            format!("A signal departed first, and no decision explains it. On {}: {}", link.topic, link.reason);
         Some(refusal(RefusalKind::OutsideSoftware, reason))
     }
 }
