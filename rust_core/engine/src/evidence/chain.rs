@@ -21,6 +21,8 @@ const MEANWHILE: f64 = 2.5;
 const SIGNAL_SWITCHES: f64 = 5.0;
 const DECISION_SWITCHES: f64 = 0.8;
 const SWITCHES_AGAIN: f64 = 0.4;
+/// A mode departs while a mode that it is declared to follow is still off.
+const INPUT_STILL_ODD: f64 = 10.0;
 /// A decision jumps or halts at a moment of its own.
 const APART: f64 = 0.1;
 
@@ -74,7 +76,7 @@ pub fn link(normal: &Normal, graph: &Graph, departures: &mut [Departure], window
     for child in 0..departures.len() {
         let effect = &departures[child];
         // An echo is the error of a prediction, so a very rare one is less likely to be only that.
-        let own = effect.surprise.max(1.0).powf(0.3) * unexplained(effect);
+        let own = effect.surprise.clamp(1.0, 4.0 * SURE).powf(0.3) * unexplained(effect);
         let odds = departures[..child].iter().map(|cause| {
             let standing = cause.surprise.min(SURE) * unexplained(cause) * (1.0 - 0.5 * cause.echo());
             // A machine that waits stalls everywhere, also along ways that no graph names.
@@ -130,6 +132,7 @@ fn timing(normal: &Normal, parent: &Departure, child: &Departure, window_s: f64)
     }
     let odds = match (topics[effect.topic].role, effect.is_of_mode()) {
         _ if effect.is_explained || cause.topic == effect.topic => MEANWHILE,
+        (_, true) if is_declared && cause.is_of_mode() && after_end_s <= 0.0 => INPUT_STILL_ODD,
         (Role::Decision, true) => DECISION_SWITCHES,
         (Role::Decision, false) if effect.is_sudden => APART,
         (_, true) => SIGNAL_SWITCHES,

@@ -15,6 +15,7 @@ const MOST_DEPARTURES: usize = 300;
 const COMMON: f64 = 0.2;
 /// So does a stream's oddity of this strength: two messages just past the limit.
 const BLIP: f64 = 3.1;
+const FROZEN_ROWS: f64 = 12.0;
 /// A mode's usual change at an unusual time is weaker evidence than its rarity suggests.
 const OUT_OF_TURN: f64 = 0.2;
 
@@ -63,6 +64,10 @@ impl Departure {
 
 /// From 0 to 1: that it is more than noise, of which a stream has some in every window.
 pub fn substance(normal: &Normal, oddity: &Oddity) -> f64 {
+    if let Detail::Frozen { rows } = oddity.detail {
+        // A few equal values may be a limit that normal running never reached.
+        return (rows as f64 / FROZEN_ROWS).min(1.0);
+    }
     let is_streamed =
         matches!(oddity.detail, Detail::Value { .. }) && normal.catalog.topics[oddity.topic].period_s < 0.5;
     if is_streamed { 1.0 / (1.0 + (2.0 * (BLIP - oddity.strength)).exp()) } else { 1.0 }

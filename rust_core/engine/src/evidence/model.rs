@@ -94,7 +94,7 @@ impl Model {
         Some(model)
     }
 
-    pub(super) fn tally(&mut self, oddities: &[Vec<Oddity>], window_ns: i64, spread: Spread) {
+    fn tally(&mut self, oddities: &[Vec<Oddity>], window_ns: i64, spread: Spread) {
         [self.all, self.origins] = [(); 2].map(|()| Tally::over(&self.normal.catalog, self.topics()));
         oddities.iter().flatten().for_each(|oddity| self.all.add(oddity, 1.0));
         let departures = spread.map(oddities, |oddities| self.departures(oddities.clone(), words::seconds(window_ns)));
@@ -108,11 +108,11 @@ impl Model {
         Frame::new(&self.normal.catalog, stretch)
     }
 
-    pub(super) fn topics(&self) -> usize {
+    fn topics(&self) -> usize {
         self.normal.catalog.topics.iter().filter(|topic| !topic.variables.is_empty()).count().max(1)
     }
 
-    pub(super) fn oddities(&self, frame: &Frame) -> Vec<Oddity> {
+    fn oddities(&self, frame: &Frame) -> Vec<Oddity> {
         let found = KINDS.iter().flat_map(|kind| kind(&self.normal, frame));
         let mut oddities = found.filter(|oddity| self.without != Without::Evidence(oddity.evidence())).collect();
         seams::leave_out(&self.normal, frame, &mut oddities);
@@ -127,7 +127,7 @@ impl Model {
         departures
     }
 
-    pub(super) fn case(&self, stretch: &Stretch, oddities: Vec<Oddity>) -> (Vec<Departure>, Case) {
+    fn case(&self, stretch: &Stretch, oddities: Vec<Oddity>) -> (Vec<Departure>, Case) {
         let window_s = words::seconds(stretch.window_ns).max(1e-3);
         let departures = self.departures(oddities, window_s);
         let inputs = self.outcome_inputs.get(&stretch.rule).map_or(&[][..], Vec::as_slice);

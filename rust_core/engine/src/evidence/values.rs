@@ -150,7 +150,23 @@ fn runs(normal: &Normal, frame: &Frame, topic: usize, comparisons: &[Comparison]
             None => joined.push(oddity),
         }
     }
+    if let Some(last) = joined.last_mut().filter(|last| stays(frame, last)) {
+        last.end_s = 0.0;
+    }
     joined
+}
+
+/// Whether it is a wide jump that the next messages keep. A prediction soon takes it in, but it is still in force.
+fn stays(frame: &Frame, oddity: &Oddity) -> bool {
+    let (&Detail::Value { view: View::Next, row, expected, tolerance, .. }, Some(variable)) =
+        (&oddity.detail, oddity.variable)
+    else {
+        return false;
+    };
+    let (values, after) = (&frame.values[variable], frame.row_at(oddity.topic, oddity.end_s) + 1);
+    let jump = values[row] - expected;
+    jump.abs() >= JUMP / ODD * tolerance
+        && values.get(after).is_some_and(|later| (0.6..1.6).contains(&((later - expected) / jump)))
 }
 
 /// Whether one jump takes back another, so that the value was off all the time between them.

@@ -23,8 +23,8 @@ const PRECEDENTS: usize = 3;
 
 /// The signals must hold this share of the odds for the cause to be called outside the software.
 const OUTSIDE: f64 = 0.7;
-/// And no decision more than this.
-const STILL_SUSPECT: f64 = 0.12;
+/// And no decision that departed earlier more than this.
+const STILL_SUSPECT: f64 = 0.04;
 /// A departure this surprising counts as half of one that shows the baseline not to fit.
 const MISFIT: f64 = 100.0;
 
@@ -274,7 +274,7 @@ impl<'a> Weighed<'a> {
         let shares = &self.verdict.odds.shares;
         let of_signals = || self.ranking.iter().copied().filter(|&index| self.role(index) == Role::Signal);
         let first = of_signals().next().filter(|_| of_signals().map(|index| shares[index]).sum::<f64>() > OUTSIDE)?;
-        if self.leads().first().is_some_and(|&lead| shares[lead] > STILL_SUSPECT) {
+        if self.leads().into_iter().any(|lead| lead < first && shares[lead] > STILL_SUSPECT) {
             return None;
         }
         let link = self.link(first);

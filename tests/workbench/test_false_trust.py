@@ -1,0 +1,103 @@
+"""What looks odd and is no fault, and faults that a follower shows first."""
+
+import math
+import random
+
+import pytest
+
+import backtrail
+from backtrail.model.v1 import incident_pb2 as contract
+from scenes import config, decision, only, rule, run, seconds, stream, table, write
+
+END = 600
+FAILURE = [(END, "/a", {})]
+
+
+def noisy(topic, value, hz=10, seed=0, end=END):
+    chance = random.Random(seed)
+    return stream(topic, lambda now: {"v": value(now) + chance.gauss(0, 0.01)}, 0, end, hz)
+
+
+def evidence(incident):
+    return [lead.topic for lead in incident.bindings if lead.method == contract.METHOD_EVIDENCE and lead.score > 0.3]
+
+
+def test_a_hole_in_the_recording_is_blamed_on_no_topic():
+    scene = noisy("/cmd", math.sin, 20) + noisy("/limit", lambda _: 1, 2) + noisy("/speed", math.cos, 20, seed=1)
+    kept = [message for message in scene if not END - 3 < message[0] < END - 1.9]
+    incident = only(
+        run(kept + FAILURE, decision("/cmd") + decision("/limit") + table("signals", topic="/speed") + rule())
+    )
+    assert (evidence(incident), incident.refusal.kind) == ([], contract.REFUSAL_KIND_NEARNESS_ONLY)
+
+
+def test_a_fault_beside_a_hole_leads_and_is_not_trusted():
+    scene = noisy("/cmd", lambda now: 3 * (now >= END - 1), 20) + noisy("/speed", math.cos, 20, seed=1)
+    kept = [message for message in scene if not END - 4.5 < message[0] < END - 3.5]
+    incident = only(run(kept + FAILURE, decision("/cmd") + table("signals", topic="/speed") + rule()))
+    assert (evidence(incident), incident.status) == (["/cmd"], contract.STATUS_NEEDS_REVIEW)
+    assert any("Every stream is missing for 1 s" in caveat for caveat in incident.caveats)
+
+
+@pytest.mark.parametrize("turn", [math.tau, 360])
+def test_a_heading_that_wraps_for_the_first_time_is_no_jump(turn):
+    chance = random.Random(2)
+
+    def heading(now):
+        share = 0.5 + 0.001 * (now - END + 1) + chance.gauss(0, 0.00001)
+        return {"yaw": ((share + 0.5) % 1 - 0.5) * turn}
+
+    assert evidence(only(run(stream("/pose", heading, 0, END) + FAILURE, decision("/pose") + rule()))) == []
+
+
+def test_a_command_at_its_usual_limit_is_not_frozen():
+    chance = random.Random(3)
+    scene = stream("/cmd", lambda now: {"w": min(0.4, math.cos(now - END + 0.5) / 2 + chance.gauss(0, 0.01))}, 0, END)
+    assert evidence(only(run(scene + FAILURE, decision("/cmd") + rule()))) == []
+
+
+def test_an_input_that_is_reported_slowly_leads_the_follower_that_shows_it_first():
+    def limit(now):
+        return 0.8 + 0.1 * math.sin(now / 9) + (now >= END - 2.3)
+
+    scene = noisy("/cmd", limit, 20) + noisy("/limit", limit, 2, seed=1) + FAILURE
+    incident = only(run(scene, decision("/cmd", inputs=["/limit"]) + decision("/limit") + rule()))
+    assert (incident.bindings[0].topic, seconds(incident.bindings[0].time_ns)) == ("/limit", END - 2)
+
+
+def test_nothing_is_trusted_on_a_job_that_the_baseline_lacks(tmp_path):
+    def job(name, programme, odd_at):
+        scene = stream("/programme", {"name": programme}, 0, END, 1)
+        scene += stream("/tool", lambda now: {"name": "T7" if now >= odd_at else "T1"}, 0, END, 1)
+        return write(scene + FAILURE, tmp_path / name)
+
+    settings = config(decision("/programme") + decision("/tool") + rule())
+    pin = only(backtrail.attribute(job("normal.mcap", "P1", END), config=settings)).baseline.id
+    same, other = (
+        only(backtrail.attribute(job(f"{name}.mcap", name, END - 2), config=settings, baseline=pin, store=False))
+        for name in ("P1", "P2")
+    )
+    assert (same.status, other.status) == (contract.STATUS_TRUSTED, contract.STATUS_NEEDS_REVIEW)
+    assert any("unlike its baseline" in caveat for caveat in other.caveats)
+
+
+def test_each_rule_of_a_kind_follows_its_own_inputs():
+    scene = [*noisy("/left", lambda now: now >= END - 3), *noisy("/right", lambda now: now >= END - 2, seed=1)]
+    text = decision("/left") + decision("/right")
+    for side in ("left", "right"):
+        scene.append((END, f"/{side}_alarm", {}))
+        text += table("outcomes", topic=f"/{side}_alarm", outcome_kind="alarm", inputs=[f"/{side}"])
+    leads = {incident.outcome.topic: incident.bindings[0].topic for incident in run(scene, text).incidents}
+    assert leads == {"/left_alarm": "/left", "/right_alarm": "/right"}
+
+
+def test_a_step_that_never_fires_is_told_from_one_that_is_idle():
+    # The valve opens when the request ends, and shuts by itself: both are off while it waits, and while it idles.
+    chance, scene = random.Random(4), []
+    for start in range(0, 1200, 10):
+        scene += [(start, "/request", {"on": True}), (start + 2, "/request", {"on": False})]
+        opens = start + 2.2 + chance.random() / 10
+        scene += [(opens, "/valve", {"on": True}), (opens + 1, "/valve", {"on": False})] * (start < 1190)
+    text = table("signals", topic="/request") + decision("/valve", inputs=["/request"]) + rule()
+    lead = only(run([*scene, (1196, "/a", {})], text)).bindings[0]
+    assert (lead.topic, lead.evidence[0]) == ("/valve", contract.EVIDENCE_LATE)
