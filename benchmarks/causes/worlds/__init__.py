@@ -6,5 +6,6 @@ from causes.worlds.car import Car
 from causes.worlds.cell import Cell
 from causes.worlds.drone import Drone
 from causes.worlds.picker import Picker
+from causes.worlds.strider import Strider
 
-WORLDS: dict[str, World] = {world.name: world for world in (Aisle(), Picker(), Cell(), Drone(), Car())}
+WORLDS: dict[str, World] = {world.name: world for world in (Aisle(), Picker(), Cell(), Drone(), Car(), Strider())}
