@@ -151,7 +151,7 @@ def test_a_cause_minutes_before_its_failure_is_found_among_sparse_events():
 
 
 def test_a_topic_that_normal_running_never_has_is_a_lead_when_it_speaks():
-    scene = stream("/cmd", {"v": 1}, 0, 900, hz=2) + [(897, "/recovery", {"name": "spin"})] + failures(900)
+    scene = [*stream("/cmd", {"v": 1}, 0, 900, hz=2), (897, "/recovery", {"name": "spin"}), *failures(900)]
     lead = only(run(scene, decision("/cmd") + decision("/recovery") + rule())).bindings[0]
     assert (lead.topic, seconds(lead.time_ns), lead.evidence[0]) == ("/recovery", 897, contract.EVIDENCE_RARE_MODE)
     assert 'name was "spin"' in lead.reasons[0]
