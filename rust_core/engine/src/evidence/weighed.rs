@@ -22,7 +22,7 @@ const NOTABLE: f64 = 0.5;
 const PRECEDENTS: usize = 3;
 
 /// The signals must hold this share of the odds for the cause to be called outside the software.
-const OUTSIDE: f64 = 0.7;
+const OUTSIDE: f64 = 0.6;
 /// And no decision that departed earlier more than this.
 const STILL_SUSPECT: f64 = 0.04;
 /// A departure this surprising counts as half of one that shows the baseline not to fit.
@@ -203,7 +203,7 @@ impl<'a> Weighed<'a> {
         };
         let (seen, held) = (
             times(self.model.all.count(self.told(index)), like),
-            length(normal.catalog.topics[self.topic(index)].seconds),
+            length(normal.catalog.topics[self.topic(index)].seconds.round()),
         );
         reasons.push(format!("{held} of normal running {seen}."));
         let precedent = self
