@@ -7,10 +7,9 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable
 from contextlib import nullcontext
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from backtrail.cli import text
+from backtrail.cli import attribution_text, text
 from backtrail.cli.terminal import progress_bar, tell
 from backtrail.memory.account import duration, printable
 from backtrail.model.errors import UsageError
@@ -19,60 +18,12 @@ from backtrail.workbench.printing import json_line
 
 if TYPE_CHECKING:
     from backtrail.api.client import Client
-    from backtrail.workbench.attributing import Attribution
 
 _DONE, _CHECK_SAID_NO, _PART_LOST, _INTERRUPTED = 0, 1, 3, 130
-# More incidents than this are printed as a table.
-_MOST_IN_BRIEF = 20
-_MOST_WARNINGS = 30
 
 
 def _print(lines: Iterable[str]) -> None:
     sys.stdout.writelines(f"{line}\n" for line in lines)
-
-
-def _print_incidents(result: Attribution) -> None:
-    if len(result.incidents) > _MOST_IN_BRIEF:
-        return _print([*text.table(result.incidents), ""])
-    recording = None
-    for incident in result.incidents:
-        if len(result.recordings) > 1 and recording != incident.recording:
-            recording = incident.recording
-            print(f"{printable(text.near(recording))}:")
-        _print([*text.brief(incident), ""])
-    return None
-
-
-def _tell_findings(result: Attribution) -> None:
-    """A warning that many recordings share is given once."""
-    for note in result.notes:
-        tell("note", note)
-    places: dict[tuple[str, str], list[str]] = {}
-    for recording in result.recordings:
-        for finding in recording.findings:
-            places.setdefault((text.severity_word(finding.severity), finding.text), []).append(recording.path)
-    warnings = [key for key in places if key[0] == "warning"]
-    for label, finding_text in (*warnings[:_MOST_WARNINGS], *(key for key in places if key[0] != "warning")):
-        first, *others = places[label, finding_text]
-        is_clear = len(result.recordings) == 1 or (first in finding_text and not others)
-        place = text.near(first) + (f" and {text.count(len(others), 'other')}" if others else "")
-        tell(label, finding_text if is_clear else f"{place}: {finding_text}")
-    if len(warnings) > _MOST_WARNINGS:
-        tell("warning", f"{len(warnings) - _MOST_WARNINGS:,} more; `backtrail doctor` lists them all.")
-    for error in result.unread:
-        tell("not read", error)
-
-
-def _total(result: Attribution, is_stored: bool) -> str:
-    messages = text.count(sum(recording.messages for recording in result.recordings), "message")
-    length = duration(sum(recording.duration_ns for recording in result.recordings))
-    found = text.count(len(result.incidents), "incident")
-    found += f" ({result.added:,} new)" if is_stored and result.incidents else ""
-    found += f" and {text.count(len(result.successes), 'success')}" if result.successes else ""
-    lost = "" if result.complete else " Part of the input was lost."
-    which = "There was" if result.unsearched == len(result.recordings) else f"{result.unsearched:,} of them had"
-    blind = f" {which} no rule, so no failure could be found." if result.unsearched else ""
-    return f"{found} in {text.count(len(result.recordings), 'recording')} ({messages}, {length}).{lost}{blind}"
 
 
 def run_attribute(options: Namespace) -> int:
@@ -81,12 +32,12 @@ def run_attribute(options: Namespace) -> int:
     flags = {name: value for name, value in vars(options).items() if name not in ("command", "json")}
     with progress_bar("Reading") as progress:
         result = attribute(**flags, progress=progress)
-    _tell_findings(result)
+    attribution_text.tell_findings(result)
     if options.json:
         _print(map(json_line, result.incidents))
     else:
-        _print_incidents(result)
-    print(_total(result, options.store), file=sys.stderr if options.json else sys.stdout)
+        _print(attribution_text.incidents(result))
+    print(attribution_text.total(result, options.store), file=sys.stderr if options.json else sys.stdout)
     for written in filter(None, (options.out, options.report)):
         tell("wrote", written)
     return _DONE if result.complete else _PART_LOST
@@ -311,27 +262,7 @@ def run_demo(options: Namespace) -> int:
     from backtrail.workbench import demonstrating
 
     result = demonstrating.demo(workspace=options.workspace)
-    folder = Path(text.near(Path(result.recordings[0].path).parent))
-    workspace = f" --workspace {shlex.quote(options.workspace)}" if options.workspace else ""
-    print(
-        f"A simulated warehouse robot works two shifts. The first, {demonstrating.EARLIER}, is what normal looks like."
-    )
-    print("This is what went wrong on the second:\n")
-    _print_incidents(result)
-    _print(
-        [
-            _total(result, is_stored=True),
-            "A score orders leads and is no probability. A lead is trusted by its id, or on strong evidence.",
-            "",
-            f"Report:   {folder / demonstrating.REPORT}",
-            f"Clip:     {folder / demonstrating.CLIP} (the first incident; open it in Foxglove)",
-            f"Config:   {folder / demonstrating.CONFIG}",
-            f"Then try: backtrail show {result.incidents[0].id[: text.SHORT_ID]}{workspace}",
-            f"          backtrail view {result.incidents[0].id[: text.SHORT_ID]}{workspace}",
-            "          backtrail attribute YOUR-RECORDING",
-            f"          backtrail demo --live{workspace}",
-        ]
-    )
+    _print(attribution_text.demo(result, options.workspace))
     if options.view:
         from backtrail.cli.viewing import view
 

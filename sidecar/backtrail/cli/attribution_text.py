@@ -1,0 +1,87 @@
+"""What `attribute` and `demo` found, for a terminal."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from backtrail.cli import text
+from backtrail.cli.terminal import tell
+from backtrail.memory.account import duration, printable
+
+if TYPE_CHECKING:
+    from backtrail.workbench.attributing import Attribution
+
+# More incidents than this are printed as a table.
+_MOST_IN_BRIEF = 20
+_MOST_WARNINGS = 30
+
+
+def incidents(result: Attribution) -> Iterator[str]:
+    if len(result.incidents) > _MOST_IN_BRIEF:
+        yield from (*text.table(result.incidents), "")
+        return
+    recording = None
+    for incident in result.incidents:
+        if len(result.recordings) > 1 and recording != incident.recording:
+            recording = incident.recording
+            yield f"{printable(text.near(recording))}:"
+        yield from (*text.brief(incident), "")
+
+
+def tell_findings(result: Attribution) -> None:
+    """A warning that many recordings share is given once."""
+    for note in result.notes:
+        tell("note", note)
+    places: dict[tuple[str, str], list[str]] = {}
+    for recording in result.recordings:
+        for finding in recording.findings:
+            places.setdefault((text.severity_word(finding.severity), finding.text), []).append(recording.path)
+    warnings = [key for key in places if key[0] == "warning"]
+    for label, finding_text in (*warnings[:_MOST_WARNINGS], *(key for key in places if key[0] != "warning")):
+        first, *others = places[label, finding_text]
+        is_clear = len(result.recordings) == 1 or (first in finding_text and not others)
+        place = text.near(first) + (f" and {text.count(len(others), 'other')}" if others else "")
+        tell(label, finding_text if is_clear else f"{place}: {finding_text}")
+    if len(warnings) > _MOST_WARNINGS:
+        tell("warning", f"{len(warnings) - _MOST_WARNINGS:,} more; `backtrail doctor` lists them all.")
+    for error in result.unread:
+        tell("not read", error)
+
+
+def total(result: Attribution, is_stored: bool) -> str:
+    messages = text.count(sum(recording.messages for recording in result.recordings), "message")
+    length = duration(sum(recording.duration_ns for recording in result.recordings))
+    found = text.count(len(result.incidents), "incident")
+    found += f" ({result.added:,} new)" if is_stored and result.incidents else ""
+    found += f" and {text.count(len(result.successes), 'success')}" if result.successes else ""
+    lost = "" if result.complete else " Part of the input was lost."
+    which = "There was" if result.unsearched == len(result.recordings) else f"{result.unsearched:,} of them had"
+    blind = f" {which} no rule, so no failure could be found." if result.unsearched else ""
+    return f"{found} in {text.count(len(result.recordings), 'recording')} ({messages}, {length}).{lost}{blind}"
+
+
+def demo(result: Attribution, workspace: str | None) -> list[str]:
+    from backtrail.workbench.demonstrating import CLIP, CONFIG, EARLIER, REPORT
+
+    folder = Path(text.near(Path(result.recordings[0].path).parent))
+    flag = f" --workspace {shlex.quote(workspace)}" if workspace else ""
+    first = result.incidents[0].id[: text.SHORT_ID]
+    return [
+        f"A simulated warehouse robot works two shifts. The first, {EARLIER}, is what normal looks like.",
+        "This is what went wrong on the second:",
+        "",
+        *incidents(result),
+        total(result, is_stored=True),
+        "A score orders leads and is no probability. A lead is trusted by its id, or on strong evidence.",
+        "",
+        f"Report:   {folder / REPORT}",
+        f"Clip:     {folder / CLIP} (the first incident; open it in Foxglove)",
+        f"Config:   {folder / CONFIG}",
+        f"Then try: backtrail show {first}{flag}",
+        f"          backtrail view {first}{flag}",
+        "          backtrail attribute YOUR-RECORDING",
+        f"          backtrail demo --live{flag}",
+    ]
