@@ -83,3 +83,12 @@ def test_the_queue_has_the_doubtful_and_a_marked_fifth_of_the_trusted(command):
     out = command("review")[1]
     assert out.count("  spot check  ") == 50
     assert "2 in doubt, and 50 spot checks" in out
+
+
+def test_the_verdict_that_the_queue_suggests_works_on_an_incident_with_no_lead(command):
+    leadless = incident(0x1FF)
+    del leadless.bindings[:]
+    leadless.status = leadless.engine_status = Status.STATUS_UNATTRIBUTED
+    put(leadless)
+    flag = command("review")[1].partition(" (or see")[0].split()[-1]
+    assert command(f"review {leadless.id} {flag}")[0] == 0

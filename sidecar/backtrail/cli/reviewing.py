@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from backtrail.cli import text
 from backtrail.cli.terminal import tell
-from backtrail.memory import account, remarks
+from backtrail.memory import account, evidence, remarks
 from backtrail.model.errors import UsageError
 from backtrail.workbench import verdicts
 from backtrail.workbench.printing import json_line
@@ -75,7 +75,8 @@ def _queue(options: Namespace, client: Client | None) -> int:
         newest = waiting[-1].id[: text.SHORT_ID]
         doubtful = len(waiting) - spot_checks
         print(f"\n{doubtful:,} in doubt, and {text.count(spot_checks, 'spot check')} of trusted ones.")
-        print(f"Next: backtrail show {newest}, then backtrail review {newest} --confirm (or see --help)")
+        verdict = "--confirm" if evidence.blamed(waiting[-1])[0] else "--outside"
+        print(f"Next: backtrail show {newest}, then backtrail review {newest} {verdict} (or see --help)")
     return 0
 
 
