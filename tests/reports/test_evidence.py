@@ -11,8 +11,16 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import backtrail
-from backtrail.cli import incident_text, main, text
-from backtrail.model.v1.incident_pb2 import ROLE_DECISION, ROLE_SIGNAL, STATUS_CONFIRMED, Excerpt, Series
+from backtrail.cli import evidence_text, incident_text, main, text
+from backtrail.model.v1.incident_pb2 import (
+    PART_ORIGIN,
+    ROLE_DECISION,
+    ROLE_OUTCOME,
+    ROLE_SIGNAL,
+    STATUS_CONFIRMED,
+    Excerpt,
+    Series,
+)
 from backtrail.reports import plot, write_report
 from reviewed import explained
 from served import put, serving
@@ -90,6 +98,40 @@ def test_show_marks_where_a_field_left_its_range_here_and_through_a_sidecar(caps
         main(["show", incident.id, "--server", str(server.grpc_address)])
     assert capsys.readouterr().out == local
     assert backtrail.show(incident.id).chain == incident.chain
+
+
+def test_show_holds_a_state_between_its_changes_and_not_through_an_unknown():
+    nan = float("nan")
+    series = Series(offsets_s=[-9, -6, -4, -2, 0], values=[1, 1, 0, 0, 0], expected=[1, nan, 0, 1, 1])
+    actual, expected, marks = (
+        line[14:] for line in list(evidence_text.expectations(explained()[0], Excerpt(series=[series])))[2:5]
+    )
+    # A second is six columns.
+    assert actual == "█" * 12 + " " * 12 + "▁" * 24
+    assert expected == "█" * 12 + " " * 12 + "▁" * 12 + "█" * 12
+    assert marks == " " * 36 + "^" * 12
+
+
+def test_an_origin_outside_the_software_has_the_first_lane():
+    incident, excerpt = explained(outside=True)
+    (origin,) = (link.topic for link in incident.chain if link.part == PART_ORIGIN)
+    excerpt.series.sort(key=lambda series: series.topic == origin)
+    lanes = re.findall(r'"series (?:decision|signal)".*?"topic">([^<]*)', plot.inline(incident, excerpt))
+    assert lanes[0] == origin
+
+
+def test_a_rules_term_on_another_topic_carries_none_of_this_topics_leads():
+    def badges(field):
+        series = Series(topic="/plan", field=field, role=ROLE_OUTCOME, offsets_s=[0], values=[1])
+        return plot.inline(explained()[0], Excerpt(series=[series])).partition("\n")[0].count('class="badge"')
+
+    assert (badges("speed(/plan)"), badges("speed(/odom)")) == (1, 0)
+
+
+def test_a_mode_names_the_state_that_was_expected_only_while_it_differs():
+    series = Series(offsets_s=[-8, -6, -4, -2], values=[0, 0, 1, 1], expected=[0, 0, 0, 1], labels=["auto", "dry"])
+    drawn = plot.inline(explained()[0], Excerpt(series=[series]))
+    assert re.findall("<title>(.*?)</title>", drawn) == ["auto", "dry (expected auto)", "dry"]
 
 
 def test_the_band_lies_a_tolerance_on_each_side_of_the_expected_line():

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
 from backtrail.cli.text import wrapped
 from backtrail.memory import account, evidence
 from backtrail.memory.evidence import Comparison
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident, Series
-from backtrail.reports.lanes import axis_of
+from backtrail.reports.lanes import Axis, axis_of, is_stepped, samples_on
 
 _COLUMNS, _MOST_SERIES = 48, 4
 _LEVELS = "▁▂▃▄▅▆▇█"
@@ -55,6 +57,8 @@ def _strips(series: Series, samples: Sequence[Comparison], start_s: float) -> It
     worst: dict[int, Comparison] = {}
     for sample in sorted(samples, key=lambda sample: sample.gap):
         worst[min(int((1 - sample.offset_s / start_s) * _COLUMNS), _COLUMNS - 1)] = sample
+    if is_stepped(series, samples_on(Axis(start_s, 0.0), series)):
+        worst = _held(series, start_s) | worst
     # Halved, so that the range of huge values does not overflow.
     halves = [value / 2 for sample in worst.values() for value in (sample.actual, sample.expected)]
     low, extent = min(halves), max(halves) - min(halves) or 1.0
@@ -69,3 +73,11 @@ def _strips(series: Series, samples: Sequence[Comparison], start_s: float) -> It
     }
     for name, cells in rows.items():
         yield f"    {name:<10}{''.join(cells.get(column, ' ') for column in range(_COLUMNS))}".rstrip()
+
+
+def _held(series: Series, start_s: float) -> dict[int, Comparison]:
+    """The sample in force at each column's start. A state that is sent only on a change would else be a few dots."""
+    samples = list(map(Comparison, series.offsets_s, series.values, series.expected))
+    counts = {column: bisect_right(series.offsets_s, start_s * (1 - column / _COLUMNS)) for column in range(_COLUMNS)}
+    held = {column: samples[count - 1] for column, count in counts.items() if 0 < count <= len(samples)}
+    return {column: sample for column, sample in held.items() if all(map(math.isfinite, sample))}

@@ -20,6 +20,8 @@ class Band(NamedTuple):
     start_s: float
     end_s: float
     label: int
+    # The same as `label`, unless the baseline expected another.
+    expected: int
 
 
 @dataclass(frozen=True)
@@ -99,12 +101,15 @@ def bands_of(axis: Axis, series: Series, samples: list[Sample]) -> list[Band]:
     """A text series' stretches of one label."""
     bands: list[Band] = []
     ends = [*(sample.offset_s for sample in samples[1:]), axis.end_s]
+    expectations = dict(zip(series.offsets_s, series.expected, strict=False))
     for (start_s, value), end_s in zip(samples, ends, strict=False):
         if not 0 <= value < len(series.labels):
             continue
-        if bands and bands[-1].label == int(value) and bands[-1].end_s == start_s:
+        expected = expectations.get(start_s, value)
+        labels = int(value), int(expected if 0 <= expected < len(series.labels) else value)
+        if bands and (bands[-1].label, bands[-1].expected) == labels and bands[-1].end_s == start_s:
             start_s = bands.pop().start_s
-        bands.append(Band(start_s, end_s, int(value)))
+        bands.append(Band(start_s, end_s, *labels))
     return bands
 
 

@@ -10,7 +10,15 @@ from typing import NamedTuple
 
 from backtrail.memory import evidence
 from backtrail.memory.account import kind_word, printable, title
-from backtrail.model.v1.incident_pb2 import ROLE_DECISION, ROLE_OUTCOME, ROLE_SIGNAL, Excerpt, Incident, Series
+from backtrail.model.v1.incident_pb2 import (
+    PART_ORIGIN,
+    ROLE_DECISION,
+    ROLE_OUTCOME,
+    ROLE_SIGNAL,
+    Excerpt,
+    Incident,
+    Series,
+)
 from backtrail.reports import lanes, traces
 from backtrail.reports.lanes import Axis, Sample
 from backtrail.reports.plot_style import style
@@ -70,7 +78,12 @@ def _draw(incident: Incident, excerpt: Excerpt) -> tuple[str, int]:
     roles = {lead.topic: ROLE_DECISION for lead in incident.bindings} | {e.topic: e.role for e in incident.chain}
     bare = [Series(topic=topic, role=role) for topic, role in roles.items() if topic not in drawn]
     parts, y = [], _TOP + 8
-    for series in [*excerpt.series, *bare]:
+    # With no decision blamed, the finding is a signal, which would else come last.
+    origins = {link.topic for link in incident.chain if link.part == PART_ORIGIN and evidence.is_outside(incident)}
+    every = [*excerpt.series, *bare]
+    if origins:
+        every.sort(key=lambda each: (each.role != ROLE_OUTCOME, each.topic not in origins))
+    for series in every:
         lane, height = _lane(incident, axis, series)
         parts.append(f'<g class="series {_ROLES.get(series.role, "")}" transform="translate(0 {y})">{lane}</g>\n')
         y += height + _GAP
@@ -85,7 +98,8 @@ def _draw(incident: Incident, excerpt: Excerpt) -> tuple[str, int]:
 def _lane(incident: Incident, axis: Axis, series: Series) -> tuple[str, int]:
     samples = lanes.samples_on(axis, series)
     known = {value for _, value in samples if not math.isnan(value)}
-    leads = _leads_on(incident, axis, series.topic)
+    is_other_topics = _names_topic(series) and f"({series.topic})" not in series.field
+    leads = [] if is_other_topics else _leads_on(incident, axis, series.topic)
     top = _NAME + _BADGE_ROW * max((lead.row + 1 for lead in leads), default=0)
     height = _LANE if len(known) > 1 and not series.labels else _FLAT_LANE
     height = _EXPECTED_LANE if known and lanes.expected_on(axis, series) else height
@@ -107,10 +121,13 @@ def _lane(incident: Incident, axis: Axis, series: Series) -> tuple[str, int]:
     return "".join(parts), bottom
 
 
+def _names_topic(series: Series) -> bool:
+    """A rule's term such as speed(/odom) names its own topic, which need not be the rule's."""
+    return series.role == ROLE_OUTCOME and "(/" in series.field
+
+
 def _name(series: Series) -> str:
-    # A rule's term such as speed(/odom) names its own topic, which need not be the rule's.
-    names_topic = series.role == ROLE_OUTCOME and "(/" in series.field
-    topic, field = (series.field, "") if names_topic else (series.topic, series.field)
+    topic, field = (series.field, "") if _names_topic(series) else (series.topic, series.field)
     # The nested svg cuts off what does not fit.
     return (
         f'<svg width="97%" height="{_NAME}"><text class="name" y="14">'
@@ -164,6 +181,7 @@ def _bands(axis: Axis, series: Series, samples: list[Sample], top: int) -> Itera
     for band in lanes.bands_of(axis, series, samples):
         start, end = axis.share(band.start_s), axis.share(band.end_s)
         label = _text(series.labels[band.label]) or "(empty)"
+        label += f" (expected {_text(series.labels[band.expected])})" if band.expected != band.label else ""
         words = f'<text x="5" y="14">{label}</text>' if end - start > 0.03 else ""
         yield (
             f'<svg x="{start:.2%}" y="{top + 3}" width="{max(end - start, 0.002):.2%}" height="{_FLAT_LANE - 6}">'
