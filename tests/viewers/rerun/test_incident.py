@@ -82,6 +82,20 @@ def test_the_chain_and_what_was_expected_are_shown(demo):
     assert text.index("data was rare") < text.index("angular.z was -1.1") < text.rindex("linear.x was 0.2")
 
 
+def test_a_lead_that_names_no_field_gets_a_chart_which_reaches_back_before_the_clip(demo):
+    def edit(incident, excerpt):
+        del incident.chain[:], incident.bindings[1:], incident.bindings[0].fields[:]
+        kept = next(each for each in excerpt.series if each.topic == incident.bindings[0].topic)
+        kept.CopyFrom(pb.Series(topic=kept.topic, field=kept.field, offsets_s=[-90, 0], values=[7, 8], expected=[7, 9]))
+
+    saved, chart = draw(demo[1].id, edit, demo[0]), "/evidence/amcl_pose/pose.pose.position.y"
+    assert saved.contents.evidence[0].title.startswith("/amcl_pose")
+    first, *rest = saved.series(f"{chart}/actual")
+    assert first == (-90, 7)
+    assert max(value for _, value in rest) == pytest.approx(5.93, abs=0.02)
+    assert not saved.data.get(f"{chart}/upper")
+
+
 def test_no_decision_is_marked_as_the_finding_when_the_cause_is_outside_or_a_review_names_another():
     incident = pb.Incident(outcome={"time_ns": 90}, bindings=[{"topic": "/cmd", "time_ns": 70}])
     incident.refusal.kind = pb.REFUSAL_KIND_OUTSIDE_SOFTWARE

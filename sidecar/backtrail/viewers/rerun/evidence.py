@@ -25,6 +25,8 @@ from backtrail.viewers.rerun.marks import Mark, focus_of, marks_of, widened
 
 MAX_CHARTS, MAX_SAMPLES = 12, 1200
 _SPARSE = 12
+# The excerpt's offsets are 32-bit floats.
+_ROUNDING_NS = 1_000_000
 
 
 def draw(
@@ -34,8 +36,13 @@ def draw(
     canvas.contents.evidence = []
     for series in _ranked(incident, excerpt, marks):
         stored_ns = outcome_ns + np.rint(np.array(series.offsets_s, np.float64) * 1e9).astype(np.int64)
-        times_ns, values = _from_clip(series, topics, focus_ns) or (stored_ns, np.array(series.values))
-        if series.labels or not np.isfinite(values).any() or len(values) != len(times_ns):
+        if series.labels or len(series.values) != len(stored_ns):
+            continue
+        sent_ns, sent = _from_clip(series, topics, focus_ns) or (stored_ns[:0], np.empty(0))
+        # The window can start before the clip, or before the topic's first message in it.
+        is_earlier = stored_ns < (sent_ns[0] - _ROUNDING_NS if len(sent_ns) else np.iinfo(np.int64).max)
+        times_ns, values = np.r_[stored_ns[is_earlier], sent_ns], np.r_[np.array(series.values)[is_earlier], sent]
+        if not np.isfinite(values).any():
             continue
         name = printable(f"{series.topic}  {series.field}")
         entity = canvas.entity(root, series.topic, series.field)
@@ -44,9 +51,10 @@ def draw(
         first, last = np.searchsorted(times_ns, focus_ns)
         seen = values[max(first - 1, 0) : max(last, 1)]
         chart = Chart(name)
-        if len(seen) <= _SPARSE and topics:
+        # Only the clip tells messages apart: the excerpt also has a sample wherever the expected value changes.
+        if len(sent) and np.ptp(np.searchsorted(sent_ns, focus_ns)) < _SPARSE:
             canvas.always(f"{entity}/messages", rr.SeriesPoints(names="message", colors=colors.ACTUAL, marker_sizes=3))
-            canvas.over(times_ns, f"{entity}/messages", rr.Scalars.columns(scalars=values))
+            canvas.over(sent_ns, f"{entity}/messages", rr.Scalars.columns(scalars=sent))
             chart.marks.append(f"{entity}/messages")
         if is_held and topics and times_ns[-1] < focus_ns[1]:
             times_ns, values = np.append(times_ns, focus_ns[1]), np.append(values, values[-1])
@@ -54,19 +62,11 @@ def draw(
         if len(expected) == len(stored_ns) and np.isfinite(expected).any():
             reach = tolerance(series)
             chart.title += f"  (white: expected ± {reach:.2g})" if reach else "  (white: expected)"
-            for part, shift in (("upper", reach), ("lower", -reach)):
-                _line(
-                    canvas,
-                    chart,
-                    f"{entity}/{part}",
-                    "normal range",
-                    stored_ns,
-                    expected + shift,
-                    colors.TOLERANCE,
-                    1,
-                    is_held,
-                )
-                seen = np.append(seen, expected + shift)
+            edges = {"upper": expected + reach, "lower": expected - reach}
+            # With no tolerance they would only dim the expected line.
+            for part, edge in edges.items() if reach else ():
+                _line(canvas, chart, f"{entity}/{part}", "normal range", stored_ns, edge, colors.TOLERANCE, 1, is_held)
+            seen = np.concatenate([seen, *edges.values()])
             _line(canvas, chart, f"{entity}/expected", "expected", stored_ns, expected, colors.EXPECTED, 1.2, is_held)
         _line(canvas, chart, f"{entity}/actual", "actual", times_ns, values, colors.ACTUAL, 1.8, is_held)
         seen = seen[np.isfinite(seen)] if np.isfinite(seen).any() else values[np.isfinite(values)]
@@ -114,6 +114,9 @@ def _line(
 def _ranked(incident: Incident, excerpt: Excerpt, marks: Sequence[Mark]) -> list[Series]:
     """The first screen has room for about three of: two leads, what the rule saw, and what the robot measured."""
     stored = {(series.topic, series.field): series for series in excerpt.series}
+    # A topic that fell silent names no field, and any of its fields shows the silence.
+    fallbacks = {topic: [name] for topic, name in reversed(stored)}
+    marks = [each._replace(fields=each.fields or fallbacks.get(each.topic, [])) for each in marks]
     turns = zip_longest(*([(each.topic, name) for name in each.fields] for each in marks))
     of_leads = list(dict.fromkeys(key for turn in turns for key in turn if key))
     of_leads = [key for key in of_leads if key not in stored or not stored[key].labels]

@@ -25,7 +25,7 @@ _KEY = (
 def brief(incident: Incident, contents: Contents) -> str:
     """For the first screen."""
     lines = [*_opening(incident), *_chain(incident, _STEPS_IN_BRIEF)]
-    lines += [*_leads(incident, _LEADS_IN_BRIEF, 0 if incident.chain else 1), *_in_words(incident), *_remarks(incident)]
+    lines += [*_leads(incident, _LEADS_IN_BRIEF, 1), *_in_words(incident), *_remarks(incident)]
     if contents.skipped:
         names = [*map(code, list(contents.skipped)[:5]), *(["…"] if len(contents.skipped) > 5 else [])]
         lines.append(f"Not drawn: {', '.join(names)}. See Details.")
