@@ -82,16 +82,22 @@ export function curvesOf(axis: Axis, series: Series, samples: Sample[]): Curves 
   };
 }
 
-/** A text series' stretches of one label. */
+/** A text series' stretches of one label, each naming the one that was expected instead. */
 export function stretchesOf(axis: Axis, series: Series, samples: Sample[]) {
-  const changes = samples.filter(({ value }, index) => !Object.is(value, samples[index - 1]?.value));
-  return changes.flatMap(({ offset, value }, index) => {
-    const label = series.labels[value];
+  const labelled = samples.map(({ offset, value, expected }) => {
+    const [is, should] = [series.labels[value], series.labels[expected]];
+    const isOff = is != undefined && should != undefined && is !== should;
+    return { offset, value, label: isOff ? `${is} (expected ${should})` : is };
+  });
+  const changes = labelled.filter(({ label }, index) => label !== labelled[index - 1]?.label);
+  return changes.flatMap(({ offset, value, label }, index) => {
     return label == undefined ? [] : [{ start: offset, end: changes[index + 1]?.offset ?? axis.end, label, value }];
   });
 }
 
-/** The series of the fields that a lead's reasons name, most telling first. */
+/** The series of the fields that a lead's reasons name, most telling first. Any field shows a silence. */
 export function seriesOf(lead: Binding, all: Series[]): Series[] {
+  if (!lead.fields.length)
+    return all.filter((it) => it.topic === lead.topic && it.role === "ROLE_DECISION").slice(0, 1);
   return lead.fields.flatMap((field) => all.find((it) => it.topic === lead.topic && it.field === field) ?? []);
 }

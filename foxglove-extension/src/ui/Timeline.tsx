@@ -1,7 +1,7 @@
 import React, { useState } from "react";
 import { curvesOf, samplesOn, seriesOf } from "../incidents/curves";
 import { outcomeNs } from "../incidents/feed";
-import { isReported, kindWord, offset, printable, span, word } from "../incidents/words";
+import { isOutside, isReported, kindWord, offset, printable, span, word } from "../incidents/words";
 import { useCell, useSize } from "./hooks";
 import { Icon } from "./Icon";
 import { across, at, offsetUnder, Playhead, Stretches, Ticks } from "./marks";
@@ -31,7 +31,9 @@ export function Timeline(props: Props) {
   const decisions = decisionTopics(scene);
   const signals = incident.chain.filter(({ role }) => role === "ROLE_SIGNAL").map(({ topic }) => topic);
   const marked = new Set([...incident.bindings, ...incident.chain, ...incident.reviews].map(({ topic }) => topic));
-  const all = [...new Set([...decisions, ...signals])];
+  // With no decision blamed, the finding is a signal, which would else come last.
+  const origins = isOutside(incident) ? incident.chain.filter(({ part }) => part === "PART_ORIGIN") : [];
+  const all = [...new Set([...origins.map(({ topic }) => topic), ...decisions, ...signals])];
   const lanes = all.filter((topic, index) => isWhole || index < LANES || marked.has(topic));
   const notes = incident.notes.filter(({ time_ns = 0n }) => axis.holds(axis.offset(time_ns)));
   return (
@@ -130,15 +132,9 @@ function Lane({
   const departures = incident.chain.filter((it) => it.topic === topic);
   const own = scene.series.filter((it) => it.topic === topic && it.role !== "ROLE_OUTCOME");
   const series = (lead && seriesOf(lead, own)[0]) ?? own.find((it) => it.field === departures[0]?.field) ?? own[0];
-  const samples = series ? samplesOn(axis, series) : [];
-  const curves =
-    series &&
-    !series.labels.length &&
-    curvesOf(
-      axis,
-      series,
-      samples.map((it) => ({ ...it, expected: NaN })),
-    );
+  // A lane is too low for what was expected. The plots have it.
+  const samples = series ? samplesOn(axis, series).map((it) => ({ ...it, expected: NaN })) : [];
+  const curves = series && !series.labels.length && curvesOf(axis, series, samples);
   // A cause comes before its outcome.
   const between = (a: number, b: number): Span => ({
     topic,

@@ -45,6 +45,7 @@ export function Stretches({ axis, series, samples }: { axis: Axis; series: Serie
     <span
       key={index}
       className="stretch"
+      title={printable(label)}
       data-colour={value % LABEL_COLOURS}
       style={{ ...at(axis, start), width: `${axis.percent(end) - axis.percent(start)}%` }}
     >
