@@ -106,6 +106,13 @@ def test_no_decision_is_marked_as_the_finding_when_the_cause_is_outside_or_a_rev
     assert [(m.topic, m.label) for m in marks_of(incident) if m.color == colors.FIRST_LEAD] == [("/plan", "confirmed")]
 
 
+def test_the_engines_origin_is_not_the_finding_once_a_review_puts_the_cause_outside():
+    lead = {"topic": "/cmd", "time_ns": 70, "part": pb.PART_ORIGIN}
+    incident = pb.Incident(outcome={"time_ns": 90}, bindings=[lead], chain=[{**lead, "role": pb.ROLE_DECISION}])
+    incident.reviews.add(verdict=pb.STATUS_CONFIRMED, outside_software=True)
+    assert [mark.color for mark in marks_of(incident)] == [colors.OTHER_ORIGIN]
+
+
 def test_text_from_recordings_and_notes_stays_text():
     sly = "![a](http://a.invalid/a.png) <b>b</b> **c** [d](recording://d) `e` https://f.invalid &amp; | ~~g~~"
 

@@ -10,7 +10,14 @@ import rerun as rr
 
 from backtrail.memory import evidence
 from backtrail.memory.account import kind_word
-from backtrail.model.v1.incident_pb2 import PART_DECOY, PART_ORIGIN, PART_UNSPECIFIED, STATUS_CONFIRMED, Incident
+from backtrail.model.v1.incident_pb2 import (
+    PART_DECOY,
+    PART_ORIGIN,
+    PART_UNSPECIFIED,
+    ROLE_DECISION,
+    STATUS_CONFIRMED,
+    Incident,
+)
 from backtrail.viewers.rerun import colors
 from backtrail.viewers.rerun.canvas import Canvas
 from backtrail.viewers.rerun.colors import Color
@@ -52,7 +59,7 @@ def marks_of(incident: Incident) -> list[Mark]:
         mark = Mark(step.topic, fields, step.time_ns, max(step.time_ns, step.end_ns), label, color)
         mark = next((lead for lead in leads if lead.meets(mark) and lead.color == color), mark)
         (decoys if step.part == PART_DECOY else chain).append(mark)
-        origins += [mark] if step.part == PART_ORIGIN else []
+        origins += [mark] if step.part == PART_ORIGIN and step.role != ROLE_DECISION else []
     # When no decision is blamed, the origin in the signals is the finding.
     finding = origins[:1] if is_outside else leads[:1]
     marks: list[Mark] = []
