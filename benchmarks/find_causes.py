@@ -76,7 +76,7 @@ def attribute_calibrated(folder: Path, reviewed: Path) -> list[Row]:
 
 def print_table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """In Markdown, and aligned for a terminal."""
-    lines = [head, *([f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows)]
+    lines = [head, *([f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows)]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     for line in (head, ["-" * width for width in widths], *lines[1:]):
         print("|", " | ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)), "|")

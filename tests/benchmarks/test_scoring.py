@@ -62,4 +62,4 @@ def test_the_command_finds_every_failure_of_a_world_that_it_wrote(tmp_path, caps
     find_causes.main(["--worlds", "cell", "--runs", "3", "--alone", "--work", str(tmp_path)])
     rows = [[cell.strip() for cell in line.split("|")] for line in capsys.readouterr().out.splitlines()]
     assert rows[2][2] == "found"
-    assert rows[4][1:3] == ["Backtrail", "1.00"]
+    assert rows[4][1:3] == ["Backtrail", "1.000"]

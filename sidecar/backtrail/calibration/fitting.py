@@ -36,8 +36,9 @@ def _of_method(labels: Sequence[Label], max_error: float) -> tuple[Assessment, C
     if not assessment.more_for_curve:
         knots, probabilities = curves.fit(scores, right)
         curve = Curve(method=method, scores=knots, probabilities=probabilities, reviews=len(labels))
-        # The bound is on an average, in which many sure leads could carry some that are more likely wrong than right.
-        floor = min(knots[probabilities >= 0.5], default=1.0) if probabilities[0] < 0.5 else 0.0
+        # The bound is on an average, in which many sure leads could carry some doubtful ones.
+        least = max(0.5, 1 - 3 * max_error)
+        floor = min(knots[probabilities >= least], default=1.0) if probabilities[0] < least else 0.0
         bins, assessment.calibration_error = curves.reliability(curves.held_out(scores, right), right)
         score_bins, assessment.score_error = curves.reliability(scores, right)
         assessment.bins.extend(bins)
