@@ -53,7 +53,7 @@ def _change(said, rows):
 
 def _silence(said, rows):
     return any(
-        is_length(said["when"], ago) and is_length(said["length"], ago - later)
+        is_length(said["when"], ago) and is_length(said["length"] or said["when"], ago - later)
         for (ago, _), (later, _) in zip(rows, [*rows[1:], (0, None)], strict=True)
     )
 
@@ -78,7 +78,7 @@ def _stay(said, rows):
 FORMS = {
     _value: rf"\S+ was (?P<value>{VALUE}), {WHEN}, where (?P<expected>\S+) ± (?P<tolerance>\S+) was expected",
     _change: rf"\S+ went from (?P<old>{VALUE}) to (?P<new>{VALUE}), {WHEN}",
-    _silence: rf"No message came for (?P<length>{LENGTH}) from {WHEN}",
+    _silence: rf"(?:No message came for (?P<length>{LENGTH}) from|Its last message came) {WHEN}",
     _repeat: rf"\S+ repeated (?P<value>{VALUE}) for (?P<count>\d+) messages .* from {WHEN}",
     _stay: rf"\S+ stayed (?P<value>{VALUE}) for (?P<length>{LENGTH}).* within (?P<usual>{LENGTH}), .* out {WHEN}",
 }

@@ -21,6 +21,7 @@ use crate::{
 };
 
 pub const MOST_LEADS: usize = 10;
+pub const ONLY_STRONGEST: &str = "Only the strongest leads are kept";
 
 /// The recent past of a decision, a signal, or the fields that rules read on a topic.
 pub struct Track {
@@ -153,10 +154,7 @@ impl<'a> Past<'a> {
             }
         }
         if unlisted > 0 {
-            caveats.push(format!(
-                "Only the strongest leads are kept, which leaves out {}.",
-                words::count(unlisted, "weaker one")
-            ));
+            caveats.push(format!("{ONLY_STRONGEST}, which leaves out {}.", words::count(unlisted, "weaker one")));
         }
         caveats
     }

@@ -211,7 +211,7 @@ fn pace(gaps_s: Vec<f64>) -> (f64, bool, f64) {
     let is_steady =
         gaps_s.len() >= 16 && quantile(&gaps_s, 0.9) < 2.2 * period_s && quantile(&gaps_s, 0.25) > 0.4 * period_s;
     let longest_s = match gaps_s.len() {
-        _ if is_steady && period_s < 1.0 => (1.5 * quantile(&gaps_s, 0.98)).max(2.5 * period_s).max(0.08),
+        _ if is_steady && period_s < 1.0 => (1.5 * quantile(&gaps_s, 0.98)).max(1.7 * period_s).max(period_s + 0.08),
         _ if is_steady => 1.4 * quantile(&gaps_s, 0.95),
         40.. if period_s < 0.5 => (2.0 * quantile(&gaps_s, 0.98)).max(0.08),
         _ => f64::INFINITY,
@@ -240,8 +240,9 @@ fn states(fields: &[&TraceField], kind: FieldKind, streamed_rows: usize) -> Opti
     });
     let is_covered = counts.iter().map(|(_, count)| count).sum::<usize>() as f64 >= COVERED * runs as f64;
     // A coarse sensor has few values too, but flickers between them.
-    let flickers =
-        runs - fields.len() > streamed_rows / 5 && matches!(kind, FieldKind::Number | FieldKind::WholeNumber);
+    let flickers = counts.len() > 2
+        && runs - fields.len() > streamed_rows / 5
+        && matches!(kind, FieldKind::Number | FieldKind::WholeNumber);
     if is_covered && !flickers {
         Some(counts.into_iter().map(|(state, _)| state).collect())
     } else {

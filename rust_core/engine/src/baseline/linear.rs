@@ -158,10 +158,10 @@ mod tests {
             let target = (0..600).map(|row| truth(row) + error[row] + f64::from(row % 50 == 0) * 5.0).collect();
 
             let line = Design::new(columns.clone(), target).fit(&(0..columns.len()).collect::<Vec<_>>());
-            for row in 0..600 {
+            for (row, wanted) in (0..600).map(truth).enumerate() {
                 let found = line.intercept
                     + line.terms.iter().map(|&(column, weight)| weight * columns[column][row]).sum::<f64>();
-                assert!((found - truth(row)).abs() < 0.02, "seed {seed}, row {row}: {found} for {}", truth(row));
+                assert!((found - wanted).abs() < 0.02, "seed {seed}, row {row}: {found} for {wanted}");
             }
         }
     }

@@ -117,13 +117,14 @@ impl Predictor {
         for tree in &self.trees {
             expected.iter_mut().enumerate().for_each(|(row, expected)| *expected += tree.at(&columns, row));
         }
-        // When the inputs jump, the answer to them is only known roughly.
+        // When the inputs jump more than they usually do, the answer to them is only known roughly.
         let jump = |row: usize| {
             if row < 2 || !is_dense { 0.0 } else { (expected[row] - 2.0 * expected[row - 1] + expected[row - 2]).abs() }
         };
-        let spread = (0..expected.len())
-            .map(|row| (self.widening * self.spreads.at(&columns, row)).max(JUMP_ERROR * jump(row)))
-            .collect();
+        let usual_jump = 1.5 * size_at((0..expected.len()).map(jump), 0.9);
+        let spread =
+            |row: usize| (self.widening * self.spreads.at(&columns, row)).max(JUMP_ERROR * (jump(row) - usual_jump));
+        let spread = (0..expected.len()).map(spread).collect();
         Prediction { expected, spread }
     }
 }

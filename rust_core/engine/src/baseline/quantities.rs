@@ -8,11 +8,12 @@ use super::{
     frame::Frame,
     linear::Design,
     predictor::{Lesson, Predictor},
-    stats::{dot, moments, size_at, sorted},
+    stats::{dot, moments, quantile, size_at, sorted},
     tree::Binned,
 };
 
 const FEWEST_ROWS: usize = 20;
+const FEWEST_STRETCHES: usize = 10;
 /// The other rows show how far off a prediction is on what it has not seen, and so count toward what is usual.
 const LEARNED_SHARE: f64 = 0.7;
 const MOST_QUANTITY_INPUTS: usize = 12;
@@ -42,6 +43,8 @@ pub struct Quantity {
     pub rests: Vec<f64>,
     /// So many equal values in a row are frozen; none where repeats are usual.
     pub frozen_rows: Option<usize>,
+    /// Where it stays, if it keeps to a range that its inputs do not account for.
+    pub range: Option<(f64, f64)>,
     pub is_always_set: bool,
     /// Several of its messages come in each horizon.
     pub is_dense: bool,
@@ -255,8 +258,12 @@ fn quantity(
     let runs = || series().flat_map(|values| values.chunk_by(|a, b| a == b)).filter(|run| run[0] != 0.0);
     let stays = sorted(runs().filter(|run| run.len() > 1).map(|run| run[0]).collect());
     let usual_run = size_at(runs().map(|run| run.len() as f64), 0.98);
+    let spread = |wanted: View| views.iter().find(|view| view.0 == wanted).map(|view| view.1.spread);
+    let informed = spread(if is_dense { View::Ahead } else { View::Next });
+    let is_free = informed.zip(spread(View::Alone)).is_none_or(|(informed, alone)| informed > 0.8 * alone);
     Some(Quantity {
         variable,
+        range: range(series()).filter(|_| is_free),
         views,
         rests: stays.chunk_by(|a, b| a == b).filter(|same| same.len() > 1).map(|same| same[0]).collect(),
         frozen_rows: (is_dense && runs().count() >= 50).then_some(if usual_run <= 1.0 {
@@ -267,4 +274,15 @@ fn quantity(
         is_dense,
         is_always_set: set.len() as f64 > 0.99 * target.len() as f64,
     })
+}
+
+/// The extremes of most stretches. A position, whose stretches each cover little of the whole, has none.
+fn range<'a>(series: impl Iterator<Item = &'a Vec<f64>>) -> Option<(f64, f64)> {
+    let extremes = series.map(|values| {
+        values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &v| (low.min(v), high.max(v)))
+    });
+    let (lows, highs): (Vec<_>, Vec<_>) = extremes.filter(|(low, high)| low <= high).unzip();
+    let typical = size_at(lows.iter().zip(&highs).map(|(low, high)| high - low), 0.6);
+    let (count, low, high) = (lows.len(), quantile(&sorted(lows), 0.1), quantile(&sorted(highs), 0.85));
+    (count >= FEWEST_STRETCHES && high > low && typical >= 0.35 * (high - low)).then_some((low, high))
 }

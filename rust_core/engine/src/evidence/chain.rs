@@ -116,7 +116,8 @@ fn timing(normal: &Normal, parent: &Departure, child: &Departure, window_s: f64)
     if delay_s == 0.0 && !is_declared && !effect.is_explained && topics[effect.topic].role == topics[cause.topic].role {
         return 0.0;
     }
-    if effect.is_halt() {
+    // A field that stops while its topic is off has most likely met a limit.
+    if effect.is_halt() && !(cause.topic == effect.topic && after_end_s <= 0.0 && effect.variable.is_some()) {
         // A value that is off does not make another topic halt.
         let can_halt = parent.oddities.iter().any(|oddity| oddity.is_halt() || oddity.is_of_mode());
         return if can_halt && delay_s <= 2.0 * together_s { HALTS_TOO } else { APART * fading() };

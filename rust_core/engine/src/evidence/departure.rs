@@ -132,6 +132,8 @@ fn put_inputs_first(normal: &Normal, departures: &mut [Departure]) {
             let theirs = other.first();
             let periods = match theirs.detail {
                 Detail::Silence { .. } => return false,
+                // Doubt about the order must not move a cause into the software.
+                _ if normal.catalog.topics[theirs.topic].role == Role::Signal => return false,
                 Detail::Value { .. } if theirs.is_sudden && !ours.is_sudden => return false,
                 _ if is_prompt => 1.0,
                 _ => 2.5,

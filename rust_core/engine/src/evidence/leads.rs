@@ -2,7 +2,7 @@
 
 use super::{model::Model, plots, reasons::length, weighed::Weighed};
 use crate::{
-    attribution::{MOST_LEADS, refusal, share_credit, spans::names_a_choice},
+    attribution::{MOST_LEADS, ONLY_STRONGEST, refusal, share_credit, spans::names_a_choice},
     baseline::sample,
     contract::{BaselineSummary, Binding, Excerpt, Incident, Method, Part, Refusal, RefusalKind, Status, Stretch},
     words,
@@ -46,6 +46,8 @@ impl Model {
         } else {
             DOUBTED_SCORE
         };
+        // The spans that it counts rest on nearness, which now says little.
+        incident.caveats.retain(|caveat| is_thin || !caveat.starts_with(ONLY_STRONGEST));
         incident.caveats.extend(doubts.into_iter().filter(|_| !leads.is_empty()));
         bindings.iter_mut().for_each(|binding| binding.score *= cap);
         let left = if is_thin {

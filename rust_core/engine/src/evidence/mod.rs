@@ -9,6 +9,7 @@ mod model;
 mod oddity;
 mod odds;
 mod plots;
+mod ranges;
 mod rarity;
 mod reasons;
 mod seams;

@@ -1,13 +1,13 @@
 //! One way in which one topic was not normal. A new kind of evidence is a function added to [`KINDS`].
 
-use super::{switches, timing, values};
+use super::{ranges, switches, timing, values};
 use crate::{
     baseline::{Normal, frame::Frame, guards::Guard, quantities::View},
     contract::Evidence,
 };
 
-pub const KINDS: [fn(&Normal, &Frame) -> Vec<Oddity>; 5] =
-    [values::unexpected, timing::silences, timing::freezes, timing::events, switches::oddities];
+pub const KINDS: [fn(&Normal, &Frame) -> Vec<Oddity>; 6] =
+    [values::unexpected, ranges::excursions, timing::silences, timing::freezes, timing::events, switches::oddities];
 
 /// Times are a frame's.
 #[derive(Clone, Debug)]
@@ -35,6 +35,12 @@ pub enum Detail {
         tolerance: f64,
         is_ramp: bool,
         onset_s: f64,
+    },
+    /// Where it was furthest outside its usual range.
+    Beyond {
+        row: usize,
+        low: f64,
+        high: f64,
     },
     Silence {
         since_s: f64,
@@ -90,15 +96,18 @@ pub struct Class {
     pub topic: usize,
     evidence: Evidence,
     is_explained: bool,
+    is_beyond: bool,
     mode: Option<(usize, u8)>,
 }
 
 impl Oddity {
     pub fn evidence(&self) -> Evidence {
         match self.detail {
-            Detail::Value { .. } | Detail::OutOfTurn { .. } | Detail::Unprovoked { .. } | Detail::Early { .. } => {
-                Evidence::UnexpectedValue
-            }
+            Detail::Value { .. }
+            | Detail::Beyond { .. }
+            | Detail::OutOfTurn { .. }
+            | Detail::Unprovoked { .. }
+            | Detail::Early { .. } => Evidence::UnexpectedValue,
             Detail::Silence { .. } | Detail::Overdue { .. } => Evidence::Late,
             Detail::Frozen { .. } => Evidence::Frozen,
             Detail::Rare { .. } | Detail::Event => Evidence::RareMode,
@@ -136,6 +145,12 @@ impl Oddity {
     pub fn class(&self) -> Class {
         // A topic with many rare states takes one of them often.
         let mode = self.variable.zip(self.state()).filter(|_| self.evidence() != Evidence::RareMode);
-        Class { topic: self.topic, evidence: self.evidence(), is_explained: self.is_explained, mode }
+        Class {
+            topic: self.topic,
+            evidence: self.evidence(),
+            is_explained: self.is_explained,
+            is_beyond: matches!(self.detail, Detail::Beyond { .. }),
+            mode,
+        }
     }
 }

@@ -46,9 +46,8 @@ fn series(normal: &Normal, frame: &Frame, oddity: &Oddity, from_s: f64) -> Optio
         moments_s.dedup();
         let due = match oddity.detail {
             Detail::Overdue { to, .. } => Some(to),
-            Detail::OutOfTurn { from, .. } | Detail::Early { from, .. } | Detail::Rare { from: Some(from), .. } => {
-                Some(from)
-            }
+            Detail::OutOfTurn { from, .. } | Detail::Early { from, .. } => Some(from),
+            Detail::Rare { from: Some(from), .. } if from == 0 || variable.states.len() <= 2 => Some(from),
             Detail::Unprovoked { guard, .. } => Some(guard.from),
             _ => None,
         };
@@ -81,6 +80,9 @@ fn series(normal: &Normal, frame: &Frame, oddity: &Oddity, from_s: f64) -> Optio
             let after = row + 1..frame.row_at(topic, times_s[row] + horizon_s).max(row) + 1;
             expected[after.clone()].copy_from_slice(&ahead[after]);
         }
+    }
+    if let Detail::Beyond { row, low, high } = oddity.detail {
+        (expected, named, series.tolerance) = (vec![(low + high) / 2.0; values.len()], Some(row), (high - low) / 2.0);
     }
     let mut kept: Vec<_> = named.into_iter().chain([rows.start, rows.end - 1]).collect();
     for bucket in rows.clone().collect::<Vec<_>>().chunks(rows.len().div_ceil(BUCKETS)) {

@@ -40,6 +40,13 @@ pub fn sentence(normal: &Normal, frame: &Frame, oddity: &Oddity) -> String {
         let Detail::Silence { since_s } = oddity.detail else {
             return format!("A message came {when}{}; this topic hardly ever has one.", contents(frame, oddity));
         };
+        if oddity.end_s == 0.0 {
+            return format!(
+                "Its last message came {}; one usually comes every {}.",
+                before(since_s),
+                length(topic.period_s)
+            );
+        }
         let (silence, period) = (length(oddity.end_s - since_s), length(topic.period_s));
         return format!("No message came for {silence} from {}; one usually comes every {period}.", before(since_s));
     };
@@ -59,6 +66,10 @@ pub fn sentence(normal: &Normal, frame: &Frame, oddity: &Oddity) -> String {
             format!("{name} was {}, {}, where {expected} was expected from {source}.{span}", at(row), before(time_s))
         }
         Detail::Silence { .. } | Detail::Event => String::new(),
+        &Detail::Beyond { row, low, high } => {
+            let (time, low, high) = (before(frame.times_s[oddity.topic][row]), words::number(low), words::number(high));
+            format!("{name} reached {}, {time}; it usually stays between {low} and {high}.", at(row))
+        }
         Detail::Frozen { rows } => {
             format!("{name} repeated {now} for {rows} messages ({lasted}) from {when}; it usually keeps moving.")
         }

@@ -125,6 +125,7 @@ impl<'a> Weighed<'a> {
             let is_new = effects.iter().chain([&origin]).all(|&known| self.topic(known) != self.topic(index));
             effects.extend((is_new && self.upstream(index).any(|earlier| earlier == origin)).then_some(index));
         }
+        effects.sort_by(|&a, &b| self.start_s(a).total_cmp(&self.start_s(b)));
         effects
     }
 
@@ -215,7 +216,7 @@ impl<'a> Weighed<'a> {
         {
             evidence.push(Evidence::PrecedesFailures.into());
             reasons.push(format!(
-                "The like came about as long before {alike} others of the baseline's {of} failures of this kind."
+                "Of {of} failures of this kind in the baseline, {alike} others had such a departure at about this time."
             ));
         }
         let span_s = departure.first().start_s..=departure.end_s;

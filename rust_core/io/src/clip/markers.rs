@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use backtrail_engine::{
-    contract::Incident,
+    contract::{Incident, RefusalKind},
     message::{Channel, SECOND_NS},
 };
 use serde_json::{Value, json};
@@ -31,7 +31,10 @@ struct Mark {
 /// In time order. Where the robot was before `start_ns` is not known.
 fn marks(incident: &Incident, start_ns: i64) -> Vec<Mark> {
     let mark = |rank, time_ns, label| Mark { id: format!("{}/{rank}", incident.id), time_ns, label, rank };
-    let leads = incident.bindings.iter().take(SHOWN).zip(1..);
+    // A marker on the map reads as blame.
+    let is_outside = incident.refusal.as_ref().is_some_and(|refusal| refusal.kind() == RefusalKind::OutsideSoftware);
+    let least = incident.bindings.first().map_or(0.0, |first| 0.1 * first.score);
+    let leads = incident.bindings.iter().take(SHOWN).zip(1..).filter(|(lead, _)| !is_outside && lead.score >= least);
     let leads = leads.map(|(lead, rank)| mark(rank, lead.time_ns, format!("Lead {rank}: {}", lead.topic)));
     let failure =
         incident.outcome.iter().map(|it| mark(0, it.time_ns, format!("Failure: {}", it.kind.replace('_', " "))));

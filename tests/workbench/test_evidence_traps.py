@@ -1,4 +1,4 @@
-"""What looks odd and is no fault, and faults that a follower shows first."""
+"""What looks odd and is no fault, and faults that are easy to miss or to pin on a follower."""
 
 import math
 import random
@@ -101,3 +101,37 @@ def test_a_step_that_never_fires_is_told_from_one_that_is_idle():
     text = table("signals", topic="/request") + decision("/valve", inputs=["/request"]) + rule()
     lead = only(run([*scene, (1196, "/a", {})], text)).bindings[0]
     assert (lead.topic, lead.evidence[0]) == ("/valve", contract.EVIDENCE_LATE)
+
+
+def first_lead(scene, text):
+    lead = only(run(scene + FAILURE, text + rule())).bindings[0]
+    assert lead.method == contract.METHOD_EVIDENCE
+    return lead
+
+
+def test_a_setting_that_leaves_its_range_by_ordinary_steps_is_a_lead():
+    chance, speed, scene = random.Random(5), 0.5, []
+    for tick in range(END * 5):
+        if tick % 20 == 0:
+            wish = chance.uniform(0.3, 0.8)
+        speed += max(-0.2, min(0.2, (2.0 if tick >= (END - 3) * 5 else wish) - speed))
+        scene.append((tick / 5, "/speed", {"v": speed}))
+    reasons = first_lead(scene, decision("/speed")).reasons
+    assert any(reason.startswith("v reached 2, ") for reason in reasons)
+
+
+def test_an_offset_shows_on_a_value_that_alternates():
+    lead = first_lead(noisy("/step", lambda now: (-1) ** round(4 * now) + 0.3 * (now >= END - 1), 4), decision("/step"))
+    assert seconds(lead.time_ns) == END - 1
+
+
+def test_one_skipped_message_of_a_slow_and_regular_topic_is_late():
+    scene = [message for message in noisy("/step", math.sin, 2) if message[0] != END - 1.5]
+    lead = first_lead(scene, decision("/step"))
+    assert (seconds(lead.time_ns), lead.evidence[0]) == (END - 1.5, contract.EVIDENCE_LATE)
+
+
+def test_a_fast_toggle_that_overstays_is_late():
+    scene = [(tick / 2 + 0.4 * (tick >= 2 * END - 3), "/stance", {"foot": tick % 2}) for tick in range(2 * END)]
+    lead = first_lead(scene, decision("/stance"))
+    assert (seconds(lead.time_ns), lead.evidence[0]) == (END - 1.5, contract.EVIDENCE_LATE)
