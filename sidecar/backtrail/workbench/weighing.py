@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from backtrail.store import Store
 
 # How many numbers of failures' windows wait for the baseline. Recordings that do not fit are read a second time.
-WINDOW_ROOM = 4_000_000
+WINDOW_ROOM = 2_500_000
 THREADS = min(os.cpu_count() or 1, 8)
 
 
