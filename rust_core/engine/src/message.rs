@@ -40,3 +40,12 @@ pub enum Clock {
     LogTime,
     PublishTime,
 }
+
+/// A topic's name without its leading slash, which configs and formats differ on.
+pub fn bare_topic(name: &str) -> &str {
+    name.trim_start_matches('/')
+}
+
+pub fn same_topic(first: &str, second: &str) -> bool {
+    bare_topic(first) == bare_topic(second)
+}

@@ -9,6 +9,7 @@ use super::{
 use crate::{
     config::Config,
     contract::{FieldKind, Role, Stretch, Trace, TraceField},
+    message::bare_topic,
     words,
 };
 
@@ -117,7 +118,7 @@ impl Catalog {
     pub fn new(config: &Config, normal: &[&Stretch]) -> Self {
         let mut catalog = Self { topics: Vec::new(), variables: Vec::new(), by_name: HashMap::new() };
         for (index, stream) in config.streams.iter().enumerate() {
-            let name = bare(&config.wanted.topics[stream.topic].name).to_owned();
+            let name = bare_topic(&config.wanted.topics[stream.topic].name).to_owned();
             catalog.by_name.entry(name).or_default().push((index, selection(&stream.fields)));
         }
         let mut seen: Vec<_> = config.streams.iter().map(|_| Seen::default()).collect();
@@ -171,11 +172,11 @@ impl Catalog {
 
     /// Several, where the config splits a topic by its fields.
     pub fn named(&self, name: &str) -> impl Iterator<Item = usize> + use<'_> {
-        self.by_name.get(bare(name)).into_iter().flatten().map(|known| known.0)
+        self.by_name.get(bare_topic(name)).into_iter().flatten().map(|known| known.0)
     }
 
     pub fn topic_of(&self, trace: &Trace) -> Option<usize> {
-        self.by_name.get(bare(&trace.topic))?.iter().find(|known| known.1 == trace.selection).map(|known| known.0)
+        self.by_name.get(bare_topic(&trace.topic))?.iter().find(|known| known.1 == trace.selection).map(|known| known.0)
     }
 
     pub fn quantities(&self, topic: usize) -> impl Iterator<Item = usize> {
@@ -196,10 +197,6 @@ impl Catalog {
 /// Each stretch of equal values.
 pub fn runs(field: &TraceField) -> impl Iterator<Item = &[f64]> {
     field.values.chunk_by(|a, b| a.to_bits() == b.to_bits())
-}
-
-fn bare(topic: &str) -> &str {
-    topic.trim_start_matches('/')
 }
 
 /// The period, whether it is steady, and the longest usual gap.

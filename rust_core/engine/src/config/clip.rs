@@ -1,6 +1,7 @@
 //! The `[clip]` table: the window, and what the ring keeps.
 
 use super::{ConfigError, owned, table::Table};
+use crate::message::same_topic;
 use crate::{message::SECOND_NS, words};
 
 const LEAST_MEMORY_BYTES: u64 = 100_000;
@@ -24,10 +25,6 @@ pub struct Limit {
 }
 
 const NO_LIMIT: Limit = Limit { period_ns: 0, max_bytes: u64::MAX };
-
-fn same(first: &str, second: &str) -> bool {
-    first.trim_start_matches('/') == second.trim_start_matches('/')
-}
 
 impl Default for ClipSettings {
     fn default() -> Self {
@@ -62,7 +59,7 @@ impl ClipSettings {
 
     /// `topics` does not narrow out what is latched or is Backtrail's own; `exclude` does.
     pub fn keeps(&self, topic: &str, is_latched: bool) -> bool {
-        let listed = |topics: &[String]| topics.iter().any(|name| same(name, topic));
+        let listed = |topics: &[String]| topics.iter().any(|name| same_topic(name, topic));
         let is_wanted =
             self.topics.is_empty() || is_latched || topic.starts_with("/backtrail/") || listed(&self.topics);
         is_wanted && !listed(&self.exclude)
@@ -71,7 +68,7 @@ impl ClipSettings {
     /// A sentence for each topic named here that is not among `known`, and so is probably misspelt.
     pub fn unknown_topics(&self, known: &[&str]) -> Vec<String> {
         let named = self.topics.iter().chain(&self.exclude).chain(self.limits.iter().map(|(name, _)| name));
-        let unknown = named.filter(|name| !known.iter().any(|topic| same(topic, name)));
+        let unknown = named.filter(|name| !known.iter().any(|topic| same_topic(topic, name)));
         let sentences = unknown.filter_map(|name| {
             let nearest = words::nearest(name, known.iter().copied())?;
             Some(format!("[clip] names {name}, and there is no such topic. The nearest is {nearest}."))
@@ -80,7 +77,7 @@ impl ClipSettings {
     }
 
     pub fn limit(&self, topic: &str) -> Limit {
-        self.limits.iter().find(|(name, _)| same(name, topic)).map_or(NO_LIMIT, |(_, limit)| *limit)
+        self.limits.iter().find(|(name, _)| same_topic(name, topic)).map_or(NO_LIMIT, |(_, limit)| *limit)
     }
 }
 
@@ -88,7 +85,7 @@ fn limits(tables: &[Table]) -> Result<Vec<(String, Limit)>, ConfigError> {
     let mut limits: Vec<(String, Limit)> = Vec::new();
     for table in tables {
         let (topic, limit) = limit(table)?;
-        if limits.iter().any(|(known, _)| same(known, &topic)) {
+        if limits.iter().any(|(known, _)| same_topic(known, &topic)) {
             return Err(table.error("topic", "this topic has a limit already; put `max_rate` and `max_size` in one"));
         }
         limits.push((topic, limit));

@@ -11,7 +11,7 @@ use crate::{
     baseline::{Sample, capture, sample},
     contract::{Excerpt, Incident, Outcome, Stretch},
     message::SECOND_NS,
-    rules::{eval::Scope, is_failure, trigger::NEVER},
+    rules::{is_failure, trigger::NEVER},
 };
 
 /// A shorter piece between failures is not worth keeping.
@@ -85,11 +85,7 @@ impl Engine {
         let Some(mut learning) = self.learning.take_if(|learning| learning.due_ns() < now_ns || now_ns == NEVER) else {
             return;
         };
-        let scope = Scope { topics: &self.topics, now_ns };
-        let watched =
-            self.config.rules.iter().zip(&self.watches).filter(|(rule, _)| is_failure(&rule.kind) && !rule.each);
-        let standing = watched
-            .filter_map(|(rule, watch)| Some(watch.trigger.standing(rule, &scope)? - rule.window_ns..=NEVER - 1));
+        let standing = self.standing(now_ns).filter(|(rule, _)| !rule.each).map(|(_, stretch)| stretch);
         let tainted: Vec<_> = learning.tainted.iter().cloned().chain(standing).collect();
         while let Some(done_ns) = learning.done_ns.filter(|_| learning.due_ns() < now_ns) {
             let end_ns = learning.tile_end_ns(done_ns);

@@ -4,7 +4,7 @@ use super::{Engine, Event};
 use crate::{
     attribution::coverage::{self, Pulse, Stretch},
     contract::{OUTCOMES_TOPIC, Outcome, Success},
-    rules::{eval::Scope, is_failure, trigger::NEVER},
+    rules::{Rule, eval::Scope, is_failure, trigger::NEVER},
 };
 
 struct Heart {
@@ -72,15 +72,21 @@ impl Engine {
         self.due_ns = self.due_ns.min(self.successes.due_ns());
     }
 
+    /// Each failure whose condition still holds, from the start of its window on.
+    pub(super) fn standing(&self, now_ns: i64) -> impl Iterator<Item = (&Rule, Stretch)> {
+        let scope = Scope { topics: &self.topics, now_ns };
+        let failures = self.config.rules.iter().zip(&self.watches).filter(|(rule, _)| is_failure(&rule.kind));
+        failures.filter_map(move |(rule, watch)| {
+            Some((rule, watch.trigger.standing(rule, &scope)? - rule.window_ns..=NEVER - 1))
+        })
+    }
+
     pub(super) fn release_successes(&mut self, now_ns: i64) {
         if self.successes.due_ns() >= now_ns && now_ns != NEVER {
             return;
         }
         let ripe_ns = now_ns - self.successes.look_back_ns;
-        let scope = Scope { topics: &self.topics, now_ns };
-        let standing = self.config.rules.iter().zip(&self.watches).filter(|(rule, _)| is_failure(&rule.kind));
-        let standing = standing
-            .filter_map(|(rule, watch)| Some(watch.trigger.standing(rule, &scope)? - rule.window_ns..=NEVER - 1));
+        let standing = self.standing(now_ns).map(|(_, stretch)| stretch);
         let tainted: Vec<_> = self.successes.tainted.iter().cloned().chain(standing).collect();
 
         for mut success in self.successes.held.extract_if(.., |success| end_ns(success) < ripe_ns) {

@@ -81,7 +81,7 @@ impl Model {
 
         if without != Without::Evidence(Evidence::PrecedesFailures) {
             let failures: Vec<_> = sample.failures().collect();
-            let cases = spread.map(&failures, |stretch| model.case(stretch, model.oddities(&model.frame(stretch))).1);
+            let cases = spread.map(&failures, |stretch| model.case(&model.frame(stretch)).1);
             let mut by_kind = BTreeMap::<_, Vec<_>>::new();
             failures
                 .iter()
@@ -127,9 +127,10 @@ impl Model {
         departures
     }
 
-    fn case(&self, stretch: &Stretch, oddities: Vec<Oddity>) -> (Vec<Departure>, Case) {
+    fn case(&self, frame: &Frame) -> (Vec<Departure>, Case) {
+        let stretch = frame.stretch;
         let window_s = words::seconds(stretch.window_ns).max(1e-3);
-        let departures = self.departures(oddities, window_s);
+        let departures = self.departures(self.oddities(frame), window_s);
         let inputs = self.outcome_inputs.get(&stretch.rule).map_or(&[][..], Vec::as_slice);
         let candidates = departures.iter().map(|departure| {
             let leads_there = |graph: &Graph| inputs.iter().any(|&input| graph.reaches(departure.first().topic, input));
@@ -149,7 +150,7 @@ impl Model {
     }
 
     pub(super) fn weigh(&self, frame: &Frame) -> Verdict {
-        let (departures, case) = self.case(frame.stretch, self.oddities(frame));
+        let (departures, case) = self.case(frame);
         let odds = self.precedent(frame).unwrap_or(&Precedent::default()).weigh(&case, self.topics());
         Verdict { departures, case, odds }
     }

@@ -2,6 +2,7 @@
 
 use crate::{
     decode::{Kind, Layout},
+    message::same_topic,
     path::{Path, Step},
     words,
 };
@@ -56,7 +57,7 @@ pub struct Wanted {
 impl Wanted {
     /// The leading slash is optional, as some recorders leave it out.
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.topics.iter().position(|topic| topic.name.trim_start_matches('/') == name.trim_start_matches('/'))
+        self.topics.iter().position(|topic| same_topic(&topic.name, name))
     }
 
     pub fn topic(&mut self, name: &str, line: usize) -> usize {

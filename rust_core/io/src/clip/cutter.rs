@@ -8,7 +8,7 @@ use std::path::Path;
 
 use backtrail_engine::config::ClipSettings;
 use backtrail_engine::contract::{Finding, FindingKind, OUTCOMES_TOPIC, ReportedOutcome, Severity};
-use backtrail_engine::message::{Channel, Clock, Message};
+use backtrail_engine::message::{Channel, Clock, Message, same_topic};
 use backtrail_engine::words::count;
 use prost::Message as _;
 
@@ -265,7 +265,7 @@ impl Sink for Cutter<'_> {
         let (topic, is_latched) = (&channel.topic, is_latched(channel));
         let is_chosen = self.window.settings.keeps(topic, is_latched);
         // The leading slash is optional, as everywhere in a config.
-        let is_named = |name: &String| name.trim_start_matches('/') == topic.trim_start_matches('/');
+        let is_named = |name: &String| same_topic(name, topic);
         let keeps = match is_latched {
             _ if !is_chosen => Keeps::Nothing,
             true if topic.ends_with("tf_static") => Keeps::Distinct,
