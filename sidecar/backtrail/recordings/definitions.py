@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from backtrail.model.errors import ConfigError
-from backtrail.recordings import ros_types
+from backtrail.recordings import layouts, ros_types
 from backtrail.recordings.pieces import Channel
 from backtrail.recordings.ros_types import GENERATED_SUFFIX, RosType, Types
 
@@ -23,7 +23,10 @@ _NAME = re.compile(r"\w+/\w+", re.ASCII)
 
 
 class Definitions:
-    """Each type comes from the first that has it: the recording, `folders`, AMENT_PREFIX_PATH, the standard types."""
+    """Each type comes from the first that has it.
+
+    They are the recording, `folders`, AMENT_PREFIX_PATH, the standard types, and the bundled layouts.
+    """
 
     def __init__(self, folders: Sequence[Path]) -> None:
         for folder in folders:
@@ -59,6 +62,7 @@ class Definitions:
         ros1 = channel.message_encoding == "ros1"
         distro = "noetic" if ros1 else channel.metadata.get("ros_distro", "").lower().replace("noetic", "")
         carried = _carried(root, channel)
+        bundled = {} if ros1 else layouts.bundled(root, channel.topic, channel.metadata.get(layouts.FITTING_KEY))
         types, missing, wanted = Types(), [], [root]
         for name in wanted:
             found = (
@@ -66,6 +70,7 @@ class Definitions:
                 or self._from_folders(name)
                 or (None if ros1 else self._from_ament(name))
                 or ros_types.standard(name, distro)
+                or bundled.get(name)
             )
             if found is None:
                 missing.append(name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import stat
 import sys
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
 from pathlib import Path
 
 from backtrail.model.errors import InputError
@@ -63,13 +63,13 @@ def is_zstd(path: Path) -> bool:
         return file.read(len(ZSTD)) == ZSTD
 
 
-def open_zstd(path: Path) -> tuple[BufferedIOBase, tuple[type[Exception], ...]]:
+def open_zstd(file: Path | BytesIO) -> tuple[BufferedIOBase, tuple[type[Exception], ...]]:
     """The unpacked stream, and the errors with which it reports damage."""
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
-    return zstd.ZstdFile(path), (EOFError, zstd.ZstdError)
+    return zstd.ZstdFile(file), (EOFError, zstd.ZstdError)
 
 
 def foreign(first: bytes) -> str | None:

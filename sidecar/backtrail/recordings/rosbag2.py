@@ -13,6 +13,7 @@ from backtrail.model.errors import InputError
 from backtrail.model.v1.recording_pb2 import Finding
 from backtrail.recordings import db3, fingerprint, magic, splits
 from backtrail.recordings.findings import loss, oddity, some
+from backtrail.recordings.layouts.fitting import fitted
 from backtrail.recordings.pieces import McapFile, Piece, ReadOptions, Source
 
 MAX_METADATA_BYTES = 16 << 20
@@ -52,7 +53,8 @@ def open_rosbag2(path: Path, options: ReadOptions) -> Source:
         raise InputError(f"{path} is a rosbag2 folder with no readable .db3 or .mcap file. {causes}".strip())
 
     content = [part for file, _ in usable for part in (file, db3.write_ahead_log(file)) if part]
-    return Source(path, "rosbag2", fingerprint.of_files(content), partial(_pieces, path, usable, metadata, findings))
+    pieces = partial(_pieces, path, usable, metadata, findings)
+    return Source(path, "rosbag2", fingerprint.of_files(content), lambda: fitted(pieces()))
 
 
 def _pieces(path: Path, files: list[tuple[Path, bool]], metadata: _Metadata, found: list[Finding]) -> Iterator[Piece]:
