@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from backtrail.model.errors import ConfigError, UsageError
+from backtrail.model.errors import UsageError
+from backtrail.model.typed_text import read_settings as read_settings
 
 StrPath = str | os.PathLike[str]
-
-MAX_CONFIG_BYTES = 1 << 20
 
 
 def absolute(path: StrPath, start: Path | None = None) -> Path:
@@ -34,28 +32,6 @@ def workspace_folder(given: StrPath | None) -> Path:
 def storable(text: object) -> str:
     """A file name need not be UTF-8, and a protobuf string must be."""
     return str(text).encode(errors="backslashreplace").decode()
-
-
-def read_settings(path: Path) -> str:
-    """The text of a file that a person typed, however their editor saved it."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_CONFIG_BYTES + 1)
-    except OSError as error:
-        raise ConfigError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
-    if len(data) > MAX_CONFIG_BYTES:
-        raise ConfigError(f"{path} is over 1 MiB, which no config is. Check the path.")
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    encoding = "utf-16" if is_utf16 else "utf-16-le" if data[1:4:2] == b"\0\0" else "utf-8-sig"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    if "\0" in text.rstrip("\0"):
-        raise ConfigError(f"{path} is not a text file. Check the path.")
-    # Web pages and word processors leave these in what is pasted from them.
-    text = text.translate({0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None})
-    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a")
 
 
 def check_output(out: Path, inputs: Iterable[Path]) -> None:

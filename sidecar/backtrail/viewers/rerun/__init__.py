@@ -9,7 +9,6 @@ from backtrail.model.errors import UsageError
 _EXTRA = {
     "rerun": "rerun-sdk>=0.47,<0.48",
     "mcap": "mcap>=1.3",
-    "tomllib" if sys.version_info >= (3, 11) else "tomli": "tomli>=2",
 }
 
 

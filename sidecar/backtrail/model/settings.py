@@ -1,0 +1,25 @@
+"""backtrail.toml, which says where a workspace's things go. Without the file, pydantic is never loaded."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from backtrail.model.toml_values import Section
+
+FILE_NAME = "backtrail.toml"
+
+
+@dataclass(frozen=True)
+class Settings(Section):
+    """One line a section, as in `name: Name = Name()`. `Name` is a frozen dataclass built on `Section`."""
+
+
+def load_settings(workspace: Path) -> Settings:
+    path = workspace / FILE_NAME
+    if not os.path.lexists(path):
+        return Settings()
+    from backtrail.model.toml_file import read_toml
+
+    return read_toml(path, Settings)
