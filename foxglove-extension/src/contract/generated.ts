@@ -89,6 +89,7 @@ export interface Departure {
   end_ns: bigint;
   evidence: Evidence;
   reason: string;
+  gist: string;
 }
 export interface Excerpt {
   series: Series[];
@@ -127,6 +128,7 @@ export interface Identity {
   model_hash: string;
   boot_id: string;
   episode_id: string;
+  site: string;
 }
 export interface Incident {
   id: string;
@@ -148,6 +150,13 @@ export interface Incident {
   chain: Departure[];
   baseline?: BaselineSummary;
   calibration_id: string;
+  linked_to: string;
+  linked: LinkedIncident[];
+  position?: Position;
+}
+export interface LinkedIncident {
+  id: string;
+  outcome?: Outcome;
 }
 export interface Note {
   incident_id: string;
@@ -172,6 +181,8 @@ export interface Outcome {
   detail: string;
   held_from_start: boolean;
   decision_id: string;
+  key: string;
+  suggested: boolean;
 }
 export interface PlayRequest {
   incident_id: string;
@@ -188,6 +199,12 @@ export interface Playback {
   time_ns: bigint;
   finished: boolean;
 }
+export interface Position {
+  x: number;
+  y: number;
+  z: number;
+  frame: string;
+}
 export interface Refusal {
   kind: RefusalKind;
   reason: string;
@@ -203,6 +220,7 @@ export interface ReportedOutcome {
   robot_id: string;
   boot_id: string;
   episode: string;
+  suggested: boolean;
 }
 export interface Review {
   incident_id: string;
@@ -238,6 +256,7 @@ export interface Series {
   labels: string[];
   expected: number[];
   tolerance: number;
+  unit: string;
 }
 export interface TopicStatus {
   topic: string;
@@ -280,12 +299,14 @@ export interface Messages {
   GetStatusResponse: GetStatusResponse;
   Identity: Identity;
   Incident: Incident;
+  LinkedIncident: LinkedIncident;
   Note: Note;
   Origin: Origin;
   Outcome: Outcome;
   PlayRequest: PlayRequest;
   PlayResponse: PlayResponse;
   Playback: Playback;
+  Position: Position;
   Refusal: Refusal;
   ReportedOutcome: ReportedOutcome;
   Review: Review;
@@ -316,28 +337,30 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   CatchUpResponse: { incidents: ["Incident", "[]"], withdrawn: ["string", "[]"], cursor: ["string", ""], more: ["boolean", ""], reset: ["boolean", ""] },
   Clip: { path: ["string", ""], start_ns: ["bigint", ""], end_ns: ["bigint", ""], missing: ["string", "[]"], pending: ["boolean", ""] },
   Counters: { messages: ["bigint", ""], bytes: ["bigint", ""], dropped: ["bigint", ""], malformed: ["bigint", ""], late: ["bigint", ""], incidents: ["bigint", ""], repeats: ["bigint", ""], clips_written: ["bigint", ""], clips_failed: ["bigint", ""], bridge_losses: ["bigint", ""], clock_jumps: ["bigint", ""], duplicate_batches: ["bigint", ""], sender_dropped: ["bigint", ""], store_failures: ["bigint", ""], stalled_clients: ["bigint", ""], incidents_dropped: ["bigint", ""] },
-  Departure: { topic: ["string", ""], field: ["string", ""], role: ["Role", ""], part: ["Part", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], evidence: ["Evidence", ""], reason: ["string", ""] },
+  Departure: { topic: ["string", ""], field: ["string", ""], role: ["Role", ""], part: ["Part", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], evidence: ["Evidence", ""], reason: ["string", ""], gist: ["string", ""] },
   Excerpt: { series: ["Series", "[]"] },
   Gap: { start_ns: ["bigint", ""], end_ns: ["bigint", ""], cause: ["string", ""] },
   GetIncidentRequest: { id: ["string", ""], with_excerpt: ["boolean", ""] },
   GetIncidentResponse: { incident: ["Incident", "?"], excerpt: ["Excerpt", "?"] },
   GetStatusRequest: {  },
   GetStatusResponse: { version: ["string", ""], robot_id: ["string", ""], uptime_s: ["number", ""], bridge: ["BridgeStatus", "?"], ring: ["RingStatus", "?"], topics: ["TopicStatus", "[]"], counters: ["Counters", "?"], problems: ["string", "[]"], clips_pending: ["number", ""] },
-  Identity: { tenant_id: ["string", ""], robot_id: ["string", ""], embodiment: ["string", ""], policy_version: ["string", ""], task_id: ["string", ""], model_hash: ["string", ""], boot_id: ["string", ""], episode_id: ["string", ""] },
-  Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""] },
+  Identity: { tenant_id: ["string", ""], robot_id: ["string", ""], embodiment: ["string", ""], policy_version: ["string", ""], task_id: ["string", ""], model_hash: ["string", ""], boot_id: ["string", ""], episode_id: ["string", ""], site: ["string", ""] },
+  Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""], linked_to: ["string", ""], linked: ["LinkedIncident", "[]"], position: ["Position", "?"] },
+  LinkedIncident: { id: ["string", ""], outcome: ["Outcome", "?"] },
   Note: { incident_id: ["string", ""], time_ns: ["bigint", "?"], text: ["string", ""], author: ["string", ""], noted_ns: ["bigint", ""] },
   Origin: { fingerprint: ["string", ""], episode: ["string", ""], clock_jumps: ["number", ""], start_ns: ["bigint", ""], config_id: ["string", ""] },
-  Outcome: { kind: ["string", ""], topic: ["string", ""], time_ns: ["bigint", ""], rule: ["string", ""], condition: ["string", ""], detail: ["string", ""], held_from_start: ["boolean", ""], decision_id: ["string", ""] },
+  Outcome: { kind: ["string", ""], topic: ["string", ""], time_ns: ["bigint", ""], rule: ["string", ""], condition: ["string", ""], detail: ["string", ""], held_from_start: ["boolean", ""], decision_id: ["string", ""], key: ["string", ""], suggested: ["boolean", ""] },
   PlayRequest: { incident_id: ["string", ""], from_ns: ["bigint", "?"], speed: ["number", ""] },
   PlayResponse: { playback: ["Playback", "?"] },
   Playback: { incident_id: ["string", ""], start_ns: ["bigint", ""], end_ns: ["bigint", ""], time_ns: ["bigint", ""], finished: ["boolean", ""] },
+  Position: { x: ["number", ""], y: ["number", ""], z: ["number", ""], frame: ["string", ""] },
   Refusal: { kind: ["RefusalKind", ""], reason: ["string", ""] },
-  ReportedOutcome: { time_ns: ["bigint", ""], kind: ["string", ""], note: ["string", ""], decision_id: ["string", ""], window_ns: ["bigint", ""], position: ["number", "[]"], tenant_id: ["string", ""], robot_id: ["string", ""], boot_id: ["string", ""], episode: ["string", ""] },
+  ReportedOutcome: { time_ns: ["bigint", ""], kind: ["string", ""], note: ["string", ""], decision_id: ["string", ""], window_ns: ["bigint", ""], position: ["number", "[]"], tenant_id: ["string", ""], robot_id: ["string", ""], boot_id: ["string", ""], episode: ["string", ""], suggested: ["boolean", ""] },
   Review: { incident_id: ["string", ""], verdict: ["Status", ""], topic: ["string", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], reviewer: ["string", ""], reviewed_ns: ["bigint", ""], note: ["string", ""], outside_software: ["boolean", ""], replaced_status: ["Status", ""], replaced_topic: ["string", ""], replaced_time_ns: ["bigint", ""] },
   RingStatus: { capacity_bytes: ["bigint", ""], used_bytes: ["bigint", ""], whole_s: ["number", ""] },
   SaveRequest: { label: ["string", ""] },
   SaveResponse: { incident: ["Incident", "?"] },
-  Series: { topic: ["string", ""], field: ["string", ""], role: ["Role", ""], offsets_s: ["number", "[]"], values: ["number", "[]"], labels: ["string", "[]"], expected: ["number", "[]"], tolerance: ["number", ""] },
+  Series: { topic: ["string", ""], field: ["string", ""], role: ["Role", ""], offsets_s: ["number", "[]"], values: ["number", "[]"], labels: ["string", "[]"], expected: ["number", "[]"], tolerance: ["number", ""], unit: ["string", ""] },
   TopicStatus: { topic: ["string", ""], schema: ["string", ""], role: ["Role", ""], subscribed: ["boolean", ""], messages: ["bigint", ""], rate_hz: ["number", ""], bytes_per_s: ["number", ""], age_s: ["number", "?"], limited: ["bigint", ""], overwritten: ["bigint", ""], problems: ["string", "[]"] },
   Update: { sequence: ["bigint", ""], cursor: ["string", ""], incidents: ["Incident", "[]"], withdrawn: ["string", "[]"], playback: ["Playback", "?"] },
 };

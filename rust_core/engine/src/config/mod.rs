@@ -194,6 +194,7 @@ fn identity(root: &Table) -> Result<Identity, ConfigError> {
         model_hash: root.label("model_hash")?,
         boot_id: root.label("boot_id")?,
         episode_id: root.label("episode_id")?,
+        site: root.label("site")?,
     })
 }
 

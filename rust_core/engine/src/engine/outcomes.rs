@@ -94,6 +94,7 @@ impl Engine {
             },
             held_from_start,
             decision_id: trigger.decision_id.clone(),
+            ..Outcome::default()
         };
         let (window_ns, position) = (rule.window_ns, trigger.position);
         self.queue(Firing {

@@ -181,6 +181,7 @@ impl<'a> Weighed<'a> {
             end_ns: self.frame.time_ns(departure.end_s),
             evidence: told.evidence().into(),
             reason: sentence(&self.model.normal, self.frame, told),
+            gist: String::new(),
         }
     }
 

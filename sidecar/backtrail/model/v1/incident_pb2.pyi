@@ -105,7 +105,7 @@ ROLE_SIGNAL: Role
 ROLE_OUTCOME: Role
 
 class Incident(_message.Message):
-    __slots__ = ("id", "recording", "outcome", "bindings", "status", "refusal", "clip", "engine_status", "identity", "origin", "repeats", "window_ns", "caveats", "reviews", "reported", "notes", "chain", "baseline", "calibration_id")
+    __slots__ = ("id", "recording", "outcome", "bindings", "status", "refusal", "clip", "engine_status", "identity", "origin", "repeats", "window_ns", "caveats", "reviews", "reported", "notes", "chain", "baseline", "calibration_id", "linked_to", "linked", "position")
     ID_FIELD_NUMBER: _ClassVar[int]
     RECORDING_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
@@ -125,6 +125,9 @@ class Incident(_message.Message):
     CHAIN_FIELD_NUMBER: _ClassVar[int]
     BASELINE_FIELD_NUMBER: _ClassVar[int]
     CALIBRATION_ID_FIELD_NUMBER: _ClassVar[int]
+    LINKED_TO_FIELD_NUMBER: _ClassVar[int]
+    LINKED_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
     id: str
     recording: str
     outcome: Outcome
@@ -144,10 +147,33 @@ class Incident(_message.Message):
     chain: _containers.RepeatedCompositeFieldContainer[Departure]
     baseline: BaselineSummary
     calibration_id: str
-    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., status: _Optional[_Union[Status, str]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., clip: _Optional[_Union[Clip, _Mapping]] = ..., engine_status: _Optional[_Union[Status, str]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., repeats: _Optional[int] = ..., window_ns: _Optional[int] = ..., caveats: _Optional[_Iterable[str]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ..., reported: _Optional[_Union[ReportedOutcome, _Mapping]] = ..., notes: _Optional[_Iterable[_Union[Note, _Mapping]]] = ..., chain: _Optional[_Iterable[_Union[Departure, _Mapping]]] = ..., baseline: _Optional[_Union[BaselineSummary, _Mapping]] = ..., calibration_id: _Optional[str] = ...) -> None: ...
+    linked_to: str
+    linked: _containers.RepeatedCompositeFieldContainer[LinkedIncident]
+    position: Position
+    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., status: _Optional[_Union[Status, str]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., clip: _Optional[_Union[Clip, _Mapping]] = ..., engine_status: _Optional[_Union[Status, str]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., repeats: _Optional[int] = ..., window_ns: _Optional[int] = ..., caveats: _Optional[_Iterable[str]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ..., reported: _Optional[_Union[ReportedOutcome, _Mapping]] = ..., notes: _Optional[_Iterable[_Union[Note, _Mapping]]] = ..., chain: _Optional[_Iterable[_Union[Departure, _Mapping]]] = ..., baseline: _Optional[_Union[BaselineSummary, _Mapping]] = ..., calibration_id: _Optional[str] = ..., linked_to: _Optional[str] = ..., linked: _Optional[_Iterable[_Union[LinkedIncident, _Mapping]]] = ..., position: _Optional[_Union[Position, _Mapping]] = ...) -> None: ...
+
+class LinkedIncident(_message.Message):
+    __slots__ = ("id", "outcome")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    outcome: Outcome
+    def __init__(self, id: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ...) -> None: ...
+
+class Position(_message.Message):
+    __slots__ = ("x", "y", "z", "frame")
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    Z_FIELD_NUMBER: _ClassVar[int]
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    x: float
+    y: float
+    z: float
+    frame: str
+    def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ..., z: _Optional[float] = ..., frame: _Optional[str] = ...) -> None: ...
 
 class Outcome(_message.Message):
-    __slots__ = ("kind", "topic", "time_ns", "rule", "condition", "detail", "held_from_start", "decision_id")
+    __slots__ = ("kind", "topic", "time_ns", "rule", "condition", "detail", "held_from_start", "decision_id", "key", "suggested")
     KIND_FIELD_NUMBER: _ClassVar[int]
     TOPIC_FIELD_NUMBER: _ClassVar[int]
     TIME_NS_FIELD_NUMBER: _ClassVar[int]
@@ -156,6 +182,8 @@ class Outcome(_message.Message):
     DETAIL_FIELD_NUMBER: _ClassVar[int]
     HELD_FROM_START_FIELD_NUMBER: _ClassVar[int]
     DECISION_ID_FIELD_NUMBER: _ClassVar[int]
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    SUGGESTED_FIELD_NUMBER: _ClassVar[int]
     kind: str
     topic: str
     time_ns: int
@@ -164,7 +192,9 @@ class Outcome(_message.Message):
     detail: str
     held_from_start: bool
     decision_id: str
-    def __init__(self, kind: _Optional[str] = ..., topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., rule: _Optional[str] = ..., condition: _Optional[str] = ..., detail: _Optional[str] = ..., held_from_start: bool = ..., decision_id: _Optional[str] = ...) -> None: ...
+    key: str
+    suggested: bool
+    def __init__(self, kind: _Optional[str] = ..., topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., rule: _Optional[str] = ..., condition: _Optional[str] = ..., detail: _Optional[str] = ..., held_from_start: bool = ..., decision_id: _Optional[str] = ..., key: _Optional[str] = ..., suggested: bool = ...) -> None: ...
 
 class Binding(_message.Message):
     __slots__ = ("topic", "time_ns", "end_ns", "method", "score", "confidence", "credit", "reasons", "fields", "messages", "incident_id", "part", "evidence", "calibration_reviews")
@@ -199,7 +229,7 @@ class Binding(_message.Message):
     def __init__(self, topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., method: _Optional[_Union[Method, str]] = ..., score: _Optional[float] = ..., confidence: _Optional[float] = ..., credit: _Optional[float] = ..., reasons: _Optional[_Iterable[str]] = ..., fields: _Optional[_Iterable[str]] = ..., messages: _Optional[int] = ..., incident_id: _Optional[str] = ..., part: _Optional[_Union[Part, str]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, str]]] = ..., calibration_reviews: _Optional[int] = ...) -> None: ...
 
 class Departure(_message.Message):
-    __slots__ = ("topic", "field", "role", "part", "time_ns", "end_ns", "evidence", "reason")
+    __slots__ = ("topic", "field", "role", "part", "time_ns", "end_ns", "evidence", "reason", "gist")
     TOPIC_FIELD_NUMBER: _ClassVar[int]
     FIELD_FIELD_NUMBER: _ClassVar[int]
     ROLE_FIELD_NUMBER: _ClassVar[int]
@@ -208,6 +238,7 @@ class Departure(_message.Message):
     END_NS_FIELD_NUMBER: _ClassVar[int]
     EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
+    GIST_FIELD_NUMBER: _ClassVar[int]
     topic: str
     field: str
     role: Role
@@ -216,7 +247,8 @@ class Departure(_message.Message):
     end_ns: int
     evidence: Evidence
     reason: str
-    def __init__(self, topic: _Optional[str] = ..., field: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., part: _Optional[_Union[Part, str]] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., evidence: _Optional[_Union[Evidence, str]] = ..., reason: _Optional[str] = ...) -> None: ...
+    gist: str
+    def __init__(self, topic: _Optional[str] = ..., field: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., part: _Optional[_Union[Part, str]] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., evidence: _Optional[_Union[Evidence, str]] = ..., reason: _Optional[str] = ..., gist: _Optional[str] = ...) -> None: ...
 
 class BaselineSummary(_message.Message):
     __slots__ = ("id", "recordings", "seconds", "thin")
@@ -253,7 +285,7 @@ class Clip(_message.Message):
     def __init__(self, path: _Optional[str] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., missing: _Optional[_Iterable[str]] = ..., pending: bool = ...) -> None: ...
 
 class Identity(_message.Message):
-    __slots__ = ("tenant_id", "robot_id", "embodiment", "policy_version", "task_id", "model_hash", "boot_id", "episode_id")
+    __slots__ = ("tenant_id", "robot_id", "embodiment", "policy_version", "task_id", "model_hash", "boot_id", "episode_id", "site")
     TENANT_ID_FIELD_NUMBER: _ClassVar[int]
     ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
     EMBODIMENT_FIELD_NUMBER: _ClassVar[int]
@@ -262,6 +294,7 @@ class Identity(_message.Message):
     MODEL_HASH_FIELD_NUMBER: _ClassVar[int]
     BOOT_ID_FIELD_NUMBER: _ClassVar[int]
     EPISODE_ID_FIELD_NUMBER: _ClassVar[int]
+    SITE_FIELD_NUMBER: _ClassVar[int]
     tenant_id: str
     robot_id: str
     embodiment: str
@@ -270,7 +303,8 @@ class Identity(_message.Message):
     model_hash: str
     boot_id: str
     episode_id: str
-    def __init__(self, tenant_id: _Optional[str] = ..., robot_id: _Optional[str] = ..., embodiment: _Optional[str] = ..., policy_version: _Optional[str] = ..., task_id: _Optional[str] = ..., model_hash: _Optional[str] = ..., boot_id: _Optional[str] = ..., episode_id: _Optional[str] = ...) -> None: ...
+    site: str
+    def __init__(self, tenant_id: _Optional[str] = ..., robot_id: _Optional[str] = ..., embodiment: _Optional[str] = ..., policy_version: _Optional[str] = ..., task_id: _Optional[str] = ..., model_hash: _Optional[str] = ..., boot_id: _Optional[str] = ..., episode_id: _Optional[str] = ..., site: _Optional[str] = ...) -> None: ...
 
 class Origin(_message.Message):
     __slots__ = ("fingerprint", "episode", "clock_jumps", "start_ns", "config_id")
@@ -349,7 +383,7 @@ class Success(_message.Message):
     def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., start_ns: _Optional[int] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., overlaps_failure: bool = ...) -> None: ...
 
 class ReportedOutcome(_message.Message):
-    __slots__ = ("time_ns", "kind", "note", "decision_id", "window_ns", "position", "tenant_id", "robot_id", "boot_id", "episode")
+    __slots__ = ("time_ns", "kind", "note", "decision_id", "window_ns", "position", "tenant_id", "robot_id", "boot_id", "episode", "suggested")
     TIME_NS_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     NOTE_FIELD_NUMBER: _ClassVar[int]
@@ -360,6 +394,7 @@ class ReportedOutcome(_message.Message):
     ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
     BOOT_ID_FIELD_NUMBER: _ClassVar[int]
     EPISODE_FIELD_NUMBER: _ClassVar[int]
+    SUGGESTED_FIELD_NUMBER: _ClassVar[int]
     time_ns: int
     kind: str
     note: str
@@ -370,7 +405,8 @@ class ReportedOutcome(_message.Message):
     robot_id: str
     boot_id: str
     episode: str
-    def __init__(self, time_ns: _Optional[int] = ..., kind: _Optional[str] = ..., note: _Optional[str] = ..., decision_id: _Optional[str] = ..., window_ns: _Optional[int] = ..., position: _Optional[_Iterable[float]] = ..., tenant_id: _Optional[str] = ..., robot_id: _Optional[str] = ..., boot_id: _Optional[str] = ..., episode: _Optional[str] = ...) -> None: ...
+    suggested: bool
+    def __init__(self, time_ns: _Optional[int] = ..., kind: _Optional[str] = ..., note: _Optional[str] = ..., decision_id: _Optional[str] = ..., window_ns: _Optional[int] = ..., position: _Optional[_Iterable[float]] = ..., tenant_id: _Optional[str] = ..., robot_id: _Optional[str] = ..., boot_id: _Optional[str] = ..., episode: _Optional[str] = ..., suggested: bool = ...) -> None: ...
 
 class Excerpt(_message.Message):
     __slots__ = ("series",)
@@ -379,7 +415,7 @@ class Excerpt(_message.Message):
     def __init__(self, series: _Optional[_Iterable[_Union[Series, _Mapping]]] = ...) -> None: ...
 
 class Series(_message.Message):
-    __slots__ = ("topic", "field", "role", "offsets_s", "values", "labels", "expected", "tolerance")
+    __slots__ = ("topic", "field", "role", "offsets_s", "values", "labels", "expected", "tolerance", "unit")
     TOPIC_FIELD_NUMBER: _ClassVar[int]
     FIELD_FIELD_NUMBER: _ClassVar[int]
     ROLE_FIELD_NUMBER: _ClassVar[int]
@@ -388,6 +424,7 @@ class Series(_message.Message):
     LABELS_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_FIELD_NUMBER: _ClassVar[int]
     TOLERANCE_FIELD_NUMBER: _ClassVar[int]
+    UNIT_FIELD_NUMBER: _ClassVar[int]
     topic: str
     field: str
     role: Role
@@ -396,4 +433,5 @@ class Series(_message.Message):
     labels: _containers.RepeatedScalarFieldContainer[str]
     expected: _containers.RepeatedScalarFieldContainer[float]
     tolerance: float
-    def __init__(self, topic: _Optional[str] = ..., field: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., offsets_s: _Optional[_Iterable[float]] = ..., values: _Optional[_Iterable[float]] = ..., labels: _Optional[_Iterable[str]] = ..., expected: _Optional[_Iterable[float]] = ..., tolerance: _Optional[float] = ...) -> None: ...
+    unit: str
+    def __init__(self, topic: _Optional[str] = ..., field: _Optional[str] = ..., role: _Optional[_Union[Role, str]] = ..., offsets_s: _Optional[_Iterable[float]] = ..., values: _Optional[_Iterable[float]] = ..., labels: _Optional[_Iterable[str]] = ..., expected: _Optional[_Iterable[float]] = ..., tolerance: _Optional[float] = ..., unit: _Optional[str] = ...) -> None: ...

@@ -48,7 +48,14 @@ FINDING_KIND_FORMAT: FindingKind
 FINDING_KIND_UNREADABLE: FindingKind
 
 class Recording(_message.Message):
-    __slots__ = ("path", "format", "fingerprint", "messages", "start_ns", "end_ns", "duration_ns", "topics", "empty_topics", "findings", "robot_id")
+    __slots__ = ("path", "format", "fingerprint", "messages", "start_ns", "end_ns", "duration_ns", "topics", "empty_topics", "findings", "robot_id", "parameters")
+    class ParametersEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     PATH_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
@@ -60,6 +67,7 @@ class Recording(_message.Message):
     EMPTY_TOPICS_FIELD_NUMBER: _ClassVar[int]
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
     ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
+    PARAMETERS_FIELD_NUMBER: _ClassVar[int]
     path: str
     format: str
     fingerprint: str
@@ -71,7 +79,8 @@ class Recording(_message.Message):
     empty_topics: _containers.RepeatedCompositeFieldContainer[Topic]
     findings: _containers.RepeatedCompositeFieldContainer[Finding]
     robot_id: str
-    def __init__(self, path: _Optional[str] = ..., format: _Optional[str] = ..., fingerprint: _Optional[str] = ..., messages: _Optional[int] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., duration_ns: _Optional[int] = ..., topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., empty_topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., robot_id: _Optional[str] = ...) -> None: ...
+    parameters: _containers.ScalarMap[str, str]
+    def __init__(self, path: _Optional[str] = ..., format: _Optional[str] = ..., fingerprint: _Optional[str] = ..., messages: _Optional[int] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., duration_ns: _Optional[int] = ..., topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., empty_topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., robot_id: _Optional[str] = ..., parameters: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class Topic(_message.Message):
     __slots__ = ("topic", "count", "schema", "encoding", "decoded", "role", "size_bytes", "start_ns", "end_ns", "fields")
