@@ -1,8 +1,10 @@
 // Generated from proto/ by scripts/generate.
 export type Evidence = "EVIDENCE_UNSPECIFIED" | "EVIDENCE_UNEXPECTED_VALUE" | "EVIDENCE_LATE" | "EVIDENCE_FROZEN" | "EVIDENCE_RARE_MODE" | "EVIDENCE_PRECEDES_FAILURES";
+export type FailureClass = "FAILURE_CLASS_UNSPECIFIED" | "FAILURE_CLASS_PERCEPTION" | "FAILURE_CLASS_LOCALISATION" | "FAILURE_CLASS_PLANNING" | "FAILURE_CLASS_CONTROL" | "FAILURE_CLASS_MANIPULATION" | "FAILURE_CLASS_CONFIGURATION" | "FAILURE_CLASS_HARDWARE" | "FAILURE_CLASS_NETWORK" | "FAILURE_CLASS_ENVIRONMENT" | "FAILURE_CLASS_OPERATOR";
 export type Method = "METHOD_UNSPECIFIED" | "METHOD_EXPLICIT" | "METHOD_TEMPORAL" | "METHOD_SPATIAL" | "METHOD_UPSTREAM" | "METHOD_COVERAGE" | "METHOD_EVIDENCE";
 export type Part = "PART_UNSPECIFIED" | "PART_ORIGIN" | "PART_ECHO" | "PART_REACTION" | "PART_DECOY";
 export type RefusalKind = "REFUSAL_KIND_UNSPECIFIED" | "REFUSAL_KIND_NO_CANDIDATE_IN_WINDOW" | "REFUSAL_KIND_NEARNESS_ONLY" | "REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION" | "REFUSAL_KIND_AMBIGUOUS_DECISION" | "REFUSAL_KIND_DIFFERENT_CLOCKS" | "REFUSAL_KIND_OTHER_TENANT" | "REFUSAL_KIND_NO_DECISION_TOPICS" | "REFUSAL_KIND_OUTSIDE_SOFTWARE" | "REFUSAL_KIND_LEADS_TIED" | "REFUSAL_KIND_BELOW_THRESHOLD" | "REFUSAL_KIND_THIN_BASELINE";
+export type ResolutionState = "RESOLUTION_STATE_UNSPECIFIED" | "RESOLUTION_STATE_OPEN" | "RESOLUTION_STATE_INVESTIGATING" | "RESOLUTION_STATE_RESOLVED" | "RESOLUTION_STATE_DUPLICATE" | "RESOLUTION_STATE_WONT_FIX";
 export type Role = "ROLE_UNSPECIFIED" | "ROLE_DECISION" | "ROLE_SIGNAL" | "ROLE_OUTCOME";
 export type Status = "STATUS_UNSPECIFIED" | "STATUS_TRUSTED" | "STATUS_NEEDS_REVIEW" | "STATUS_UNATTRIBUTED" | "STATUS_CONFIRMED" | "STATUS_EXCLUDED";
 export interface AddNoteRequest {
@@ -106,6 +108,7 @@ export interface GetIncidentRequest {
 export interface GetIncidentResponse {
   incident?: Incident;
   excerpt?: Excerpt;
+  recurrence?: Recurrence;
 }
 export type GetStatusRequest = Record<string, never>;
 export interface GetStatusResponse {
@@ -153,6 +156,8 @@ export interface Incident {
   linked_to: string;
   linked: LinkedIncident[];
   position?: Position;
+  resolution?: Resolution;
+  earlier_resolutions: Resolution[];
 }
 export interface LinkedIncident {
   id: string;
@@ -205,6 +210,12 @@ export interface Position {
   z: number;
   frame: string;
 }
+export interface Recurrence {
+  pattern_id: string;
+  earlier: number;
+  returned: boolean;
+  fix?: Resolution;
+}
 export interface Refusal {
   kind: RefusalKind;
   reason: string;
@@ -221,6 +232,19 @@ export interface ReportedOutcome {
   boot_id: string;
   episode: string;
   suggested: boolean;
+}
+export interface Resolution {
+  incident_id: string;
+  state: ResolutionState;
+  cause: string;
+  fix: string;
+  ticket: string;
+  failure_class: FailureClass;
+  duplicate_of: string;
+  fixed_ns: bigint;
+  fixed_in: string;
+  author: string;
+  written_ns: bigint;
 }
 export interface Review {
   incident_id: string;
@@ -307,8 +331,10 @@ export interface Messages {
   PlayResponse: PlayResponse;
   Playback: Playback;
   Position: Position;
+  Recurrence: Recurrence;
   Refusal: Refusal;
   ReportedOutcome: ReportedOutcome;
+  Resolution: Resolution;
   Review: Review;
   RingStatus: RingStatus;
   SaveRequest: SaveRequest;
@@ -319,9 +345,11 @@ export interface Messages {
 }
 export const ENUMS: Record<string, Record<number, string>> = {
   Evidence: {"0":"EVIDENCE_UNSPECIFIED","1":"EVIDENCE_UNEXPECTED_VALUE","2":"EVIDENCE_LATE","3":"EVIDENCE_FROZEN","4":"EVIDENCE_RARE_MODE","5":"EVIDENCE_PRECEDES_FAILURES"},
+  FailureClass: {"0":"FAILURE_CLASS_UNSPECIFIED","1":"FAILURE_CLASS_PERCEPTION","2":"FAILURE_CLASS_LOCALISATION","3":"FAILURE_CLASS_PLANNING","4":"FAILURE_CLASS_CONTROL","5":"FAILURE_CLASS_MANIPULATION","6":"FAILURE_CLASS_CONFIGURATION","7":"FAILURE_CLASS_HARDWARE","8":"FAILURE_CLASS_NETWORK","9":"FAILURE_CLASS_ENVIRONMENT","10":"FAILURE_CLASS_OPERATOR"},
   Method: {"0":"METHOD_UNSPECIFIED","1":"METHOD_EXPLICIT","2":"METHOD_TEMPORAL","3":"METHOD_SPATIAL","4":"METHOD_UPSTREAM","5":"METHOD_COVERAGE","6":"METHOD_EVIDENCE"},
   Part: {"0":"PART_UNSPECIFIED","1":"PART_ORIGIN","2":"PART_ECHO","3":"PART_REACTION","4":"PART_DECOY"},
   RefusalKind: {"0":"REFUSAL_KIND_UNSPECIFIED","1":"REFUSAL_KIND_NO_CANDIDATE_IN_WINDOW","2":"REFUSAL_KIND_NEARNESS_ONLY","3":"REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION","4":"REFUSAL_KIND_AMBIGUOUS_DECISION","5":"REFUSAL_KIND_DIFFERENT_CLOCKS","6":"REFUSAL_KIND_OTHER_TENANT","7":"REFUSAL_KIND_NO_DECISION_TOPICS","8":"REFUSAL_KIND_OUTSIDE_SOFTWARE","9":"REFUSAL_KIND_LEADS_TIED","10":"REFUSAL_KIND_BELOW_THRESHOLD","11":"REFUSAL_KIND_THIN_BASELINE"},
+  ResolutionState: {"0":"RESOLUTION_STATE_UNSPECIFIED","1":"RESOLUTION_STATE_OPEN","2":"RESOLUTION_STATE_INVESTIGATING","3":"RESOLUTION_STATE_RESOLVED","4":"RESOLUTION_STATE_DUPLICATE","5":"RESOLUTION_STATE_WONT_FIX"},
   Role: {"0":"ROLE_UNSPECIFIED","1":"ROLE_DECISION","2":"ROLE_SIGNAL","3":"ROLE_OUTCOME"},
   Status: {"0":"STATUS_UNSPECIFIED","1":"STATUS_TRUSTED","2":"STATUS_NEEDS_REVIEW","3":"STATUS_UNATTRIBUTED","4":"STATUS_CONFIRMED","5":"STATUS_EXCLUDED"},
 };
@@ -341,11 +369,11 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   Excerpt: { series: ["Series", "[]"] },
   Gap: { start_ns: ["bigint", ""], end_ns: ["bigint", ""], cause: ["string", ""] },
   GetIncidentRequest: { id: ["string", ""], with_excerpt: ["boolean", ""] },
-  GetIncidentResponse: { incident: ["Incident", "?"], excerpt: ["Excerpt", "?"] },
+  GetIncidentResponse: { incident: ["Incident", "?"], excerpt: ["Excerpt", "?"], recurrence: ["Recurrence", "?"] },
   GetStatusRequest: {  },
   GetStatusResponse: { version: ["string", ""], robot_id: ["string", ""], uptime_s: ["number", ""], bridge: ["BridgeStatus", "?"], ring: ["RingStatus", "?"], topics: ["TopicStatus", "[]"], counters: ["Counters", "?"], problems: ["string", "[]"], clips_pending: ["number", ""] },
   Identity: { tenant_id: ["string", ""], robot_id: ["string", ""], embodiment: ["string", ""], policy_version: ["string", ""], task_id: ["string", ""], model_hash: ["string", ""], boot_id: ["string", ""], episode_id: ["string", ""], site: ["string", ""] },
-  Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""], linked_to: ["string", ""], linked: ["LinkedIncident", "[]"], position: ["Position", "?"] },
+  Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""], linked_to: ["string", ""], linked: ["LinkedIncident", "[]"], position: ["Position", "?"], resolution: ["Resolution", "?"], earlier_resolutions: ["Resolution", "[]"] },
   LinkedIncident: { id: ["string", ""], outcome: ["Outcome", "?"] },
   Note: { incident_id: ["string", ""], time_ns: ["bigint", "?"], text: ["string", ""], author: ["string", ""], noted_ns: ["bigint", ""] },
   Origin: { fingerprint: ["string", ""], episode: ["string", ""], clock_jumps: ["number", ""], start_ns: ["bigint", ""], config_id: ["string", ""] },
@@ -354,8 +382,10 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   PlayResponse: { playback: ["Playback", "?"] },
   Playback: { incident_id: ["string", ""], start_ns: ["bigint", ""], end_ns: ["bigint", ""], time_ns: ["bigint", ""], finished: ["boolean", ""] },
   Position: { x: ["number", ""], y: ["number", ""], z: ["number", ""], frame: ["string", ""] },
+  Recurrence: { pattern_id: ["string", ""], earlier: ["number", ""], returned: ["boolean", ""], fix: ["Resolution", "?"] },
   Refusal: { kind: ["RefusalKind", ""], reason: ["string", ""] },
   ReportedOutcome: { time_ns: ["bigint", ""], kind: ["string", ""], note: ["string", ""], decision_id: ["string", ""], window_ns: ["bigint", ""], position: ["number", "[]"], tenant_id: ["string", ""], robot_id: ["string", ""], boot_id: ["string", ""], episode: ["string", ""], suggested: ["boolean", ""] },
+  Resolution: { incident_id: ["string", ""], state: ["ResolutionState", ""], cause: ["string", ""], fix: ["string", ""], ticket: ["string", ""], failure_class: ["FailureClass", ""], duplicate_of: ["string", ""], fixed_ns: ["bigint", ""], fixed_in: ["string", ""], author: ["string", ""], written_ns: ["bigint", ""] },
   Review: { incident_id: ["string", ""], verdict: ["Status", ""], topic: ["string", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], reviewer: ["string", ""], reviewed_ns: ["bigint", ""], note: ["string", ""], outside_software: ["boolean", ""], replaced_status: ["Status", ""], replaced_topic: ["string", ""], replaced_time_ns: ["bigint", ""] },
   RingStatus: { capacity_bytes: ["bigint", ""], used_bytes: ["bigint", ""], whole_s: ["number", ""] },
   SaveRequest: { label: ["string", ""] },

@@ -57,6 +57,29 @@ class RefusalKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REFUSAL_KIND_BELOW_THRESHOLD: _ClassVar[RefusalKind]
     REFUSAL_KIND_THIN_BASELINE: _ClassVar[RefusalKind]
 
+class ResolutionState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    RESOLUTION_STATE_UNSPECIFIED: _ClassVar[ResolutionState]
+    RESOLUTION_STATE_OPEN: _ClassVar[ResolutionState]
+    RESOLUTION_STATE_INVESTIGATING: _ClassVar[ResolutionState]
+    RESOLUTION_STATE_RESOLVED: _ClassVar[ResolutionState]
+    RESOLUTION_STATE_DUPLICATE: _ClassVar[ResolutionState]
+    RESOLUTION_STATE_WONT_FIX: _ClassVar[ResolutionState]
+
+class FailureClass(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    FAILURE_CLASS_UNSPECIFIED: _ClassVar[FailureClass]
+    FAILURE_CLASS_PERCEPTION: _ClassVar[FailureClass]
+    FAILURE_CLASS_LOCALISATION: _ClassVar[FailureClass]
+    FAILURE_CLASS_PLANNING: _ClassVar[FailureClass]
+    FAILURE_CLASS_CONTROL: _ClassVar[FailureClass]
+    FAILURE_CLASS_MANIPULATION: _ClassVar[FailureClass]
+    FAILURE_CLASS_CONFIGURATION: _ClassVar[FailureClass]
+    FAILURE_CLASS_HARDWARE: _ClassVar[FailureClass]
+    FAILURE_CLASS_NETWORK: _ClassVar[FailureClass]
+    FAILURE_CLASS_ENVIRONMENT: _ClassVar[FailureClass]
+    FAILURE_CLASS_OPERATOR: _ClassVar[FailureClass]
+
 class Role(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     ROLE_UNSPECIFIED: _ClassVar[Role]
@@ -99,13 +122,30 @@ REFUSAL_KIND_OUTSIDE_SOFTWARE: RefusalKind
 REFUSAL_KIND_LEADS_TIED: RefusalKind
 REFUSAL_KIND_BELOW_THRESHOLD: RefusalKind
 REFUSAL_KIND_THIN_BASELINE: RefusalKind
+RESOLUTION_STATE_UNSPECIFIED: ResolutionState
+RESOLUTION_STATE_OPEN: ResolutionState
+RESOLUTION_STATE_INVESTIGATING: ResolutionState
+RESOLUTION_STATE_RESOLVED: ResolutionState
+RESOLUTION_STATE_DUPLICATE: ResolutionState
+RESOLUTION_STATE_WONT_FIX: ResolutionState
+FAILURE_CLASS_UNSPECIFIED: FailureClass
+FAILURE_CLASS_PERCEPTION: FailureClass
+FAILURE_CLASS_LOCALISATION: FailureClass
+FAILURE_CLASS_PLANNING: FailureClass
+FAILURE_CLASS_CONTROL: FailureClass
+FAILURE_CLASS_MANIPULATION: FailureClass
+FAILURE_CLASS_CONFIGURATION: FailureClass
+FAILURE_CLASS_HARDWARE: FailureClass
+FAILURE_CLASS_NETWORK: FailureClass
+FAILURE_CLASS_ENVIRONMENT: FailureClass
+FAILURE_CLASS_OPERATOR: FailureClass
 ROLE_UNSPECIFIED: Role
 ROLE_DECISION: Role
 ROLE_SIGNAL: Role
 ROLE_OUTCOME: Role
 
 class Incident(_message.Message):
-    __slots__ = ("id", "recording", "outcome", "bindings", "status", "refusal", "clip", "engine_status", "identity", "origin", "repeats", "window_ns", "caveats", "reviews", "reported", "notes", "chain", "baseline", "calibration_id", "linked_to", "linked", "position")
+    __slots__ = ("id", "recording", "outcome", "bindings", "status", "refusal", "clip", "engine_status", "identity", "origin", "repeats", "window_ns", "caveats", "reviews", "reported", "notes", "chain", "baseline", "calibration_id", "linked_to", "linked", "position", "resolution", "earlier_resolutions")
     ID_FIELD_NUMBER: _ClassVar[int]
     RECORDING_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
@@ -128,6 +168,8 @@ class Incident(_message.Message):
     LINKED_TO_FIELD_NUMBER: _ClassVar[int]
     LINKED_FIELD_NUMBER: _ClassVar[int]
     POSITION_FIELD_NUMBER: _ClassVar[int]
+    RESOLUTION_FIELD_NUMBER: _ClassVar[int]
+    EARLIER_RESOLUTIONS_FIELD_NUMBER: _ClassVar[int]
     id: str
     recording: str
     outcome: Outcome
@@ -150,7 +192,9 @@ class Incident(_message.Message):
     linked_to: str
     linked: _containers.RepeatedCompositeFieldContainer[LinkedIncident]
     position: Position
-    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., status: _Optional[_Union[Status, str]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., clip: _Optional[_Union[Clip, _Mapping]] = ..., engine_status: _Optional[_Union[Status, str]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., repeats: _Optional[int] = ..., window_ns: _Optional[int] = ..., caveats: _Optional[_Iterable[str]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ..., reported: _Optional[_Union[ReportedOutcome, _Mapping]] = ..., notes: _Optional[_Iterable[_Union[Note, _Mapping]]] = ..., chain: _Optional[_Iterable[_Union[Departure, _Mapping]]] = ..., baseline: _Optional[_Union[BaselineSummary, _Mapping]] = ..., calibration_id: _Optional[str] = ..., linked_to: _Optional[str] = ..., linked: _Optional[_Iterable[_Union[LinkedIncident, _Mapping]]] = ..., position: _Optional[_Union[Position, _Mapping]] = ...) -> None: ...
+    resolution: Resolution
+    earlier_resolutions: _containers.RepeatedCompositeFieldContainer[Resolution]
+    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., status: _Optional[_Union[Status, str]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., clip: _Optional[_Union[Clip, _Mapping]] = ..., engine_status: _Optional[_Union[Status, str]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., repeats: _Optional[int] = ..., window_ns: _Optional[int] = ..., caveats: _Optional[_Iterable[str]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ..., reported: _Optional[_Union[ReportedOutcome, _Mapping]] = ..., notes: _Optional[_Iterable[_Union[Note, _Mapping]]] = ..., chain: _Optional[_Iterable[_Union[Departure, _Mapping]]] = ..., baseline: _Optional[_Union[BaselineSummary, _Mapping]] = ..., calibration_id: _Optional[str] = ..., linked_to: _Optional[str] = ..., linked: _Optional[_Iterable[_Union[LinkedIncident, _Mapping]]] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., resolution: _Optional[_Union[Resolution, _Mapping]] = ..., earlier_resolutions: _Optional[_Iterable[_Union[Resolution, _Mapping]]] = ...) -> None: ...
 
 class LinkedIncident(_message.Message):
     __slots__ = ("id", "outcome")
@@ -361,6 +405,32 @@ class Note(_message.Message):
     author: str
     noted_ns: int
     def __init__(self, incident_id: _Optional[str] = ..., time_ns: _Optional[int] = ..., text: _Optional[str] = ..., author: _Optional[str] = ..., noted_ns: _Optional[int] = ...) -> None: ...
+
+class Resolution(_message.Message):
+    __slots__ = ("incident_id", "state", "cause", "fix", "ticket", "failure_class", "duplicate_of", "fixed_ns", "fixed_in", "author", "written_ns")
+    INCIDENT_ID_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    CAUSE_FIELD_NUMBER: _ClassVar[int]
+    FIX_FIELD_NUMBER: _ClassVar[int]
+    TICKET_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_CLASS_FIELD_NUMBER: _ClassVar[int]
+    DUPLICATE_OF_FIELD_NUMBER: _ClassVar[int]
+    FIXED_NS_FIELD_NUMBER: _ClassVar[int]
+    FIXED_IN_FIELD_NUMBER: _ClassVar[int]
+    AUTHOR_FIELD_NUMBER: _ClassVar[int]
+    WRITTEN_NS_FIELD_NUMBER: _ClassVar[int]
+    incident_id: str
+    state: ResolutionState
+    cause: str
+    fix: str
+    ticket: str
+    failure_class: FailureClass
+    duplicate_of: str
+    fixed_ns: int
+    fixed_in: str
+    author: str
+    written_ns: int
+    def __init__(self, incident_id: _Optional[str] = ..., state: _Optional[_Union[ResolutionState, str]] = ..., cause: _Optional[str] = ..., fix: _Optional[str] = ..., ticket: _Optional[str] = ..., failure_class: _Optional[_Union[FailureClass, str]] = ..., duplicate_of: _Optional[str] = ..., fixed_ns: _Optional[int] = ..., fixed_in: _Optional[str] = ..., author: _Optional[str] = ..., written_ns: _Optional[int] = ...) -> None: ...
 
 class Success(_message.Message):
     __slots__ = ("id", "recording", "outcome", "start_ns", "bindings", "identity", "origin", "overlaps_failure")

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from backtrail.model.v1 import incident_pb2 as backtrail_dot_v1_dot_incident__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x62\x61\x63ktrail/v1/recording.proto\x12\x0c\x62\x61\x63ktrail.v1\x1a\x1b\x62\x61\x63ktrail/v1/incident.proto\"\x82\x03\n\tRecording\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x03 \x01(\t\x12\x10\n\x08messages\x18\x04 \x01(\r\x12\x10\n\x08start_ns\x18\x05 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\x06 \x01(\x03\x12\x13\n\x0b\x64uration_ns\x18\x07 \x01(\x03\x12#\n\x06topics\x18\x08 \x03(\x0b\x32\x13.backtrail.v1.Topic\x12)\n\x0c\x65mpty_topics\x18\t \x03(\x0b\x32\x13.backtrail.v1.Topic\x12\'\n\x08\x66indings\x18\n \x03(\x0b\x32\x15.backtrail.v1.Finding\x12\x10\n\x08robot_id\x18\x0b \x01(\t\x12;\n\nparameters\x18\x0c \x03(\x0b\x32\'.backtrail.v1.Recording.ParametersEntry\x1a\x31\n\x0fParametersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xd5\x01\n\x05Topic\x12\r\n\x05topic\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0e\n\x06schema\x18\x03 \x01(\t\x12\x10\n\x08\x65ncoding\x18\x04 \x01(\t\x12\x0f\n\x07\x64\x65\x63oded\x18\x05 \x01(\x08\x12 \n\x04role\x18\x06 \x01(\x0e\x32\x12.backtrail.v1.Role\x12\x12\n\nsize_bytes\x18\x07 \x01(\x04\x12\x10\n\x08start_ns\x18\x08 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\t \x01(\x03\x12#\n\x06\x66ields\x18\n \x03(\x0b\x32\x13.backtrail.v1.Field\"#\n\x05\x46ield\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\"y\n\x07\x46inding\x12\'\n\x04kind\x18\x01 \x01(\x0e\x32\x19.backtrail.v1.FindingKind\x12(\n\x08severity\x18\x02 \x01(\x0e\x32\x16.backtrail.v1.Severity\x12\r\n\x05topic\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\"2\n\x06\x43onfig\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0e\n\x06\x66older\x18\x03 \x01(\t*a\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x14\n\x10SEVERITY_WARNING\x10\x01\x12\x11\n\rSEVERITY_LOSS\x10\x02\x12\x12\n\x0eSEVERITY_ERROR\x10\x03*\xfa\x02\n\x0b\x46indingKind\x12\x1c\n\x18\x46INDING_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13\x46INDING_KIND_DAMAGE\x10\x01\x12\x1e\n\x1a\x46INDING_KIND_MISSING_TOPIC\x10\x02\x12\x1e\n\x1a\x46INDING_KIND_MISSING_FIELD\x10\x03\x12\x1a\n\x16\x46INDING_KIND_UNDECODED\x10\x04\x12#\n\x1f\x46INDING_KIND_MALFORMED_MESSAGES\x10\x05\x12\x14\n\x10\x46INDING_KIND_GAP\x10\x06\x12\x1c\n\x18\x46INDING_KIND_ZERO_STAMPS\x10\x07\x12\x1b\n\x17\x46INDING_KIND_CLOCK_JUMP\x10\x08\x12\x15\n\x11\x46INDING_KIND_SKEW\x10\t\x12\x15\n\x11\x46INDING_KIND_RULE\x10\n\x12\x17\n\x13\x46INDING_KIND_FORMAT\x10\x0b\x12\x1b\n\x17\x46INDING_KIND_UNREADABLE\x10\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x62\x61\x63ktrail/v1/recording.proto\x12\x0c\x62\x61\x63ktrail.v1\x1a\x1b\x62\x61\x63ktrail/v1/incident.proto\"\xa6\x03\n\tRecording\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x03 \x01(\t\x12\x10\n\x08messages\x18\x04 \x01(\r\x12\x10\n\x08start_ns\x18\x05 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\x06 \x01(\x03\x12\x13\n\x0b\x64uration_ns\x18\x07 \x01(\x03\x12#\n\x06topics\x18\x08 \x03(\x0b\x32\x13.backtrail.v1.Topic\x12)\n\x0c\x65mpty_topics\x18\t \x03(\x0b\x32\x13.backtrail.v1.Topic\x12\'\n\x08\x66indings\x18\n \x03(\x0b\x32\x15.backtrail.v1.Finding\x12\x10\n\x08robot_id\x18\x0b \x01(\t\x12;\n\nparameters\x18\x0c \x03(\x0b\x32\'.backtrail.v1.Recording.ParametersEntry\x12\x11\n\tconfig_id\x18\x14 \x01(\t\x12\x0f\n\x07is_clip\x18\x15 \x01(\x08\x1a\x31\n\x0fParametersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xd5\x01\n\x05Topic\x12\r\n\x05topic\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0e\n\x06schema\x18\x03 \x01(\t\x12\x10\n\x08\x65ncoding\x18\x04 \x01(\t\x12\x0f\n\x07\x64\x65\x63oded\x18\x05 \x01(\x08\x12 \n\x04role\x18\x06 \x01(\x0e\x32\x12.backtrail.v1.Role\x12\x12\n\nsize_bytes\x18\x07 \x01(\x04\x12\x10\n\x08start_ns\x18\x08 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\t \x01(\x03\x12#\n\x06\x66ields\x18\n \x03(\x0b\x32\x13.backtrail.v1.Field\"#\n\x05\x46ield\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\"y\n\x07\x46inding\x12\'\n\x04kind\x18\x01 \x01(\x0e\x32\x19.backtrail.v1.FindingKind\x12(\n\x08severity\x18\x02 \x01(\x0e\x32\x16.backtrail.v1.Severity\x12\r\n\x05topic\x18\x03 \x01(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\"2\n\x06\x43onfig\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0e\n\x06\x66older\x18\x03 \x01(\t*a\n\x08Severity\x12\x18\n\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x14\n\x10SEVERITY_WARNING\x10\x01\x12\x11\n\rSEVERITY_LOSS\x10\x02\x12\x12\n\x0eSEVERITY_ERROR\x10\x03*\xfa\x02\n\x0b\x46indingKind\x12\x1c\n\x18\x46INDING_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13\x46INDING_KIND_DAMAGE\x10\x01\x12\x1e\n\x1a\x46INDING_KIND_MISSING_TOPIC\x10\x02\x12\x1e\n\x1a\x46INDING_KIND_MISSING_FIELD\x10\x03\x12\x1a\n\x16\x46INDING_KIND_UNDECODED\x10\x04\x12#\n\x1f\x46INDING_KIND_MALFORMED_MESSAGES\x10\x05\x12\x14\n\x10\x46INDING_KIND_GAP\x10\x06\x12\x1c\n\x18\x46INDING_KIND_ZERO_STAMPS\x10\x07\x12\x1b\n\x17\x46INDING_KIND_CLOCK_JUMP\x10\x08\x12\x15\n\x11\x46INDING_KIND_SKEW\x10\t\x12\x15\n\x11\x46INDING_KIND_RULE\x10\n\x12\x17\n\x13\x46INDING_KIND_FORMAT\x10\x0b\x12\x1b\n\x17\x46INDING_KIND_UNREADABLE\x10\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,20 +34,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_RECORDING_PARAMETERSENTRY']._loaded_options = None
   _globals['_RECORDING_PARAMETERSENTRY']._serialized_options = b'8\001'
-  _globals['_SEVERITY']._serialized_start=892
-  _globals['_SEVERITY']._serialized_end=989
-  _globals['_FINDINGKIND']._serialized_start=992
-  _globals['_FINDINGKIND']._serialized_end=1370
+  _globals['_SEVERITY']._serialized_start=928
+  _globals['_SEVERITY']._serialized_end=1025
+  _globals['_FINDINGKIND']._serialized_start=1028
+  _globals['_FINDINGKIND']._serialized_end=1406
   _globals['_RECORDING']._serialized_start=76
-  _globals['_RECORDING']._serialized_end=462
-  _globals['_RECORDING_PARAMETERSENTRY']._serialized_start=413
-  _globals['_RECORDING_PARAMETERSENTRY']._serialized_end=462
-  _globals['_TOPIC']._serialized_start=465
-  _globals['_TOPIC']._serialized_end=678
-  _globals['_FIELD']._serialized_start=680
-  _globals['_FIELD']._serialized_end=715
-  _globals['_FINDING']._serialized_start=717
-  _globals['_FINDING']._serialized_end=838
-  _globals['_CONFIG']._serialized_start=840
-  _globals['_CONFIG']._serialized_end=890
+  _globals['_RECORDING']._serialized_end=498
+  _globals['_RECORDING_PARAMETERSENTRY']._serialized_start=449
+  _globals['_RECORDING_PARAMETERSENTRY']._serialized_end=498
+  _globals['_TOPIC']._serialized_start=501
+  _globals['_TOPIC']._serialized_end=714
+  _globals['_FIELD']._serialized_start=716
+  _globals['_FIELD']._serialized_end=751
+  _globals['_FINDING']._serialized_start=753
+  _globals['_FINDING']._serialized_end=874
+  _globals['_CONFIG']._serialized_start=876
+  _globals['_CONFIG']._serialized_end=926
 # @@protoc_insertion_point(module_scope)

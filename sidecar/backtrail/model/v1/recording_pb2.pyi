@@ -48,7 +48,7 @@ FINDING_KIND_FORMAT: FindingKind
 FINDING_KIND_UNREADABLE: FindingKind
 
 class Recording(_message.Message):
-    __slots__ = ("path", "format", "fingerprint", "messages", "start_ns", "end_ns", "duration_ns", "topics", "empty_topics", "findings", "robot_id", "parameters")
+    __slots__ = ("path", "format", "fingerprint", "messages", "start_ns", "end_ns", "duration_ns", "topics", "empty_topics", "findings", "robot_id", "parameters", "config_id", "is_clip")
     class ParametersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -68,6 +68,8 @@ class Recording(_message.Message):
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
     ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
     PARAMETERS_FIELD_NUMBER: _ClassVar[int]
+    CONFIG_ID_FIELD_NUMBER: _ClassVar[int]
+    IS_CLIP_FIELD_NUMBER: _ClassVar[int]
     path: str
     format: str
     fingerprint: str
@@ -80,7 +82,9 @@ class Recording(_message.Message):
     findings: _containers.RepeatedCompositeFieldContainer[Finding]
     robot_id: str
     parameters: _containers.ScalarMap[str, str]
-    def __init__(self, path: _Optional[str] = ..., format: _Optional[str] = ..., fingerprint: _Optional[str] = ..., messages: _Optional[int] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., duration_ns: _Optional[int] = ..., topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., empty_topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., robot_id: _Optional[str] = ..., parameters: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    config_id: str
+    is_clip: bool
+    def __init__(self, path: _Optional[str] = ..., format: _Optional[str] = ..., fingerprint: _Optional[str] = ..., messages: _Optional[int] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., duration_ns: _Optional[int] = ..., topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., empty_topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., robot_id: _Optional[str] = ..., parameters: _Optional[_Mapping[str, str]] = ..., config_id: _Optional[str] = ..., is_clip: bool = ...) -> None: ...
 
 class Topic(_message.Message):
     __slots__ = ("topic", "count", "schema", "encoding", "decoded", "role", "size_bytes", "start_ns", "end_ns", "fields")

@@ -1,4 +1,5 @@
 from backtrail.model.v1 import incident_pb2 as _incident_pb2
+from backtrail.model.v1 import memory_pb2 as _memory_pb2
 from backtrail.model.v1 import recording_pb2 as _recording_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -142,7 +143,7 @@ class AttributeRecordingResponse(_message.Message):
     def __init__(self, incidents: _Optional[_Iterable[_Union[_incident_pb2.Incident, _Mapping]]] = ..., recordings: _Optional[_Iterable[_Union[_recording_pb2.Recording, _Mapping]]] = ..., unread: _Optional[_Iterable[str]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ListIncidentsRequest(_message.Message):
-    __slots__ = ("kind", "status", "robot_id", "recording", "since_ns", "until_ns", "page_size", "page_token")
+    __slots__ = ("kind", "status", "robot_id", "recording", "since_ns", "until_ns", "page_size", "page_token", "resolution", "failure_class", "pattern_id", "site")
     KIND_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
     ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
@@ -151,6 +152,10 @@ class ListIncidentsRequest(_message.Message):
     UNTIL_NS_FIELD_NUMBER: _ClassVar[int]
     PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    RESOLUTION_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_CLASS_FIELD_NUMBER: _ClassVar[int]
+    PATTERN_ID_FIELD_NUMBER: _ClassVar[int]
+    SITE_FIELD_NUMBER: _ClassVar[int]
     kind: str
     status: _incident_pb2.Status
     robot_id: str
@@ -159,7 +164,11 @@ class ListIncidentsRequest(_message.Message):
     until_ns: int
     page_size: int
     page_token: str
-    def __init__(self, kind: _Optional[str] = ..., status: _Optional[_Union[_incident_pb2.Status, str]] = ..., robot_id: _Optional[str] = ..., recording: _Optional[str] = ..., since_ns: _Optional[int] = ..., until_ns: _Optional[int] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+    resolution: _incident_pb2.ResolutionState
+    failure_class: _incident_pb2.FailureClass
+    pattern_id: str
+    site: str
+    def __init__(self, kind: _Optional[str] = ..., status: _Optional[_Union[_incident_pb2.Status, str]] = ..., robot_id: _Optional[str] = ..., recording: _Optional[str] = ..., since_ns: _Optional[int] = ..., until_ns: _Optional[int] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., resolution: _Optional[_Union[_incident_pb2.ResolutionState, str]] = ..., failure_class: _Optional[_Union[_incident_pb2.FailureClass, str]] = ..., pattern_id: _Optional[str] = ..., site: _Optional[str] = ...) -> None: ...
 
 class ListIncidentsResponse(_message.Message):
     __slots__ = ("incidents", "next_page_token", "cursor")
@@ -180,12 +189,14 @@ class GetIncidentRequest(_message.Message):
     def __init__(self, id: _Optional[str] = ..., with_excerpt: bool = ...) -> None: ...
 
 class GetIncidentResponse(_message.Message):
-    __slots__ = ("incident", "excerpt")
+    __slots__ = ("incident", "excerpt", "recurrence")
     INCIDENT_FIELD_NUMBER: _ClassVar[int]
     EXCERPT_FIELD_NUMBER: _ClassVar[int]
+    RECURRENCE_FIELD_NUMBER: _ClassVar[int]
     incident: _incident_pb2.Incident
     excerpt: _incident_pb2.Excerpt
-    def __init__(self, incident: _Optional[_Union[_incident_pb2.Incident, _Mapping]] = ..., excerpt: _Optional[_Union[_incident_pb2.Excerpt, _Mapping]] = ...) -> None: ...
+    recurrence: _memory_pb2.Recurrence
+    def __init__(self, incident: _Optional[_Union[_incident_pb2.Incident, _Mapping]] = ..., excerpt: _Optional[_Union[_incident_pb2.Excerpt, _Mapping]] = ..., recurrence: _Optional[_Union[_memory_pb2.Recurrence, _Mapping]] = ...) -> None: ...
 
 class AddReviewRequest(_message.Message):
     __slots__ = ("review",)
