@@ -19,6 +19,16 @@ export interface AddReviewRequest {
 export interface AddReviewResponse {
   incident?: Incident;
 }
+export interface AlertTarget {
+  name: string;
+  to: string;
+  waiting: number;
+  sent: number;
+  failed: number;
+  last_sent_ns: bigint;
+  next_try_ns: bigint;
+  problem: string;
+}
 export interface BaselineSummary {
   id: string;
   recordings: number;
@@ -121,6 +131,7 @@ export interface GetStatusResponse {
   counters?: Counters;
   problems: string[];
   clips_pending: number;
+  alert_targets: AlertTarget[];
 }
 export interface Identity {
   tenant_id: string;
@@ -307,6 +318,7 @@ export interface Messages {
   AddNoteResponse: AddNoteResponse;
   AddReviewRequest: AddReviewRequest;
   AddReviewResponse: AddReviewResponse;
+  AlertTarget: AlertTarget;
   BaselineSummary: BaselineSummary;
   Binding: Binding;
   BridgeStatus: BridgeStatus;
@@ -358,6 +370,7 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   AddNoteResponse: { incident: ["Incident", "?"] },
   AddReviewRequest: { review: ["Review", "?"] },
   AddReviewResponse: { incident: ["Incident", "?"] },
+  AlertTarget: { name: ["string", ""], to: ["string", ""], waiting: ["number", ""], sent: ["number", ""], failed: ["number", ""], last_sent_ns: ["bigint", ""], next_try_ns: ["bigint", ""], problem: ["string", ""] },
   BaselineSummary: { id: ["string", ""], recordings: ["number", ""], seconds: ["number", ""], thin: ["boolean", ""] },
   Binding: { topic: ["string", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], method: ["Method", ""], score: ["number", ""], confidence: ["number", ""], credit: ["number", ""], reasons: ["string", "[]"], fields: ["string", "[]"], messages: ["number", ""], incident_id: ["string", ""], part: ["Part", ""], evidence: ["Evidence", "[]"], calibration_reviews: ["number", ""] },
   BridgeStatus: { url: ["string", ""], connected: ["boolean", ""], subprotocol: ["string", ""], gaps: ["Gap", "[]"] },
@@ -371,7 +384,7 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   GetIncidentRequest: { id: ["string", ""], with_excerpt: ["boolean", ""] },
   GetIncidentResponse: { incident: ["Incident", "?"], excerpt: ["Excerpt", "?"], recurrence: ["Recurrence", "?"] },
   GetStatusRequest: {  },
-  GetStatusResponse: { version: ["string", ""], robot_id: ["string", ""], uptime_s: ["number", ""], bridge: ["BridgeStatus", "?"], ring: ["RingStatus", "?"], topics: ["TopicStatus", "[]"], counters: ["Counters", "?"], problems: ["string", "[]"], clips_pending: ["number", ""] },
+  GetStatusResponse: { version: ["string", ""], robot_id: ["string", ""], uptime_s: ["number", ""], bridge: ["BridgeStatus", "?"], ring: ["RingStatus", "?"], topics: ["TopicStatus", "[]"], counters: ["Counters", "?"], problems: ["string", "[]"], clips_pending: ["number", ""], alert_targets: ["AlertTarget", "[]"] },
   Identity: { tenant_id: ["string", ""], robot_id: ["string", ""], embodiment: ["string", ""], policy_version: ["string", ""], task_id: ["string", ""], model_hash: ["string", ""], boot_id: ["string", ""], episode_id: ["string", ""], site: ["string", ""] },
   Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""], linked_to: ["string", ""], linked: ["LinkedIncident", "[]"], position: ["Position", "?"], resolution: ["Resolution", "?"], earlier_resolutions: ["Resolution", "[]"] },
   LinkedIncident: { id: ["string", ""], outcome: ["Outcome", "?"] },

@@ -15,7 +15,7 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from backtrail.api.grpc.calls import Method
 from backtrail.model.errors import UsageError, WorkspaceError
-from backtrail.model.v1 import incident_pb2, memory_pb2, recording_pb2
+from backtrail.model.v1 import alert_pb2, ask_pb2, incident_pb2, memory_pb2, recording_pb2
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.workbench.sidecar import Sidecar
 
@@ -77,7 +77,7 @@ def health_methods(servicer: health.HealthServicer) -> dict[str, Method]:
 def reflection_methods() -> dict[str, Method]:
     """The library has only v1alpha. v1 is the same messages under another package."""
     pool = descriptor_pool.DescriptorPool()
-    for module in (incident_pb2, memory_pb2, recording_pb2, api, health_pb2, reflection_pb2):
+    for module in (incident_pb2, memory_pb2, alert_pb2, ask_pb2, recording_pb2, api, health_pb2, reflection_pb2):
         pool.AddSerializedFile(module.DESCRIPTOR.serialized_pb)
     v1 = descriptor_pb2.FileDescriptorProto.FromString(reflection_pb2.DESCRIPTOR.serialized_pb)
     _drop_alpha(v1)

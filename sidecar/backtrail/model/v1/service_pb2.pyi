@@ -1,3 +1,5 @@
+from backtrail.model.v1 import alert_pb2 as _alert_pb2
+from backtrail.model.v1 import ask_pb2 as _ask_pb2
 from backtrail.model.v1 import incident_pb2 as _incident_pb2
 from backtrail.model.v1 import memory_pb2 as _memory_pb2
 from backtrail.model.v1 import recording_pb2 as _recording_pb2
@@ -261,7 +263,7 @@ class GetStatusRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetStatusResponse(_message.Message):
-    __slots__ = ("version", "robot_id", "uptime_s", "bridge", "ring", "topics", "counters", "problems", "clips_pending")
+    __slots__ = ("version", "robot_id", "uptime_s", "bridge", "ring", "topics", "counters", "problems", "clips_pending", "alert_targets")
     VERSION_FIELD_NUMBER: _ClassVar[int]
     ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
     UPTIME_S_FIELD_NUMBER: _ClassVar[int]
@@ -271,6 +273,7 @@ class GetStatusResponse(_message.Message):
     COUNTERS_FIELD_NUMBER: _ClassVar[int]
     PROBLEMS_FIELD_NUMBER: _ClassVar[int]
     CLIPS_PENDING_FIELD_NUMBER: _ClassVar[int]
+    ALERT_TARGETS_FIELD_NUMBER: _ClassVar[int]
     version: str
     robot_id: str
     uptime_s: float
@@ -280,7 +283,8 @@ class GetStatusResponse(_message.Message):
     counters: Counters
     problems: _containers.RepeatedScalarFieldContainer[str]
     clips_pending: int
-    def __init__(self, version: _Optional[str] = ..., robot_id: _Optional[str] = ..., uptime_s: _Optional[float] = ..., bridge: _Optional[_Union[BridgeStatus, _Mapping]] = ..., ring: _Optional[_Union[RingStatus, _Mapping]] = ..., topics: _Optional[_Iterable[_Union[TopicStatus, _Mapping]]] = ..., counters: _Optional[_Union[Counters, _Mapping]] = ..., problems: _Optional[_Iterable[str]] = ..., clips_pending: _Optional[int] = ...) -> None: ...
+    alert_targets: _containers.RepeatedCompositeFieldContainer[_alert_pb2.AlertTarget]
+    def __init__(self, version: _Optional[str] = ..., robot_id: _Optional[str] = ..., uptime_s: _Optional[float] = ..., bridge: _Optional[_Union[BridgeStatus, _Mapping]] = ..., ring: _Optional[_Union[RingStatus, _Mapping]] = ..., topics: _Optional[_Iterable[_Union[TopicStatus, _Mapping]]] = ..., counters: _Optional[_Union[Counters, _Mapping]] = ..., problems: _Optional[_Iterable[str]] = ..., clips_pending: _Optional[int] = ..., alert_targets: _Optional[_Iterable[_Union[_alert_pb2.AlertTarget, _Mapping]]] = ...) -> None: ...
 
 class BridgeStatus(_message.Message):
     __slots__ = ("url", "connected", "subprotocol", "gaps")
