@@ -69,10 +69,7 @@ def test_an_untrusted_lead_is_given_with_a_score_and_never_as_the_cause():
         "linear.x went from 0.1 to 0.35, 1.2 s before the outcome. "
         "Nearness in time or place is the only evidence, so this needs review."
     )
-    assert summary(bump()) == (
-        "Collision on /bump at 2025-09-24 00:27:26.239 UTC (+31.2 s): "
-        "first lead /cmd_vel, from 1.2 s to 40 ms before the outcome; needs review"
-    )
+    assert summary(bump()) == "00:27:26 UTC, impact; cause unknown"
 
 
 def test_a_trusted_lead_says_what_earned_it():

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+from backtrail.model.summary import summary
 from backtrail.model.v1.incident_pb2 import STATUS_NEEDS_REVIEW, Excerpt, Incident, Series, Success
 from backtrail.model.v1.recording_pb2 import Config, Recording
 
@@ -19,7 +20,9 @@ def incident(number, *, rule="bump", kind="collision", tenant="acme", robot="amr
         "engine_status": STATUS_NEEDS_REVIEW,
         "clip": {"start_ns": -60, "end_ns": 5},
     }
-    return Incident(**defaults | fields)
+    made = Incident(**defaults | fields)
+    made.summary = summary(made)
+    return made
 
 
 def success(number, rule="docked", **fields):

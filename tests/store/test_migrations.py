@@ -24,7 +24,12 @@ def test_a_fresh_store_equals_one_that_the_migrations_made(store, folder, tmp_pa
     engine.dispose()
     for made in (folder, tmp_path):
         sql(made, "UPDATE counter SET store_id = length(store_id)")
-    assert sorted(dump(folder)) == sorted(dump(tmp_path))
+    assert _statements(folder) == _statements(tmp_path)
+
+
+def _statements(folder):
+    """A table that a migration rebuilt has its name in quotes."""
+    return sorted(statement.replace('"', "") for statement in dump(folder))
 
 
 def test_the_listed_revisions_are_alembics():

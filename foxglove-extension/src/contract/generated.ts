@@ -73,6 +73,7 @@ export interface Clip {
   end_ns: bigint;
   missing: string[];
   pending: boolean;
+  removed: boolean;
 }
 export interface Counters {
   messages: bigint;
@@ -119,6 +120,7 @@ export interface GetIncidentResponse {
   incident?: Incident;
   excerpt?: Excerpt;
   recurrence?: Recurrence;
+  account: string;
 }
 export type GetStatusRequest = Record<string, never>;
 export interface GetStatusResponse {
@@ -169,6 +171,9 @@ export interface Incident {
   position?: Position;
   resolution?: Resolution;
   earlier_resolutions: Resolution[];
+  summary: string;
+  utc_offset_s?: number;
+  pinned: boolean;
 }
 export interface LinkedIncident {
   id: string;
@@ -270,6 +275,7 @@ export interface Review {
   replaced_status: Status;
   replaced_topic: string;
   replaced_time_ns: bigint;
+  linked_ids: string[];
 }
 export interface RingStatus {
   capacity_bytes: bigint;
@@ -376,17 +382,17 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   BridgeStatus: { url: ["string", ""], connected: ["boolean", ""], subprotocol: ["string", ""], gaps: ["Gap", "[]"] },
   CatchUpRequest: { cursor: ["string", ""] },
   CatchUpResponse: { incidents: ["Incident", "[]"], withdrawn: ["string", "[]"], cursor: ["string", ""], more: ["boolean", ""], reset: ["boolean", ""] },
-  Clip: { path: ["string", ""], start_ns: ["bigint", ""], end_ns: ["bigint", ""], missing: ["string", "[]"], pending: ["boolean", ""] },
+  Clip: { path: ["string", ""], start_ns: ["bigint", ""], end_ns: ["bigint", ""], missing: ["string", "[]"], pending: ["boolean", ""], removed: ["boolean", ""] },
   Counters: { messages: ["bigint", ""], bytes: ["bigint", ""], dropped: ["bigint", ""], malformed: ["bigint", ""], late: ["bigint", ""], incidents: ["bigint", ""], repeats: ["bigint", ""], clips_written: ["bigint", ""], clips_failed: ["bigint", ""], bridge_losses: ["bigint", ""], clock_jumps: ["bigint", ""], duplicate_batches: ["bigint", ""], sender_dropped: ["bigint", ""], store_failures: ["bigint", ""], stalled_clients: ["bigint", ""], incidents_dropped: ["bigint", ""] },
   Departure: { topic: ["string", ""], field: ["string", ""], role: ["Role", ""], part: ["Part", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], evidence: ["Evidence", ""], reason: ["string", ""], gist: ["string", ""] },
   Excerpt: { series: ["Series", "[]"] },
   Gap: { start_ns: ["bigint", ""], end_ns: ["bigint", ""], cause: ["string", ""] },
   GetIncidentRequest: { id: ["string", ""], with_excerpt: ["boolean", ""] },
-  GetIncidentResponse: { incident: ["Incident", "?"], excerpt: ["Excerpt", "?"], recurrence: ["Recurrence", "?"] },
+  GetIncidentResponse: { incident: ["Incident", "?"], excerpt: ["Excerpt", "?"], recurrence: ["Recurrence", "?"], account: ["string", ""] },
   GetStatusRequest: {  },
   GetStatusResponse: { version: ["string", ""], robot_id: ["string", ""], uptime_s: ["number", ""], bridge: ["BridgeStatus", "?"], ring: ["RingStatus", "?"], topics: ["TopicStatus", "[]"], counters: ["Counters", "?"], problems: ["string", "[]"], clips_pending: ["number", ""], alert_targets: ["AlertTarget", "[]"] },
   Identity: { tenant_id: ["string", ""], robot_id: ["string", ""], embodiment: ["string", ""], policy_version: ["string", ""], task_id: ["string", ""], model_hash: ["string", ""], boot_id: ["string", ""], episode_id: ["string", ""], site: ["string", ""] },
-  Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""], linked_to: ["string", ""], linked: ["LinkedIncident", "[]"], position: ["Position", "?"], resolution: ["Resolution", "?"], earlier_resolutions: ["Resolution", "[]"] },
+  Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""], linked_to: ["string", ""], linked: ["LinkedIncident", "[]"], position: ["Position", "?"], resolution: ["Resolution", "?"], earlier_resolutions: ["Resolution", "[]"], summary: ["string", ""], utc_offset_s: ["number", "?"], pinned: ["boolean", ""] },
   LinkedIncident: { id: ["string", ""], outcome: ["Outcome", "?"] },
   Note: { incident_id: ["string", ""], time_ns: ["bigint", "?"], text: ["string", ""], author: ["string", ""], noted_ns: ["bigint", ""] },
   Origin: { fingerprint: ["string", ""], episode: ["string", ""], clock_jumps: ["number", ""], start_ns: ["bigint", ""], config_id: ["string", ""] },
@@ -399,7 +405,7 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   Refusal: { kind: ["RefusalKind", ""], reason: ["string", ""] },
   ReportedOutcome: { time_ns: ["bigint", ""], kind: ["string", ""], note: ["string", ""], decision_id: ["string", ""], window_ns: ["bigint", ""], position: ["number", "[]"], tenant_id: ["string", ""], robot_id: ["string", ""], boot_id: ["string", ""], episode: ["string", ""], suggested: ["boolean", ""] },
   Resolution: { incident_id: ["string", ""], state: ["ResolutionState", ""], cause: ["string", ""], fix: ["string", ""], ticket: ["string", ""], failure_class: ["FailureClass", ""], duplicate_of: ["string", ""], fixed_ns: ["bigint", ""], fixed_in: ["string", ""], author: ["string", ""], written_ns: ["bigint", ""] },
-  Review: { incident_id: ["string", ""], verdict: ["Status", ""], topic: ["string", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], reviewer: ["string", ""], reviewed_ns: ["bigint", ""], note: ["string", ""], outside_software: ["boolean", ""], replaced_status: ["Status", ""], replaced_topic: ["string", ""], replaced_time_ns: ["bigint", ""] },
+  Review: { incident_id: ["string", ""], verdict: ["Status", ""], topic: ["string", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], reviewer: ["string", ""], reviewed_ns: ["bigint", ""], note: ["string", ""], outside_software: ["boolean", ""], replaced_status: ["Status", ""], replaced_topic: ["string", ""], replaced_time_ns: ["bigint", ""], linked_ids: ["string", "[]"] },
   RingStatus: { capacity_bytes: ["bigint", ""], used_bytes: ["bigint", ""], whole_s: ["number", ""] },
   SaveRequest: { label: ["string", ""] },
   SaveResponse: { incident: ["Incident", "?"] },

@@ -111,8 +111,9 @@ class Client:
         since_ns: int = 0,
         until_ns: int = 0,
         limit: int | None = None,
+        with_linked: bool = False,
     ) -> list[Incident]:
-        """Oldest first. `recording` is any part of a path, and `limit` keeps the newest."""
+        """As `backtrail.list_incidents`."""
         if limit is not None and limit < 0:
             raise UsageError(f"The limit is {limit}. Give 0 or more.")
         request = api.ListIncidentsRequest(
@@ -122,6 +123,7 @@ class Client:
             recording=storable(recording or ""),
             since_ns=since_ns,
             until_ns=until_ns,
+            with_linked=with_linked,
         )
         found: list[Incident] = []
         while limit is None or len(found) < limit:

@@ -109,6 +109,7 @@ def _is_remote(options: Namespace) -> bool:
 
 def run_list(options: Namespace) -> int:
     filters = {name: getattr(options, name) for name in ("kind", "status", "robot", "recording", "limit")}
+    filters["with_linked"] = options.json
     if _is_remote(options):
         with _client(options) as client:
             incidents = client.list_incidents(**filters)

@@ -1,28 +1,15 @@
 """An incident in plain words, from fixed templates. Every surface takes its wording from here."""
 
-import re
-from datetime import datetime, timedelta
-
 from backtrail.memory import evidence
-from backtrail.model.clocks import YEAR_2000_NS
+from backtrail.model.summary import summary as summary
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident, Review
+from backtrail.model.wording import is_date as is_date
+from backtrail.model.wording import kind_word as kind_word
+from backtrail.model.wording import printable as printable
+from backtrail.model.wording import wall_time
 
 _SECOND_NS = 10**9
-_EPOCH = datetime(1970, 1, 1)
-
-# Controls, line and paragraph separators, bidi marks, and what UTF-8 or XML cannot hold.
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-_KIND_WORDS = {
-    "e_stop": "e-stop",
-    "teleop_takeover": "teleop takeover",
-    "downstream_failure": "downstream failure",
-    "path_deviation": "path deviation",
-    "low_battery": "low battery",
-}
-
-
 _SETTLED_BY_REVIEW = (
     contract.REFUSAL_KIND_NEARNESS_ONLY,
     contract.REFUSAL_KIND_OUTSIDE_SOFTWARE,
@@ -32,19 +19,12 @@ _SETTLED_BY_REVIEW = (
 _LINKS_IN_BRIEF = 6
 
 
-def printable(text: str) -> str:
-    r"""`text` on one line, with what could steer a terminal or reorder the line written out, as in `\x1b`."""
-    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-
-
-def is_date(time_ns: int) -> bool:
-    return time_ns >= YEAR_2000_NS
-
-
-def clock(time_ns: int, start_ns: int) -> str:
+def clock(time_ns: int, start_ns: int, utc_offset_s: int = 0) -> str:
     """A time, with its offset from the recording's start: `2025-09-24 00:27:26.239 UTC (+31.2 s)`."""
     if is_date(time_ns):
-        time = f"{(_EPOCH + timedelta(microseconds=time_ns // 1000)).isoformat(' ', 'milliseconds')} UTC"
+        hours, minutes = divmod(abs(utc_offset_s) // 60, 60)
+        zone = f"{'+' if utc_offset_s > 0 else '-'}{hours:02}:{minutes:02}" if utc_offset_s else "UTC"
+        time = f"{wall_time(time_ns, utc_offset_s).isoformat(' ', 'milliseconds')} {zone}"
     else:
         time = f"{time_ns / _SECOND_NS:.3f} s on the recording's clock"
     if is_date(time_ns) != is_date(start_ns):
@@ -83,11 +63,6 @@ def method_word(method: int) -> str:
     return _enum_word(contract.Method, "METHOD_", method)
 
 
-def kind_word(kind: str) -> str:
-    """A built-in kind as prose. A kind of the user's own stays as they spelled it."""
-    return _KIND_WORDS.get(kind) or printable(kind) or "failure"
-
-
 def title(incident: Incident) -> str:
     """What happened and where: `Collision on /bumper`."""
     outcome = incident.outcome
@@ -97,17 +72,6 @@ def title(incident: Incident) -> str:
     if _is_reported(incident):
         return f"{kind} (reported)"
     return f"{kind} on {printable(outcome.topic)}" if outcome.topic else kind
-
-
-def summary(incident: Incident) -> str:
-    """One line: what, when, the first lead and the status."""
-    lead = "no lead"
-    if evidence.is_outside(incident):
-        lead = f"cause {evidence.OUTSIDE}"
-    elif incident.bindings:
-        first = incident.bindings[0]
-        lead = f"first lead {first.topic}, {span(first.time_ns, first.end_ns, incident.outcome.time_ns)}"
-    return printable(f"{title(incident)} at {when(incident)}: {lead}; {status_word(incident.status)}")
 
 
 def account(incident: Incident) -> str:
@@ -229,7 +193,7 @@ def _repeats(incident: Incident) -> list[str]:
 
 
 def when(incident: Incident) -> str:
-    time = clock(incident.outcome.time_ns, incident.origin.start_ns)
+    time = clock(incident.outcome.time_ns, incident.origin.start_ns, incident.utc_offset_s)
     return f"{time} in episode {incident.origin.episode}" if incident.origin.episode else time
 
 

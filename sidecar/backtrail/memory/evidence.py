@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Binding, Departure, Incident, Series
+from backtrail.model.wording import is_outside as is_outside
 
 _EVIDENCE = {
     contract.EVIDENCE_UNEXPECTED_VALUE: "unexpected value",
@@ -50,13 +51,6 @@ class Comparison(NamedTuple):
     @property
     def gap(self) -> float:
         return abs(self.actual - self.expected)
-
-
-def is_outside(incident: Incident) -> bool:
-    """Whether no decision is blamed. A person's confirmation overrules the engine, either way."""
-    if incident.reviews and incident.reviews[-1].verdict == contract.STATUS_CONFIRMED:
-        return incident.reviews[-1].outside_software
-    return incident.refusal.kind == contract.REFUSAL_KIND_OUTSIDE_SOFTWARE
 
 
 def blamed(incident: Incident) -> tuple[str, str]:

@@ -17,6 +17,8 @@ class Changes:
         self.connection = connection
         # The row's lock makes writers take turns, so numbers become visible in order and a cursor misses none.
         self.last: int = connection.execute(select(counter.c.change).with_for_update()).scalar_one()
+        self.first = self.last
+        """The last number given out before this transaction."""
 
     def insert(self, table: Table, rows: Sequence[Values]) -> None:
         if rows:

@@ -2,7 +2,7 @@
 
 import re
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, FromClause, and_, bindparam, exists, func, literal, select, tuple_
 
 from backtrail.model.errors import UsageError
 from backtrail.model.v1.incident_pb2 import Incident, Status
@@ -28,14 +28,29 @@ _CHANGES = (
 
 
 def matching(
-    kind: str | None, status: int | None, robot_id: str | None, recording: str | None
+    kind: str | None, status: int | None, robot_id: str | None, recording: str | None, with_linked: bool = False
 ) -> list[ColumnElement[bool]]:
+    """Without `with_linked`, each event's first. It matches a kind, robot or recording if any of the event does."""
     columns = tables.incidents.c
     conditions: list[ColumnElement[bool]] = [~columns.withdrawn]
-    if kind is not None:
-        conditions.append(columns.kind == storable(kind))
     if status is not None:
         conditions.append(columns.status == status)
+    own = _described(tables.incidents, kind, robot_id, recording)
+    if with_linked:
+        return conditions + own
+    if own:
+        other = tables.incidents.alias("other")
+        is_under = other.c.linked_to == columns.id, other.c.tenant == columns.tenant, ~other.c.withdrawn
+        conditions.append(and_(*own) | exists().where(*is_under, *_described(other, kind, robot_id, recording)))
+    return [*conditions, columns.linked_to == ""]
+
+
+def _described(
+    table: FromClause, kind: str | None, robot_id: str | None, recording: str | None
+) -> list[ColumnElement[bool]]:
+    columns, conditions = table.c, []
+    if kind is not None:
+        conditions.append(columns.kind == storable(kind))
     if robot_id is not None:
         conditions.append(columns.robot_id == storable(robot_id))
     if recording:
@@ -49,7 +64,9 @@ def page(connection: Connection, request: ListIncidentsRequest) -> ListIncidents
         raise UsageError(f"{request.status} is no status. Give one of {', '.join(Status.keys()[1:])}.")
     columns = tables.incidents.c
     key = (columns.time_ns, columns.id, columns.tenant)
-    conditions = matching(request.kind or None, request.status or None, request.robot_id or None, request.recording)
+    conditions = matching(
+        request.kind or None, request.status or None, request.robot_id or None, request.recording, request.with_linked
+    )
     if request.since_ns:
         conditions.append(columns.time_ns >= request.since_ns)
     if request.until_ns:
@@ -93,6 +110,12 @@ def changes(connection: Connection, cursor: str) -> list[WatchIncidentsResponse]
         )
         for row in connection.execute(_CHANGES, {"after": change})
     ]
+
+
+def changed_since(connection: Connection, cursor: str) -> dict[str, tuple[Incident, bool]]:
+    columns, change = tables.incidents.c, _parts(cursor)[1]
+    rows = connection.execute(select(columns.id, columns.added_after, columns.body).where(columns.change > change))
+    return {row.id: (Incident.FromString(row.body), row.added_after >= change) for row in rows}
 
 
 def is_added_since(connection: Connection, key: tuple[str, str], cursor: str) -> bool:

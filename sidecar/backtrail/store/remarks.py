@@ -48,6 +48,12 @@ def add_note(changes: Changes, stored: Incident, note: Note) -> None:
 
 def restore(changes: Changes, found: Incident) -> None:
     """For an incident from a clip, whose first store is lost or is another machine's."""
+    # It may carry those of incidents that were linked under it there.
+    for remarks in (found.reviews, found.notes):
+        for remark in remarks:
+            remark.incident_id = found.id
+    del found.linked[:]
+    found.linked_to = ""
     changes.insert(tables.reviews, _rows([(found, found.reviews)]))
     changes.insert(tables.notes, _rows([(found, found.notes)]))
     runs.derive_status(found)
@@ -62,6 +68,7 @@ def _appended(stored: Incident, review: Review) -> Review:
     added = stored.reviews[-1]
     added.incident_id, added.replaced_status = stored.id, stored.status
     added.replaced_topic, added.replaced_time_ns = topic, time_ns
+    added.linked_ids[:] = [other.id for other in stored.linked]
     runs.derive_status(stored)
     return added
 

@@ -1,10 +1,12 @@
 """Saving what one run found in one recording, on top of what earlier runs and people left."""
 
+import time
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Table, exists, select
 
+from backtrail.model.summary import summary
 from backtrail.model.v1.incident_pb2 import Incident, Success
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.store import tables
@@ -67,11 +69,10 @@ def save_incidents(
             old = stored.get(key)
             new = merged[key] = _merge(incident, Incident.FromString(old["body"]) if old else Incident(), is_clip)
             row = {**_row(new, fingerprint), "found_here": found_here}
-            row.update(
-                status=new.status, recording=storable(new.recording), clip_pending=new.clip.pending, excerpt=excerpt
-            )
+            row.update(status=new.status, clip_pending=new.clip.pending, linked_to=new.linked_to)
+            row.update(recording=storable(new.recording), excerpt=excerpt)
             if old is None:
-                inserts.append({**row, "added_after": changes.last})
+                inserts.append({**row, "added_after": changes.last, "stored_ns": time.time_ns()})
                 added += 1
             elif not is_clip and _differs(row, old):
                 updates.append(row)
@@ -128,18 +129,24 @@ def rewrite(changes: Changes, incident: Incident) -> None:
 
 def revised_row(incident: Incident) -> Values:
     tenant, incident_id = key_of(incident)
+    incident.summary = summary(incident)
     body = incident.SerializeToString(deterministic=True)
     row = {"tenant": tenant, "id": incident_id, "status": incident.status, "body": body}
-    return {**row, "clip_pending": incident.clip.pending}
+    return {**row, "clip_pending": incident.clip.pending, "linked_to": incident.linked_to}
 
 
 def _merge(found: Incident, stored: Incident, is_clip: bool) -> Incident:
     incident = Incident()
     incident.CopyFrom(found)
-    del incident.reviews[:], incident.notes[:]
+    del incident.reviews[:], incident.notes[:], incident.linked[:]
+    incident.linked.extend(stored.linked)
+    incident.linked_to, incident.pinned = stored.linked_to, stored.pinned
+    if stored.HasField("utc_offset_s") and not found.HasField("utc_offset_s"):
+        incident.utc_offset_s = stored.utc_offset_s
     incident.reviews.extend(stored.reviews)
     incident.notes.extend(stored.notes)
     derive_status(incident)
+    incident.summary = summary(incident)
     same_window = (stored.clip.start_ns, stored.clip.end_ns) == (found.clip.start_ns, found.clip.end_ns)
     if stored.clip.path and same_window and not found.clip.path and not is_clip:
         # Whole, because `missing` describes the file that was cut.

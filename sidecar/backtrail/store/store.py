@@ -15,7 +15,7 @@ from backtrail.model.v1.calibration_pb2 import Calibration
 from backtrail.model.v1.incident_pb2 import BaselineSummary, Clip, Excerpt, Incident, Note, Review, Success
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.model.v1.service_pb2 import ListIncidentsRequest, ListIncidentsResponse, WatchIncidentsResponse
-from backtrail.store import baselines, calibrations, clip_files, feed, remarks, runs, tables
+from backtrail.store import baselines, calibrations, clip_files, feed, links, remarks, runs, tables
 from backtrail.store.changes import Changes
 from backtrail.store.clip_files import ClipFile
 from backtrail.store.database import Database
@@ -78,6 +78,8 @@ class Store:
             if not is_clip:
                 withdrawn = runs.withdraw(changes, tables.incidents, tenant, fingerprint, rules, {i.id for i in stored})
                 runs.withdraw(changes, tables.successes, tenant, fingerprint, rules, {s.id for s in successes})
+            relinked = links.relink(changes)
+        stored = [relinked.get(runs.key_of(each), each) for each in stored] if relinked else stored
         return Saved(stored, added, changed, withdrawn)
 
     def incidents(
@@ -88,10 +90,11 @@ class Store:
         robot_id: str | None = None,
         recording: str | None = None,
         limit: int | None = None,
+        with_linked: bool = False,
     ) -> list[Incident]:
-        """Oldest outcome first; with a limit, the newest ones. `recording` is any part of the path."""
+        """Each event's first, oldest first; with a limit, the newest ones. `recording` is any part of the path."""
         columns = tables.incidents.c
-        query = select(columns.body).where(*feed.matching(kind, status, robot_id, recording))
+        query = select(columns.body).where(*feed.matching(kind, status, robot_id, recording, with_linked))
         if limit is not None:
             if limit < 0:
                 raise UsageError(f"The limit is {limit}. Give 0 or more.")
@@ -114,6 +117,11 @@ class Store:
         """The next few incidents that changed after a cursor of this store, each as it now stands."""
         with self._database.reading() as connection:
             return feed.changes(connection, cursor)
+
+    def changed_since(self, cursor: str) -> dict[str, tuple[Incident, bool]]:
+        """By id, each as it now stands, with whether it was also added since."""
+        with self._database.reading() as connection:
+            return feed.changed_since(connection, cursor)
 
     def is_added_since(self, incident: Incident, cursor: str) -> bool:
         with self._database.reading() as connection:
@@ -208,7 +216,9 @@ class Store:
     def save_clip(self, file: ClipFile, incident: Incident, excerpt: bytes, config: Config) -> None:
         """Takes in what a clip holds. A stored incident keeps its reviews and, unless it is pending, its leads."""
         with self._database.writing() as connection:
-            clip_files.save(Changes(connection), file, incident, excerpt, config)
+            changes = Changes(connection)
+            clip_files.save(changes, file, incident, excerpt, config)
+            links.relink(changes)
 
     def add_review(self, incident: Incident, review: Review) -> Incident:
         """Appends a review, whose verdict becomes the status. Returns the incident as now stored."""
@@ -216,12 +226,15 @@ class Store:
             changes = Changes(connection)
             stored = self._current(connection, incident)
             remarks.add_review(changes, stored, review)
-        return stored
+            return links.relink(changes).get(runs.key_of(stored), stored)
 
     def add_new_reviews(self, reviews: Sequence[tuple[Incident, Review]]) -> int:
         """Appends, in one transaction, the reviews that their incidents have not had. Returns how many."""
         with self._database.writing() as connection:
-            return remarks.add_new_reviews(Changes(connection), reviews)
+            changes = Changes(connection)
+            added = remarks.add_new_reviews(changes, reviews)
+            links.relink(changes)
+        return added
 
     def add_note(self, incident: Incident, note: Note) -> Incident:
         """Appends a note. Returns the incident as now stored."""
@@ -229,7 +242,7 @@ class Store:
             changes = Changes(connection)
             stored = self._current(connection, incident)
             remarks.add_note(changes, stored, note)
-        return stored
+            return links.relink(changes).get(runs.key_of(stored), stored)
 
     def baselines(self, id_prefix: str) -> list[tuple[str, Baseline]]:
         """Each version with its tenant, oldest first. `whole_baseline` fills in its stretches."""

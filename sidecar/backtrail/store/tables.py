@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 
 # Oldest first. Listed here so that opening an up-to-date store need not import Alembic.
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 
 metadata = MetaData()
 
@@ -76,6 +76,10 @@ incidents = Table(
     Column("clip_pending", Boolean, nullable=False),
     # Its recording, config and window are what a run here gave it, and not what a clip file claims.
     Column("found_here", Boolean, nullable=False),
+    # Empty on an event's first incident. Filter on that to count each failure once.
+    Column("linked_to", Text, nullable=False, server_default=""),
+    # Unix time at which this store first had it, from which retention counts its age.
+    Column("stored_ns", BigInteger, nullable=False, server_default="0"),
     # The incident as it is served, with a copy of its reviews and notes.
     Column("body", LargeBinary, nullable=False),
     # Last, so that SQLite reads the other columns without walking these kilobytes.
@@ -84,6 +88,7 @@ incidents = Table(
     PrimaryKeyConstraint("id", "tenant", name="incidents_key"),
     Index("incidents_by_time", "time_ns", "id"),
     Index("incidents_by_recording", "tenant", "fingerprint"),
+    Index("incidents_by_link", "linked_to", "time_ns", "id"),
     Index("incidents_by_change", "change", unique=True),
 )
 

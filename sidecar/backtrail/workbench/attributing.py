@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from backtrail.model import events
 from backtrail.model.errors import BacktrailError, ConfigError, InputError, UsageError
 from backtrail.model.kinds import mistyped_success_hint
 from backtrail.model.v1 import recording_pb2
@@ -34,6 +35,7 @@ class Attribution:
     """What `attribute` found."""
 
     incidents: list[Incident] = field(default_factory=list)
+    """Each one, also those that are linked under another."""
     successes: list[Success] = field(default_factory=list)
     recordings: list[Recording] = field(default_factory=list)
     """Those that were read, each with its findings."""
@@ -42,9 +44,14 @@ class Attribution:
     notes: list[str] = field(default_factory=list)
     """What was inferred, resolved or left out."""
     added: int = 0
-    """How many of the incidents were new to the workspace."""
+    """How many of the events were new to the workspace."""
     unsearched: int = 0
     """How many of the recordings had no rule, so that no failure could be found in them."""
+
+    @property
+    def events(self) -> list[Incident]:
+        """One incident for each failure: the first of those that are linked."""
+        return events.firsts(self.incidents)
 
     @property
     def complete(self) -> bool:
@@ -251,6 +258,7 @@ class _Batch:
                 self._result.incidents.append(incident)
                 self.excerpts += [Excerpt.FromString(excerpt)] if self._keeps_excerpts else []
         self._held.clear()
+        self._result.incidents = self._saver.linked(self._result.incidents, self._result.recordings)
 
     def finish(self, reported: Reported | None) -> Attribution:
         result = self._result

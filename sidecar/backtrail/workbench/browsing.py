@@ -16,15 +16,21 @@ def list_incidents(
     robot: str | None = None,
     recording: str | None = None,
     limit: int | None = None,
+    with_linked: bool = False,
 ) -> list[Incident]:
-    """The stored incidents, oldest first. `recording` is any part of a path, and `limit` keeps the newest."""
+    """The stored incidents, oldest first. `recording` is any part of a path, and `limit` keeps the newest.
+
+    An event's first incident stands for those linked under it, unless `with_linked` asks for each.
+    """
     number = None if status is None else status_number(status)
     if kind is not None:
         from backtrail.model.kinds import normal_kind
 
         kind = normal_kind(kind.strip())
     with open_store(workspace_folder(workspace)) as store:
-        return store.incidents(kind=kind, status=number, robot_id=robot, recording=recording, limit=limit)
+        return store.incidents(
+            kind=kind, status=number, robot_id=robot, recording=recording, limit=limit, with_linked=with_linked
+        )
 
 
 def show(incident_id: str, *, workspace: StrPath | None = None) -> Incident:

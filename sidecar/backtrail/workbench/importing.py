@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from backtrail.model.errors import InputError, UsageError
+from backtrail.model.events import firsts
 from backtrail.model.v1.incident_pb2 import Incident, Review
 from backtrail.recordings.findings import some
 from backtrail.recordings.reviewed import Row, read_reviews
@@ -39,7 +40,7 @@ def import_reviews(
     rows, ignored = read_reviews(path, tz)
     matched, unmatched = [], []
     with open_store(paths.workspace_folder(workspace)) as store:
-        index = _Index(store.incidents())
+        index = _Index(store.incidents(with_linked=True))
         for row in rows:
             row.review.reviewer = row.review.reviewer or paths.storable(reviewer)
             try:
@@ -89,6 +90,7 @@ class _Index:
             raise UsageError(f"The outcome of {found[0].id} is not at {row.outcome.text}. Keep the id or the time.")
         found = [each for each in found if not row.robot_id or each.identity.robot_id in ("", row.robot_id)]
         found = [each for each in found if row.outcome and each.outcome.time_ns == row.outcome.ns] or found
+        found = firsts(found)
         if len(found) > 1:
             raise UsageError(
                 f"It fits several incidents ({some([each.id for each in found])}). Give the whole id, or a robot_id."

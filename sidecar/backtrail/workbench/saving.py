@@ -6,7 +6,9 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from backtrail.model import events
 from backtrail.model.v1.incident_pb2 import Incident
+from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.workbench.reading import Reading
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ class Saver:
         self._store: Store | None = None
         self._error: Exception | None = None
         self.added = self.withdrawn = 0
+        self._cursor = ""
 
     def __enter__(self) -> Saver:
         return self
@@ -60,6 +63,7 @@ class Saver:
         """The incidents as stored, with their reviews."""
         if not (store := self.store()):
             return [incident for incident, _ in reading.incidents]
+        self._cursor = self._cursor or store.cursor()
         saved = store.save_run(
             tenant=reading.robot.parsed.tenant_id,
             recording=reading.recording,
@@ -72,3 +76,16 @@ class Saver:
         self.added += saved.added
         self.withdrawn += saved.withdrawn
         return saved.incidents
+
+    def linked(self, incidents: list[Incident], recordings: list[Recording]) -> list[Incident]:
+        """The incidents of all the readings as they now stand: a later recording may have linked an earlier one's."""
+        if not (store := self.store()):
+            events.link(incidents, recordings)
+            return incidents
+        if len(recordings) == 1 and not any(incident.linked_to for incident in incidents):
+            return incidents
+        changed = store.changed_since(self._cursor)
+        now = [changed.get(incident.id, (incident, False)) for incident in incidents]
+        self.added -= sum(is_new for incident, is_new in now if incident.linked_to)
+        self.added = min(self.added, sum(not incident.linked_to for incident, _ in now))
+        return [incident for incident, _ in now]

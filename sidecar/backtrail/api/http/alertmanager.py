@@ -119,7 +119,9 @@ class Alerts:
 
     def _report(self, alert: Alert) -> bool:
         """False if the store had it already."""
-        stored = self._sidecar.list_incidents(ListIncidentsRequest(kind=alert.kind, page_size=1000)).incidents
+        stored = self._sidecar.list_incidents(
+            ListIncidentsRequest(kind=alert.kind, page_size=1000, with_linked=True)
+        ).incidents
         for incident in stored:
             if incident.reported.note.endswith(alert.mark):
                 self._known[alert.mark] = incident.id

@@ -145,7 +145,7 @@ ROLE_SIGNAL: Role
 ROLE_OUTCOME: Role
 
 class Incident(_message.Message):
-    __slots__ = ("id", "recording", "outcome", "bindings", "status", "refusal", "clip", "engine_status", "identity", "origin", "repeats", "window_ns", "caveats", "reviews", "reported", "notes", "chain", "baseline", "calibration_id", "linked_to", "linked", "position", "resolution", "earlier_resolutions")
+    __slots__ = ("id", "recording", "outcome", "bindings", "status", "refusal", "clip", "engine_status", "identity", "origin", "repeats", "window_ns", "caveats", "reviews", "reported", "notes", "chain", "baseline", "calibration_id", "linked_to", "linked", "position", "resolution", "earlier_resolutions", "summary", "utc_offset_s", "pinned")
     ID_FIELD_NUMBER: _ClassVar[int]
     RECORDING_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
@@ -170,6 +170,9 @@ class Incident(_message.Message):
     POSITION_FIELD_NUMBER: _ClassVar[int]
     RESOLUTION_FIELD_NUMBER: _ClassVar[int]
     EARLIER_RESOLUTIONS_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    UTC_OFFSET_S_FIELD_NUMBER: _ClassVar[int]
+    PINNED_FIELD_NUMBER: _ClassVar[int]
     id: str
     recording: str
     outcome: Outcome
@@ -194,7 +197,10 @@ class Incident(_message.Message):
     position: Position
     resolution: Resolution
     earlier_resolutions: _containers.RepeatedCompositeFieldContainer[Resolution]
-    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., status: _Optional[_Union[Status, str]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., clip: _Optional[_Union[Clip, _Mapping]] = ..., engine_status: _Optional[_Union[Status, str]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., repeats: _Optional[int] = ..., window_ns: _Optional[int] = ..., caveats: _Optional[_Iterable[str]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ..., reported: _Optional[_Union[ReportedOutcome, _Mapping]] = ..., notes: _Optional[_Iterable[_Union[Note, _Mapping]]] = ..., chain: _Optional[_Iterable[_Union[Departure, _Mapping]]] = ..., baseline: _Optional[_Union[BaselineSummary, _Mapping]] = ..., calibration_id: _Optional[str] = ..., linked_to: _Optional[str] = ..., linked: _Optional[_Iterable[_Union[LinkedIncident, _Mapping]]] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., resolution: _Optional[_Union[Resolution, _Mapping]] = ..., earlier_resolutions: _Optional[_Iterable[_Union[Resolution, _Mapping]]] = ...) -> None: ...
+    summary: str
+    utc_offset_s: int
+    pinned: bool
+    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., status: _Optional[_Union[Status, str]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., clip: _Optional[_Union[Clip, _Mapping]] = ..., engine_status: _Optional[_Union[Status, str]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., repeats: _Optional[int] = ..., window_ns: _Optional[int] = ..., caveats: _Optional[_Iterable[str]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ..., reported: _Optional[_Union[ReportedOutcome, _Mapping]] = ..., notes: _Optional[_Iterable[_Union[Note, _Mapping]]] = ..., chain: _Optional[_Iterable[_Union[Departure, _Mapping]]] = ..., baseline: _Optional[_Union[BaselineSummary, _Mapping]] = ..., calibration_id: _Optional[str] = ..., linked_to: _Optional[str] = ..., linked: _Optional[_Iterable[_Union[LinkedIncident, _Mapping]]] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., resolution: _Optional[_Union[Resolution, _Mapping]] = ..., earlier_resolutions: _Optional[_Iterable[_Union[Resolution, _Mapping]]] = ..., summary: _Optional[str] = ..., utc_offset_s: _Optional[int] = ..., pinned: bool = ...) -> None: ...
 
 class LinkedIncident(_message.Message):
     __slots__ = ("id", "outcome")
@@ -315,18 +321,20 @@ class Refusal(_message.Message):
     def __init__(self, kind: _Optional[_Union[RefusalKind, str]] = ..., reason: _Optional[str] = ...) -> None: ...
 
 class Clip(_message.Message):
-    __slots__ = ("path", "start_ns", "end_ns", "missing", "pending")
+    __slots__ = ("path", "start_ns", "end_ns", "missing", "pending", "removed")
     PATH_FIELD_NUMBER: _ClassVar[int]
     START_NS_FIELD_NUMBER: _ClassVar[int]
     END_NS_FIELD_NUMBER: _ClassVar[int]
     MISSING_FIELD_NUMBER: _ClassVar[int]
     PENDING_FIELD_NUMBER: _ClassVar[int]
+    REMOVED_FIELD_NUMBER: _ClassVar[int]
     path: str
     start_ns: int
     end_ns: int
     missing: _containers.RepeatedScalarFieldContainer[str]
     pending: bool
-    def __init__(self, path: _Optional[str] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., missing: _Optional[_Iterable[str]] = ..., pending: bool = ...) -> None: ...
+    removed: bool
+    def __init__(self, path: _Optional[str] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., missing: _Optional[_Iterable[str]] = ..., pending: bool = ..., removed: bool = ...) -> None: ...
 
 class Identity(_message.Message):
     __slots__ = ("tenant_id", "robot_id", "embodiment", "policy_version", "task_id", "model_hash", "boot_id", "episode_id", "site")
@@ -365,7 +373,7 @@ class Origin(_message.Message):
     def __init__(self, fingerprint: _Optional[str] = ..., episode: _Optional[str] = ..., clock_jumps: _Optional[int] = ..., start_ns: _Optional[int] = ..., config_id: _Optional[str] = ...) -> None: ...
 
 class Review(_message.Message):
-    __slots__ = ("incident_id", "verdict", "topic", "time_ns", "end_ns", "reviewer", "reviewed_ns", "note", "outside_software", "replaced_status", "replaced_topic", "replaced_time_ns")
+    __slots__ = ("incident_id", "verdict", "topic", "time_ns", "end_ns", "reviewer", "reviewed_ns", "note", "outside_software", "replaced_status", "replaced_topic", "replaced_time_ns", "linked_ids")
     INCIDENT_ID_FIELD_NUMBER: _ClassVar[int]
     VERDICT_FIELD_NUMBER: _ClassVar[int]
     TOPIC_FIELD_NUMBER: _ClassVar[int]
@@ -378,6 +386,7 @@ class Review(_message.Message):
     REPLACED_STATUS_FIELD_NUMBER: _ClassVar[int]
     REPLACED_TOPIC_FIELD_NUMBER: _ClassVar[int]
     REPLACED_TIME_NS_FIELD_NUMBER: _ClassVar[int]
+    LINKED_IDS_FIELD_NUMBER: _ClassVar[int]
     incident_id: str
     verdict: Status
     topic: str
@@ -390,7 +399,8 @@ class Review(_message.Message):
     replaced_status: Status
     replaced_topic: str
     replaced_time_ns: int
-    def __init__(self, incident_id: _Optional[str] = ..., verdict: _Optional[_Union[Status, str]] = ..., topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., reviewer: _Optional[str] = ..., reviewed_ns: _Optional[int] = ..., note: _Optional[str] = ..., outside_software: bool = ..., replaced_status: _Optional[_Union[Status, str]] = ..., replaced_topic: _Optional[str] = ..., replaced_time_ns: _Optional[int] = ...) -> None: ...
+    linked_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, incident_id: _Optional[str] = ..., verdict: _Optional[_Union[Status, str]] = ..., topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., reviewer: _Optional[str] = ..., reviewed_ns: _Optional[int] = ..., note: _Optional[str] = ..., outside_software: bool = ..., replaced_status: _Optional[_Union[Status, str]] = ..., replaced_topic: _Optional[str] = ..., replaced_time_ns: _Optional[int] = ..., linked_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Note(_message.Message):
     __slots__ = ("incident_id", "time_ns", "text", "author", "noted_ns")

@@ -145,7 +145,7 @@ class AttributeRecordingResponse(_message.Message):
     def __init__(self, incidents: _Optional[_Iterable[_Union[_incident_pb2.Incident, _Mapping]]] = ..., recordings: _Optional[_Iterable[_Union[_recording_pb2.Recording, _Mapping]]] = ..., unread: _Optional[_Iterable[str]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ListIncidentsRequest(_message.Message):
-    __slots__ = ("kind", "status", "robot_id", "recording", "since_ns", "until_ns", "page_size", "page_token", "resolution", "failure_class", "pattern_id", "site")
+    __slots__ = ("kind", "status", "robot_id", "recording", "since_ns", "until_ns", "page_size", "page_token", "resolution", "failure_class", "pattern_id", "site", "with_linked")
     KIND_FIELD_NUMBER: _ClassVar[int]
     STATUS_FIELD_NUMBER: _ClassVar[int]
     ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
@@ -158,6 +158,7 @@ class ListIncidentsRequest(_message.Message):
     FAILURE_CLASS_FIELD_NUMBER: _ClassVar[int]
     PATTERN_ID_FIELD_NUMBER: _ClassVar[int]
     SITE_FIELD_NUMBER: _ClassVar[int]
+    WITH_LINKED_FIELD_NUMBER: _ClassVar[int]
     kind: str
     status: _incident_pb2.Status
     robot_id: str
@@ -170,7 +171,8 @@ class ListIncidentsRequest(_message.Message):
     failure_class: _incident_pb2.FailureClass
     pattern_id: str
     site: str
-    def __init__(self, kind: _Optional[str] = ..., status: _Optional[_Union[_incident_pb2.Status, str]] = ..., robot_id: _Optional[str] = ..., recording: _Optional[str] = ..., since_ns: _Optional[int] = ..., until_ns: _Optional[int] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., resolution: _Optional[_Union[_incident_pb2.ResolutionState, str]] = ..., failure_class: _Optional[_Union[_incident_pb2.FailureClass, str]] = ..., pattern_id: _Optional[str] = ..., site: _Optional[str] = ...) -> None: ...
+    with_linked: bool
+    def __init__(self, kind: _Optional[str] = ..., status: _Optional[_Union[_incident_pb2.Status, str]] = ..., robot_id: _Optional[str] = ..., recording: _Optional[str] = ..., since_ns: _Optional[int] = ..., until_ns: _Optional[int] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., resolution: _Optional[_Union[_incident_pb2.ResolutionState, str]] = ..., failure_class: _Optional[_Union[_incident_pb2.FailureClass, str]] = ..., pattern_id: _Optional[str] = ..., site: _Optional[str] = ..., with_linked: bool = ...) -> None: ...
 
 class ListIncidentsResponse(_message.Message):
     __slots__ = ("incidents", "next_page_token", "cursor")
@@ -191,14 +193,16 @@ class GetIncidentRequest(_message.Message):
     def __init__(self, id: _Optional[str] = ..., with_excerpt: bool = ...) -> None: ...
 
 class GetIncidentResponse(_message.Message):
-    __slots__ = ("incident", "excerpt", "recurrence")
+    __slots__ = ("incident", "excerpt", "recurrence", "account")
     INCIDENT_FIELD_NUMBER: _ClassVar[int]
     EXCERPT_FIELD_NUMBER: _ClassVar[int]
     RECURRENCE_FIELD_NUMBER: _ClassVar[int]
+    ACCOUNT_FIELD_NUMBER: _ClassVar[int]
     incident: _incident_pb2.Incident
     excerpt: _incident_pb2.Excerpt
     recurrence: _memory_pb2.Recurrence
-    def __init__(self, incident: _Optional[_Union[_incident_pb2.Incident, _Mapping]] = ..., excerpt: _Optional[_Union[_incident_pb2.Excerpt, _Mapping]] = ..., recurrence: _Optional[_Union[_memory_pb2.Recurrence, _Mapping]] = ...) -> None: ...
+    account: str
+    def __init__(self, incident: _Optional[_Union[_incident_pb2.Incident, _Mapping]] = ..., excerpt: _Optional[_Union[_incident_pb2.Excerpt, _Mapping]] = ..., recurrence: _Optional[_Union[_memory_pb2.Recurrence, _Mapping]] = ..., account: _Optional[str] = ...) -> None: ...
 
 class AddReviewRequest(_message.Message):
     __slots__ = ("review",)

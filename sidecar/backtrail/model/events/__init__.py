@@ -1,0 +1,19 @@
+"""Which incidents are one event. It is plain logic, so a run with no store links as the store does."""
+
+from backtrail.model.events.firings import TWIN_NS, Sighting, sighting
+from backtrail.model.events.grouping import LONGEST_NS, grouped
+from backtrail.model.events.linking import firsts, link, linked, own_reviews
+from backtrail.model.events.namespaces import Namespaces
+
+__all__ = [
+    "LONGEST_NS",
+    "TWIN_NS",
+    "Namespaces",
+    "Sighting",
+    "firsts",
+    "grouped",
+    "link",
+    "linked",
+    "own_reviews",
+    "sighting",
+]

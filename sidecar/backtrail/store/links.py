@@ -1,0 +1,104 @@
+"""Keeps the stored links as if every incident had been grouped at once, by regrouping only around what changed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from sqlalchemy import Connection, bindparam, select
+
+from backtrail.model import events
+from backtrail.model.clocks import YEAR_2000_NS
+from backtrail.model.events import Namespaces, Sighting
+from backtrail.model.v1.incident_pb2 import Incident
+from backtrail.model.v1.recording_pb2 import Recording
+from backtrail.store import runs, tables
+from backtrail.store.changes import Changes
+
+# A firing's twins, and their rivals, lie well within this of it.
+_MARGIN_NS = 20 * events.TWIN_NS
+_REACH_NS = events.LONGEST_NS + _MARGIN_NS
+_LATEST_NS = 2**63 - 1
+
+_COLUMNS = tables.incidents.c
+_BETWEEN = select(_COLUMNS.body).where(
+    ~_COLUMNS.withdrawn, _COLUMNS.time_ns.between(bindparam("start"), bindparam("end"))
+)
+_RECORDING = select(tables.recordings.c.body).where(
+    tables.recordings.c.tenant == bindparam("tenant"), tables.recordings.c.fingerprint == bindparam("fingerprint")
+)
+
+
+def relink(changes: Changes) -> dict[runs.Key, Incident]:
+    """Call it after incidents were added, changed, withdrawn or written on. Returns those that it changed."""
+    touched = select(_COLUMNS.tenant, _COLUMNS.fingerprint, _COLUMNS.time_ns)
+    touched = touched.where(_COLUMNS.change > changes.first)
+    return relink_around(changes, [(row[0], row[1], row[2]) for row in changes.connection.execute(touched)])
+
+
+def relink_around(changes: Changes, moments: Iterable[tuple[str, str, int]]) -> dict[runs.Key, Incident]:
+    """Each moment is a tenant, a recording's fingerprint and a time."""
+    clocks: dict[tuple[str, str] | None, list[int]] = defaultdict(list)
+    for tenant, fingerprint, time_ns in moments:
+        clocks[(tenant, fingerprint) if time_ns < YEAR_2000_NS else None].append(time_ns)
+    reader = _Reader(changes.connection)
+    changed: dict[runs.Key, Incident] = {}
+    for clock, times in clocks.items():
+        for start_ns, end_ns in _stretches(sorted(times)):
+            regrouped = _regrouped(reader, clock, start_ns - _MARGIN_NS, end_ns + _MARGIN_NS)
+            fresh = [incident for event in regrouped for incident in events.linked(event)]
+            for batch in runs.batches(fresh):
+                changes.update(tables.incidents, [runs.revised_row(incident) for incident in batch])
+            changed |= {runs.key_of(incident): incident for incident in fresh}
+    return changed
+
+
+def _stretches(times: list[int]) -> Iterator[tuple[int, int]]:
+    start_ns = end_ns = times[0]
+    for time_ns in times:
+        # Reading through a short pause costs less than another query.
+        if time_ns - end_ns > 10 * _REACH_NS:
+            yield start_ns, end_ns
+            start_ns = time_ns
+        end_ns = time_ns
+    yield start_ns, end_ns
+
+
+def _regrouped(reader: _Reader, clock: tuple[str, str] | None, start_ns: int, end_ns: int) -> list[list[Sighting]]:
+    """One changed link can change the next, so it reads on until a whole event's length has stayed as it was."""
+    while True:
+        sightings = reader.between(clock, start_ns - _REACH_NS - _MARGIN_NS, end_ns + 2 * _REACH_NS)
+        found = [e for e in events.grouped(sightings, start_ns) if e[0].time_ns >= start_ns - _REACH_NS]
+        moved = (
+            each.time_ns
+            for event in found
+            for each in event
+            if each.incident.linked_to != ("" if each is event[0] else event[0].id)
+        )
+        if not any(end_ns < time_ns <= end_ns + _REACH_NS for time_ns in moved):
+            return [event for event in found if event[0].time_ns <= end_ns + _MARGIN_NS]
+        end_ns += max(end_ns - start_ns, _REACH_NS)
+
+
+class _Reader:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._namespaces: dict[tuple[str, str], Namespaces] = {}
+
+    def between(self, clock: tuple[str, str] | None, start_ns: int, end_ns: int) -> list[Sighting]:
+        query = _BETWEEN
+        if clock:
+            # Every such recording has these times. `+ 0` keeps the database from searching them all by time.
+            is_within = (_COLUMNS.time_ns + 0).between(bindparam("start"), bindparam("end"))
+            query = select(_COLUMNS.body).filter_by(tenant=clock[0], fingerprint=clock[1], withdrawn=False)
+            query = query.where(is_within)
+        bodies = self._connection.scalars(query, {"start": max(start_ns, -_LATEST_NS), "end": min(end_ns, _LATEST_NS)})
+        return [events.sighting(each, self._of(each)) for each in map(Incident.FromString, bodies.all())]
+
+    def _of(self, incident: Incident) -> Namespaces:
+        key = incident.identity.tenant_id, incident.origin.fingerprint
+        if key not in self._namespaces:
+            wanted = {"tenant": tables.storable(key[0]), "fingerprint": tables.storable(key[1])}
+            body = self._connection.scalar(_RECORDING, wanted)
+            self._namespaces[key] = Namespaces(None if body is None else Recording.FromString(body))
+        return self._namespaces[key]
