@@ -33,7 +33,7 @@ RUNS, CALIBRATION_RUNS = 200, 1000
 def made(work: Path, world: World, runs: int, seed: int) -> Path:
     folder = work / (f"s{seed}" if runs == RUNS else f"s{seed}-{runs}") / world.name
     if not (folder / "truth.jsonl").exists():
-        print(f"Writing {folder}, about a minute for 200 runs.", file=sys.stderr)
+        print(f"Writing {folder}, a minute or three for 200 runs.", file=sys.stderr)
         make(world, folder, runs, seed)
     if not read_jsonl(folder / "truth.jsonl"):
         raise SystemExit(f"No run in {folder} fails, so there is nothing to score. Ask for more with --runs.")
@@ -51,7 +51,8 @@ def backtrail(workspace: Path, *arguments: object, without: str | None = None) -
 
 def attribute(folder: Path, scratch: Path, without: str | None = None) -> list[Row]:
     out = scratch / "incidents.jsonl"
-    arguments = (folder / "runs", "--config", folder / "robot.toml", "--out", out)
+    config = folder / "robot.toml"
+    arguments = (folder / "runs", *(("--config", config) if config.exists() else ()), "--out", out)
     backtrail(scratch / "workspace", "attribute", *arguments, without=without)
     return read_jsonl(out)
 
@@ -105,7 +106,7 @@ def report(world: World, options: argparse.Namespace) -> None:
     results = {"Backtrail": attribute_calibrated(folder, reviewed) if reviewed else attribute_afresh(folder)}
     compared = not options.alone and not reviewed
     if compared:
-        recordings = [read(world, path) for path in sorted((folder / "runs").glob("*.mcap"))]
+        recordings = [read(world, path, options.seed) for path in sorted((folder / "runs").glob("*.mcap"))]
         results |= {name: rival(world, recordings) for name, rival in RIVALS.items()}
     outside = sum(cause["topic"] is None for cause in truth)
     title = f"{world.name}, seed {options.seed}: {runs} runs, {len(truth)} failures, {outside} of them from outside"

@@ -32,7 +32,7 @@ def draw_case(world: World, seed: int) -> Case:
         oddity = world.draw(rng, rng.choice([*inside, *outside, *world.harmless]), rng.uniform(3, last_s - 3))
         if kind is None:
             run = world.run(run_seed, [oddity])
-            if run.failed_at is None:
+            if run.went_well:
                 return Case(run, None)
             continue
         cause = world.draw(rng, kind, rng.uniform(world.settled_s, world.seconds - world.window_s))
@@ -51,7 +51,7 @@ def draw_case(world: World, seed: int) -> Case:
         if wants_decoy and not world.acted(run, oddities[-1]):
             continue
         # Also with no upset at all: an oddity may happen to save a run that was going to fail by itself.
-        if all(world.run(run_seed, rest).failed_at is None for rest in {tuple(oddities), ()}):
+        if all(world.run(run_seed, rest).went_well for rest in {tuple(oddities), ()}):
             return Case(run, world.acted(run, cause))
     raise RuntimeError(f"{world.name}: no failing run for {kind}")
 

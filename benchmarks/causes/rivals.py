@@ -44,22 +44,26 @@ def leaves(value: Any, path: str = "") -> Iterator[tuple[str, float]]:
         yield path, float(value)
     elif dataclasses.is_dataclass(value):
         for name, part in vars(value).items():
-            if name not in ("header", "layout", "name", "__msgtype__"):
+            if name not in ("header", "stamp", "layout", "name", "__msgtype__"):
                 yield from leaves(part, f"{path}.{name}")
+    elif isinstance(value, list):
+        for index, part in enumerate(value):
+            yield from leaves(part, f"{path}[{index}]")
     else:
         for index, part in enumerate(value.tolist()):
             yield f"{path}[{index}]", part
 
 
-def read(world: World, path: Path) -> Recording:
+def read(world: World, path: Path, seed: int) -> Recording:
     times: dict[str, list[int]] = defaultdict(list)
     rows: dict[str, list[dict[str, float]]] = defaultdict(list)
-    outcome_ns = None
+    outcome_ns, outcome = None, world.topic(world.outcome[0], seed)
+    decisions = [world.topic(name, seed) for name in world.decisions]
     with path.open("rb") as file:
-        for schema, channel, message in make_reader(file).iter_messages([*world.decisions, world.outcome[0]]):
+        for schema, channel, message in make_reader(file).iter_messages([*decisions, outcome]):
             assert schema
             row = dict(leaves(ROS.deserialize_cdr(message.data, schema.name)))
-            if channel.topic != world.outcome[0]:
+            if channel.topic != outcome:
                 times[channel.topic].append(message.log_time)
                 rows[channel.topic].append(row)
             elif row[".data"]:

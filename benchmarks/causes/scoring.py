@@ -18,9 +18,13 @@ def read_jsonl(path: Path) -> list[Row]:
 
 
 def names_cause(binding: Row, cause: Row) -> bool:
-    """A binding is right when it names the faulty topic, and starts within 0.25 s of the fault's span."""
+    """A binding is right when it names the faulty topic, and starts within 0.25 s of the fault's span.
+
+    The span is when the fault acted in the messages. Where one node publishes the same fault on two topics, as a
+    localiser does with its pose and with map to odom on /tf, the truth has the second in `also_on` and either is right.
+    """
     in_span = cause["start_ns"] - TOLERANCE_NS <= int(binding["time_ns"]) <= cause["end_ns"] + TOLERANCE_NS
-    return bool(binding["topic"] == cause["topic"] and in_span)
+    return bool(binding["topic"] in (cause["topic"], *cause.get("also_on", ())) and in_span)
 
 
 def calibration_error(confidence: Sequence[float], right: Sequence[bool]) -> float:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 # Topic, or None for the outside; shortest and longest seconds; smallest and largest size; whether of either sign.
 Spec = tuple[str | None, float, float, float, float, bool]
@@ -21,7 +21,8 @@ class Joints:
     effort: Sequence[float] = ()
 
 
-Value = Sequence[float] | Joints | str | bool | int | float
+Value = Sequence[float] | Joints | str | bool | int | float | tuple[Any, ...]
+Builder = Callable[[float, str, Value], object]  # makes the ROS message from a time, a topic and a value
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,13 @@ class Run:
     upsets: Sequence[Upset]
     messages: list[tuple[float, str, Value]] = field(default_factory=list)
     failed_at: float | None = None
+    is_void: bool = False  # it neither failed nor ran well, so it proves nothing
     struck: dict[Upset, tuple[float, float]] = field(default_factory=dict)  # see World.acted
     _noise: dict[str, random.Random] = field(default_factory=dict)
+
+    @property
+    def went_well(self) -> bool:
+        return self.failed_at is None and not self.is_void
 
     def rng(self, name: str) -> random.Random:
         if name not in self._noise:
@@ -91,6 +97,8 @@ class World:
     signals: ClassVar[dict[str, str]]
     outcome: ClassVar[tuple[str, str]]  # topic, kind
     inputs: ClassVar[dict[str, list[str]]] = {}  # what robot.toml declares
+    configured: ClassVar[bool] = True  # whether there is a robot.toml at all
+    also_on: ClassVar[dict[str, list[str]]] = {}  # other topics on which a decision's own node publishes it
     upsets: ClassVar[dict[str, Spec]]
     harmless: ClassVar[dict[str, Spec]] = {}  # drawn only as oddities and decoys
 
@@ -100,6 +108,14 @@ class World:
     def acted(self, run: Run, upset: Upset) -> Upset | None:
         """The upset with the span in which it acted. A world whose upsets wait for their moment overrides this."""
         return upset
+
+    def topic(self, name: str, seed: int) -> str:
+        """A topic's name in the recordings of this seed."""
+        return name
+
+    def builder(self, run: Run, start_ns: int, seed: int) -> Builder | None:
+        """For a world whose messages are more than their values."""
+        return None
 
     def spec(self, kind: str) -> Spec:
         return self.upsets.get(kind) or self.harmless[kind]

@@ -15,7 +15,7 @@ from causes.proving import draw_case
 from causes.world import Joints, Run, Value, World
 
 EPOCH_NS = 1_780_000_000 * 10**9
-ROS = get_typestore(Stores.ROS2_HUMBLE)
+ROS = get_typestore(Stores.ROS2_JAZZY)
 TYPES: dict[str, Any] = ROS.types
 
 
@@ -35,8 +35,9 @@ def ros_message(type_name: str, value: Value, stamp_ns: int) -> object:
     return make(*value)
 
 
-def write_run(world: World, run: Run, start_ns: int, path: Path) -> None:
+def write_run(world: World, run: Run, start_ns: int, seed: int, path: Path) -> None:
     types = {**world.decisions, **world.signals, world.outcome[0]: "std_msgs/msg/Bool"}
+    build = world.builder(run, start_ns, seed)
     with path.open("wb") as file:
         writer = Writer(file)
         writer.start(profile="ros2")
@@ -44,10 +45,14 @@ def write_run(world: World, run: Run, start_ns: int, path: Path) -> None:
             name: writer.register_schema(name, "ros2msg", ROS.generate_msgdef(name, ros_version=2)[0].encode())
             for name in sorted(set(types.values()))
         }
-        channels = {topic: writer.register_channel(topic, "cdr", schemas[name]) for topic, name in types.items()}
+        channels = {
+            topic: writer.register_channel(world.topic(topic, seed), "cdr", schemas[name])
+            for topic, name in types.items()
+        }
         for t, topic, value in sorted(run.messages, key=lambda message: message[0]):
             stamp = start_ns + round(t * 1e9)
-            data = bytes(ROS.serialize_cdr(ros_message(types[topic], value, stamp), types[topic]))
+            message = build(t, topic, value) if build else ros_message(types[topic], value, stamp)
+            data = bytes(ROS.serialize_cdr(message, types[topic]))
             writer.add_message(channels[topic], stamp, data, stamp)
         writer.finish()
 
@@ -68,20 +73,22 @@ def robot_toml(world: World, seed: int) -> str:
 def make(world: World, folder: Path, runs: int, seed: int) -> None:
     """truth.jsonl is written last, so a folder that has it is whole."""
     (folder / "runs").mkdir(parents=True, exist_ok=True)
-    (folder / "robot.toml").write_text(robot_toml(world, seed))
+    if world.configured:
+        (folder / "robot.toml").write_text(robot_toml(world, seed))
     apart_ns = math.ceil(world.seconds / 50) * 100 * 10**9
     truth = []
     for index in range(runs):
         case = draw_case(world, seed * 100_000 + index)
         run, cause, start_ns = case.run, case.cause, EPOCH_NS + index * apart_ns
-        write_run(world, run, start_ns, folder / "runs" / f"{index:04}.mcap")
+        write_run(world, run, start_ns, seed, folder / "runs" / f"{index:04}.mcap")
         if cause and run.failed_at:
             truth.append(
                 {
                     "run": f"{index:04}.mcap",
                     "outcome_ns": start_ns + round(run.failed_at * 1e9),
                     "kind": cause.kind,
-                    "topic": cause.topic,
+                    "topic": cause.topic and world.topic(cause.topic, seed),
+                    "also_on": [world.topic(name, seed) for name in world.also_on.get(cause.topic or "", ())],
                     "start_ns": start_ns + round(cause.start * 1e9),
                     "end_ns": start_ns + round(min(cause.end, run.failed_at) * 1e9),
                 }

@@ -46,6 +46,11 @@ def test_a_lead_must_start_within_a_quarter_second_of_the_fault(at_s, right):
     assert names_cause({"topic": "/a", "time_ns": round(at_s * S)}, cause(10, "/a")) is right
 
 
+@pytest.mark.parametrize(("topic", "right"), [("/amcl_pose", True), ("/tf", True), ("/plan", False)])
+def test_a_fault_that_is_published_on_two_topics_may_be_named_by_either(topic, right):
+    assert names_cause({"topic": topic, "time_ns": 7 * S}, cause(10, "/amcl_pose") | {"also_on": ["/tf"]}) is right
+
+
 def test_the_rivals_name_the_last_message_and_the_spike():
     times = np.arange(30) * S
     steady = np.resize([0.0, 1.0], 30)

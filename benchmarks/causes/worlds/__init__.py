@@ -5,7 +5,10 @@ from causes.worlds.aisle import Aisle
 from causes.worlds.car import Car
 from causes.worlds.cell import Cell
 from causes.worlds.drone import Drone
+from causes.worlds.nav2 import Nav2
 from causes.worlds.picker import Picker
 from causes.worlds.strider import Strider
 
-WORLDS: dict[str, World] = {world.name: world for world in (Aisle(), Picker(), Cell(), Drone(), Car(), Strider())}
+WORLDS: dict[str, World] = {
+    world.name: world for world in (Aisle(), Picker(), Cell(), Drone(), Car(), Strider(), Nav2())
+}
