@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from backtrail.model.v1.recording_pb2 import FindingKind, Recording, Severity
     from backtrail.model.v1.service_pb2 import Channel, Message, Step
     from backtrail.workbench.attributing import Attribution, attribute
-    from backtrail.workbench.browsing import list_incidents, show
+    from backtrail.workbench.browsing import account, list_incidents, show
     from backtrail.workbench.calibrating import calibrate
     from backtrail.workbench.checking import doctor
     from backtrail.workbench.clipping import clip
@@ -61,6 +61,7 @@ __all__ = [
     "UnavailableError",
     "UsageError",
     "WorkspaceError",
+    "account",
     "attribute",
     "calibrate",
     "clip",
@@ -93,7 +94,7 @@ _HOMES = {
     "model.v1.recording_pb2": ("FindingKind", "Recording", "Severity"),
     "model.v1.service_pb2": ("Channel", "Message", "Step"),
     "workbench.attributing": ("Attribution", "attribute"),
-    "workbench.browsing": ("list_incidents", "show"),
+    "workbench.browsing": ("account", "list_incidents", "show"),
     "workbench.calibrating": ("calibrate",),
     "workbench.checking": ("doctor",),
     "workbench.clipping": ("clip",),

@@ -185,7 +185,7 @@ def test_a_recordings_text_cannot_drive_the_terminal(command):
 def test_many_incidents_are_printed_as_a_table(command):
     config(rule())
     lines = command(f"attribute {write(series('/a', [twist()] * 30))} --no-store")[1].splitlines()
-    assert (lines[0].split()[:3], len(lines)) == (["ID", "TIME", "KIND"], 33)
+    assert (lines[0].split()[:3], len(lines)) == (["ID", "TIME", "KIND"], 63)
 
 
 @pytest.mark.parametrize(

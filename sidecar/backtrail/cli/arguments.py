@@ -108,7 +108,7 @@ def parser() -> argparse.ArgumentParser:
         help="an offset, or a clock time with its zone; may be repeated",
     )
     outside.add_argument("--kind", help="what happened at --at (default: failure)")
-    outside.add_argument("--tz", metavar="ZONE", help="the zone of clock times that have none")
+    outside.add_argument("--tz", metavar="ZONE", help="the zone to show times in, and of clock times that have none")
     outside.add_argument(
         "--window", metavar="DURATION", help="how far back to look (default: that kind's rule's, else 5s)"
     )

@@ -20,11 +20,12 @@ _MOST_WARNINGS = 30
 
 
 def incidents(result: Attribution) -> Iterator[str]:
-    if len(result.incidents) > _MOST_IN_BRIEF:
-        yield from (*text.table(result.incidents), "")
+    events = result.events
+    if len(events) > _MOST_IN_BRIEF:
+        yield from (*text.table(events), "")
         return
     recording = None
-    for incident in result.incidents:
+    for incident in events:
         if len(result.recordings) > 1 and recording != incident.recording:
             recording = incident.recording
             yield f"{printable(text.near(recording))}:"
@@ -54,8 +55,10 @@ def tell_findings(result: Attribution) -> None:
 def total(result: Attribution, is_stored: bool) -> str:
     messages = text.count(sum(recording.messages for recording in result.recordings), "message")
     length = duration(sum(recording.duration_ns for recording in result.recordings))
-    found = text.count(len(result.incidents), "incident")
-    found += f" ({result.added:,} new)" if is_stored and result.incidents else ""
+    events = len(result.events)
+    found = text.count(events, "incident")
+    found += f" ({result.added:,} new)" if is_stored and events else ""
+    found += f" with {len(result.incidents) - events:,} more linked" if len(result.incidents) > events else ""
     found += f" and {text.count(len(result.successes), 'success')}" if result.successes else ""
     lost = "" if result.complete else " Part of the input was lost."
     which = "There was" if result.unsearched == len(result.recordings) else f"{result.unsearched:,} of them had"

@@ -25,8 +25,15 @@ def _remarks(incident: Incident) -> Iterator[str]:
 
 def full(incident: Incident, excerpt: Excerpt) -> Iterator[str]:
     outcome, clip = incident.outcome, incident.clip
-    yield f"{incident.id}  {account.title(incident)}: {account.status_word(incident.status)}"
+    yield f"{incident.id}  {account.summary(incident)}"
+    yield f"{' ' * len(incident.id)}  {account.title(incident)}: {account.status_word(incident.status)}"
     yield from ["", *wrapped(account.account(incident), 0), ""]
+    if incident.linked:
+        yield from [
+            "Linked",
+            *columns([(other[:SHORT_ID], words) for other, words in account.linked(incident)], "  "),
+            "",
+        ]
     if incident.bindings:
         yield from [evidence.leads_heading(incident), *leads(incident, len(incident.bindings)), ""]
     yield from evidence_text.chain(incident)

@@ -113,7 +113,10 @@ class Commentary:
                 return
             lead = f"; first lead {incident.bindings[0].topic}" if incident.bindings else ""
             status = account.status_word(incident.status)
-            self._say(f"incident {short_id}: {account.title(incident)} at {account.when(incident)}, {status}{lead}")
+            if incident.linked_to:
+                self._say(f"linked {short_id} under {incident.linked_to[: text.SHORT_ID]}: {account.title(incident)}")
+            else:
+                self._say(f"incident {short_id}: {account.title(incident)} at {account.when(incident)}, {status}{lead}")
         before = self._clips.pop(incident.id, "")
         now = self._clips[incident.id] = None if clip.pending else clip.path
         if now is not None and now != before:

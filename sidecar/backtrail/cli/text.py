@@ -65,15 +65,20 @@ def leads(incident: Incident, most: int) -> Iterator[str]:
         yield f"     and {count(len(incident.bindings) - most, 'more lead')}: backtrail show {incident.id[:SHORT_ID]}"
 
 
+def headline(incident: Incident) -> str:
+    return f"{incident.id[:SHORT_ID]}  {account.summary(incident)}"
+
+
 def brief(incident: Incident) -> Iterator[str]:
-    when = account.when(incident)
-    yield printable(
-        f"{incident.id[:SHORT_ID]}  {account.title(incident)} at {when}: {account.status_word(incident.status)}"
-    )
+    yield headline(incident)
+    yield printable(f"  {account.title(incident)} at {account.when(incident)}: {account.status_word(incident.status)}")
     if incident.outcome.detail:
         held = "; it held from the start" if incident.outcome.held_from_start else ""
         repeats = f"; {count(incident.repeats, 'repeat')}" if incident.repeats else ""
         yield from wrapped(f"{incident.outcome.detail}{held}{repeats}", 2)
+    if incident.linked_to:
+        yield f"  Linked under {printable(incident.linked_to[:SHORT_ID])}, which is stored from another recording."
+    yield from (printable(f"  Linked: {other[:SHORT_ID]}  {words}") for other, words in account.linked(incident))
     if evidence.is_outside(incident):
         yield from wrapped(account.outside(incident), 2)
         return
@@ -100,20 +105,23 @@ def _first_lead(incident: Incident) -> str:
 
 
 def _table(incidents: Sequence[Incident], head: str, statuses: Sequence[str]) -> Iterator[str]:
-    rows = [("ID", "TIME", "KIND", head, "FIRST LEAD", "ROBOT", "RECORDING")]
+    """Two lines an incident: its summary, and under that the columns."""
+    rows = [("TIME", "KIND", head, "FIRST LEAD", "ROBOT", "RECORDING")]
     for incident, status in zip(incidents, statuses, strict=True):
         rows.append(
             (
-                incident.id[:SHORT_ID],
                 account.when(incident),
-                incident.outcome.kind,
+                incident.outcome.kind + (f" +{len(incident.linked)}" if incident.linked else ""),
                 status,
                 _first_lead(incident),
                 incident.identity.robot_id or "-",
                 Path(incident.recording).name,
             )
         )
-    return columns(rows)
+    lines = columns(rows, " " * (SHORT_ID + 2))
+    yield f"ID{next(lines)[2:]}"
+    for incident, line in zip(incidents, lines, strict=True):
+        yield from (headline(incident), line)
 
 
 def checkup(recording: Recording) -> Iterator[str]:

@@ -1,9 +1,10 @@
 """An incident in plain words, from fixed templates. Every surface takes its wording from here."""
 
 from backtrail.memory import evidence
+from backtrail.model.events import TWIN_NS
 from backtrail.model.summary import summary as summary
 from backtrail.model.v1 import incident_pb2 as contract
-from backtrail.model.v1.incident_pb2 import Incident, Review
+from backtrail.model.v1.incident_pb2 import Incident, Outcome, Review
 from backtrail.model.wording import is_date as is_date
 from backtrail.model.wording import kind_word as kind_word
 from backtrail.model.wording import printable as printable
@@ -65,11 +66,14 @@ def method_word(method: int) -> str:
 
 def title(incident: Incident) -> str:
     """What happened and where: `Collision on /bumper`."""
-    outcome = incident.outcome
+    return _title(incident.outcome)
+
+
+def _title(outcome: Outcome) -> str:
     kind = kind_word(outcome.kind)
     if kind.replace(" ", "").replace("-", "").isalpha():
         kind = kind[0].upper() + kind[1:]
-    if _is_reported(incident):
+    if _is_reported(outcome):
         return f"{kind} (reported)"
     return f"{kind} on {printable(outcome.topic)}" if outcome.topic else kind
 
@@ -78,10 +82,12 @@ def account(incident: Incident) -> str:
     """A short paragraph that says no more than the evidence does."""
     sentences = [
         *_happening(incident),
+        *_event(incident),
         *([outside(incident)] if evidence.is_outside(incident) else [*_first_lead(incident), *_trust(incident)]),
         f"The chain is {links}" if (links := chain(incident)) and not incident.reviews else "",
         *_thin_baseline(incident),
         *_verdict(incident),
+        *_resolution(incident),
         *_repeats(incident),
         "The condition already held when it could first be checked, so it may have begun earlier."
         if incident.outcome.held_from_start
@@ -135,7 +141,34 @@ def _happening(incident: Incident) -> list[str]:
     opening = f"{title(incident)} at {when(incident)}"
     if not outcome.detail:
         return [opening]
-    return [opening, f"{'The report says' if _is_reported(incident) else 'The rule saw'}: {outcome.detail}"]
+    return [opening, f"{'The report says' if _is_reported(outcome) else 'The rule saw'}: {outcome.detail}"]
+
+
+def linked(incident: Incident) -> list[tuple[str, str]]:
+    """The id of each other incident of its event, with words such as `Stall on /odom, 2 s later`."""
+    told, seen = [], [incident.outcome]
+    for other in incident.linked:
+        outcome, after_ns = other.outcome, other.outcome.time_ns - incident.outcome.time_ns
+        where = f"{duration(after_ns)} later" if after_ns > 0 else "at the same time"
+        is_twin = (abs(outcome.time_ns - each.time_ns) <= TWIN_NS and each.rule == outcome.rule for each in seen)
+        told.append((other.id, f"{_title(outcome)}, {'seen again in another recording' if any(is_twin) else where}"))
+        seen.append(outcome)
+    return told
+
+
+def _event(incident: Incident) -> list[str]:
+    if incident.linked_to:
+        return [f"It is part of the event that {incident.linked_to} stands for"]
+    others = [words for _, words in linked(incident)]
+    if len(others) > _LINKS_IN_BRIEF:
+        others[_LINKS_IN_BRIEF - 1 :] = [f"{len(others) - _LINKS_IN_BRIEF + 1} more"]
+    return [f"The same event also brought: {'; '.join(others)}"] if others else []
+
+
+def _resolution(incident: Incident) -> list[str]:
+    resolution = incident.resolution
+    said = (("The cause was recorded as", resolution.cause), ("The fix was recorded as", resolution.fix))
+    return [f"{label}: {' '.join(text.split())}" for label, text in said if text.strip()]
 
 
 def _first_lead(incident: Incident) -> list[str]:
@@ -197,8 +230,8 @@ def when(incident: Incident) -> str:
     return f"{time} in episode {incident.origin.episode}" if incident.origin.episode else time
 
 
-def _is_reported(incident: Incident) -> bool:
-    return incident.outcome.rule.startswith("reported:")
+def _is_reported(outcome: Outcome) -> bool:
+    return outcome.rule.startswith("reported:")
 
 
 def _sentence(text: str) -> str:

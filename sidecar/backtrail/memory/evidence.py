@@ -124,7 +124,13 @@ def contrast(series: Series, sample: Comparison) -> str:
     size = max(abs(sample.actual), abs(sample.expected))
     digits = 2 + math.ceil(min(math.log10(size / sample.gap), 14)) if 0 < sample.gap < size / 10 else 3
     actual, expected = (
-        repr(series.labels[int(value)]) if 0 <= value < len(series.labels) else f"{float(f'{value:.{digits}g}'):.15g}"
+        repr(series.labels[int(value)]) if 0 <= value < len(series.labels) else _rounded(value, digits)
         for value in (sample.actual, sample.expected)
     )
     return f"{actual} where {expected}{f' ± {reach:.2g}' if reach else ''} was expected"
+
+
+def _rounded(value: float, digits: int) -> str:
+    text = f"{value:.{digits}g}"
+    # The largest numbers round up to infinity.
+    return f"{float(text):.15g}" if abs(value) < 1e300 else text

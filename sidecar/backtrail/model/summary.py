@@ -12,6 +12,7 @@ from backtrail.model.wording import is_date, is_outside, kind_word, printable, w
 _MOST_STEPS, _MOST_OUTCOMES, _LONGEST_NAME = 4, 4, 80
 # How far outside a confirmed span a departure may lie and still be what the reviewer meant.
 _SLACK_NS = 250_000_000
+_WORTH_TELLING = 0.5
 _DID = {
     contract.EVIDENCE_LATE: "was late or missing",
     contract.EVIDENCE_FROZEN: "froze",
@@ -54,6 +55,15 @@ def gist(departure: Departure) -> str:
     return f"{name} {_DID.get(departure.evidence, 'left its normal range')}"
 
 
+def possible_cause(incident: Incident) -> str:
+    """Empty when its first lead is weak, is only near the outcome, or follows from something else."""
+    lead = incident.bindings[0] if incident.bindings else None
+    if lead is None or lead.method != contract.METHOD_EVIDENCE or lead.part not in (0, contract.PART_ORIGIN):
+        return ""
+    is_weak = lead.score < _WORTH_TELLING and incident.refusal.kind != contract.REFUSAL_KIND_LEADS_TIED
+    return "" if is_weak or is_outside(incident) else _story(incident, lead.topic, lead.time_ns, lead.end_ns)
+
+
 def _told(incident: Incident) -> tuple[int, str]:
     outcome_ns, ending = incident.outcome.time_ns, _ending(incident)
     review = incident.reviews[-1] if incident.reviews else None
@@ -75,12 +85,14 @@ def _told(incident: Incident) -> tuple[int, str]:
             decision = _cut(incident.outcome.decision_id)
             return lead.time_ns, f"decision {decision} on {_cut(lead.topic)}, named by the {ending}"
         return lead.time_ns, f"{_story(incident, lead.topic, lead.time_ns, lead.end_ns)}, {ending}"
-    if lead is None or lead.method != contract.METHOD_EVIDENCE or lead.part not in (0, contract.PART_ORIGIN):
+    # An abort looks further back than the stall before it, and may have seen what the stall could not.
+    cause = possible_cause(incident) or next(filter(None, (other.possible_cause for other in incident.linked)), "")
+    if not cause:
         return outcome_ns, f"{ending}; cause unknown"
     if incident.refusal.kind == contract.REFUSAL_KIND_LEADS_TIED and len(incident.bindings) > 1:
         tied = (_story(incident, each.topic, each.time_ns, each.end_ns, most=1) for each in incident.bindings[:2])
         return outcome_ns, f"{ending}; possible causes: {', or '.join(dict.fromkeys(tied))}"
-    return outcome_ns, f"{ending}; possible cause: {_story(incident, lead.topic, lead.time_ns, lead.end_ns)}"
+    return outcome_ns, f"{ending}; possible cause: {cause}"
 
 
 def _confirmed(incident: Incident, review: Review) -> tuple[int, str]:

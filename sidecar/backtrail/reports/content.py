@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from backtrail.memory import evidence
-from backtrail.memory.account import baseline, clock, duration, span, status_word
+from backtrail.memory.account import baseline, clock, duration, linked, span, status_word
 from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_OUTSIDE_SOFTWARE, Binding, Excerpt, Incident
 from backtrail.model.v1.recording_pb2 import SEVERITY_ERROR, SEVERITY_LOSS, Recording
 
@@ -122,7 +122,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def when(incident: Incident) -> str:
-    time = clock(incident.outcome.time_ns, incident.origin.start_ns)
+    time = clock(incident.outcome.time_ns, incident.origin.start_ns, incident.utc_offset_s)
     return f"{time}, episode {incident.origin.episode}" if incident.origin.episode else time
 
 
@@ -136,6 +136,8 @@ def facts(incident: Incident) -> list[Fact]:
     identity = incident.identity
     known = [
         Fact("Id", incident.id),
+        Fact("Linked under", incident.linked_to),
+        *(Fact("Linked", f"{other}: {words}") for other, words in linked(incident)),
         Fact("Recording", incident.recording),
         Fact("Rule", incident.outcome.rule),
         Fact("Condition", incident.outcome.condition),

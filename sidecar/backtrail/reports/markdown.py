@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import quote
 
 from backtrail.memory import evidence, remarks
-from backtrail.memory.account import account, method_word, printable, span, status_word, title
+from backtrail.memory.account import account, method_word, printable, span, status_word, summary, title
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.reports import content
 from backtrail.reports.content import MAX_SECTIONS, Report
@@ -55,6 +55,7 @@ def _incident_table(report: Report) -> Iterator[str]:
         [
             str(number),
             f"[{_text(title(incident))}](#incident-{number})" if number <= MAX_SECTIONS else _text(title(incident)),
+            _text(summary(incident)),
             _text(content.when(incident)),
             _first_lead(incident),
             status_word(incident.status),
@@ -63,7 +64,7 @@ def _incident_table(report: Report) -> Iterator[str]:
         ]
         for number, (incident, _) in enumerate(report.entries, 1)
     )
-    heads = ["#", "Outcome", "Time", "First lead", "Status", "Id", *(["Recording"] if several else [])]
+    heads = ["#", "Outcome", "Summary", "Time", "First lead", "Status", "Id", *(["Recording"] if several else [])]
     return _table(heads, "r".ljust(len(heads), "l"), rows)
 
 
@@ -75,6 +76,7 @@ def _first_lead(incident: Incident) -> str:
 def _section(number: int, incident: Incident, plot: str | None) -> Iterator[str]:
     yield f'\n<a id="incident-{number}"></a>\n'
     yield f"## {number}. {_text(title(incident))} ({status_word(incident.status)})\n"
+    yield f"**{_text(summary(incident))}**\n"
     yield f"{_text(account(incident))}\n"
     yield f"![The window of incident {number}]({quote(os.fsencode(plot))})\n" if plot else f"{content.NO_PLOT}\n"
     if incident.chain:

@@ -5,7 +5,7 @@ from html import escape
 from importlib.resources import files
 
 from backtrail.memory import evidence, remarks
-from backtrail.memory.account import account, method_word, printable, span, status_word, title
+from backtrail.memory.account import account, method_word, printable, span, status_word, summary, title
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident
 from backtrail.reports import content, plot, plot_style
 from backtrail.reports.content import MAX_SECTIONS, Report
@@ -71,7 +71,8 @@ def _incident_table(report: Report) -> Iterator[str]:
             name = f'<a href="#incident-{number}">{name}</a>'
         where = f"<small>{_text(incident.recording)}</small>" if report.has_several_inputs() else ""
         yield (
-            f"<tr><td>{number}</td><td>{name}<small><code>{_text(incident.id)}</code></small></td>"
+            f"<tr><td>{number}</td><td>{name}<p>{_text(summary(incident))}</p>"
+            f"<small><code>{_text(incident.id)}</code></small></td>"
             f'<td>{_text(content.when(incident))}{where}</td><td data-label="first lead">{_first_lead(incident)}</td>'
             f"<td>{_tag(status_word(incident.status))}</td></tr>"
         )
@@ -88,6 +89,7 @@ def _section(number: int, incident: Incident, excerpt: Excerpt) -> Iterator[str]
     yield f'<h2><span class="number">{number}</span> {_text(title(incident))}</h2>'
     outside = _tag("outside", evidence.OUTSIDE) if evidence.is_outside(incident) else ""
     yield f"<p>{outside} {_tag(status_word(incident.status))}</p></div>"
+    yield f'<p class="summary">{_text(summary(incident))}</p>'
     yield f'<p class="account">{_text(account(incident))}</p>'
     image = plot.inline(incident, excerpt)
     yield f"<figure>{image}</figure>" if image else f'<p class="note">{content.NO_PLOT}</p>'

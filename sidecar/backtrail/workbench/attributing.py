@@ -17,7 +17,7 @@ from backtrail.recordings import find, passed_over
 from backtrail.recordings.findings import some
 from backtrail.recordings.mcap import attached_config
 from backtrail.recordings.pieces import Source
-from backtrail.workbench import baselines, configs, paths
+from backtrail.workbench import baselines, configs, paths, zones
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.printing import json_line
@@ -104,7 +104,7 @@ def attribute(
     reported = _reported([at] if isinstance(at, str) else at, outcomes_file, kind, tz, window, episode, len(found) == 1)
 
     folder = paths.workspace_folder(workspace)
-    with Saver(folder if store else None) as saver:
+    with Saver(folder if store else None, zones.zone_named(tz)) as saver:
         weigher = Weigher(saver.store, folder, baseline, calibration)
         batch = _Batch(saver, weigher, robot, is_inferred=config_file is None, keeps_excerpts=report_file is not None)
         try:
@@ -123,7 +123,8 @@ def attribute(
     if report_file:
         from backtrail.reports import write_report
 
-        entries = list(zip(result.incidents, batch.excerpts, strict=True))
+        excerpts = {incident.id: excerpt for incident, excerpt in zip(result.incidents, batch.excerpts, strict=True)}
+        entries = [(incident, excerpts[incident.id]) for incident in result.events]
         write_report(report_file, entries, result.recordings, result.unread, result.notes)
     return result
 
@@ -140,10 +141,8 @@ def _reported(
     if kind is not None and not at:
         raise UsageError("--kind names the outcome given with --at. Add --at, or drop it.")
     if not at and not file:
-        if (tz, window, episode) != (None, None, None):
-            raise UsageError(
-                "--tz, --window and --episode go with --at or --outcomes. A rule's window is set in robot.toml."
-            )
+        if (window, episode) != (None, None):
+            raise UsageError("--window and --episode go with --at or --outcomes. A rule's window is set in robot.toml.")
         return None
     from backtrail.workbench.placing import Reported
 

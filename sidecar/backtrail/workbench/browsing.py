@@ -39,6 +39,13 @@ def show(incident_id: str, *, workspace: StrPath | None = None) -> Incident:
         return store.incident(incident_id)
 
 
+def account(incident: Incident) -> str:
+    """The incident in a paragraph that says no more than its evidence does. `incident.summary` is the short form."""
+    from backtrail.memory import account as words
+
+    return words.account(incident)
+
+
 def with_excerpt(incident_id: str, workspace: StrPath | None) -> tuple[Incident, Excerpt]:
     with open_store(workspace_folder(workspace)) as store:
         incident = store.incident(incident_id)

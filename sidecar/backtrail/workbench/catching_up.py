@@ -14,11 +14,12 @@ PAGE_BYTES = 3 << 20
 def catch_up(store: Store, request: CatchUpRequest) -> CatchUpResponse:
     cursor = store.cursor(request.cursor, from_start=True)
     is_reset = request.cursor not in ("", cursor)
-    # None stands for withdrawn. An incident may change again between two reads.
+    # None stands for withdrawn, or for linked under another. An incident may change again between two reads.
     latest: dict[str, Incident | None] = {}
     size = 0
     while (changes := store.changes(cursor)) and len(latest) < PAGE and size < PAGE_BYTES:
-        latest |= {change.incident.id: None if change.withdrawn else change.incident for change in changes}
+        for change in changes:
+            latest[change.incident.id] = None if change.withdrawn or change.incident.linked_to else change.incident
         cursor, size = changes[-1].cursor, size + sum(change.ByteSize() for change in changes)
     return CatchUpResponse(
         incidents=[incident for incident in latest.values() if incident is not None],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from backtrail.model import events
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.workbench.reading import Reading
+from backtrail.workbench.zones import localize
 
 if TYPE_CHECKING:
     from backtrail.store import Store
@@ -18,7 +20,8 @@ if TYPE_CHECKING:
 class Saver:
     """With no folder it stores nothing."""
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, zone: tzinfo | None = None) -> None:
+        self._zone = zone
         self._opener = threading.Thread(target=self._open, args=(folder,)) if folder else None
         self._store: Store | None = None
         self._error: Exception | None = None
@@ -61,6 +64,7 @@ class Saver:
 
     def save(self, reading: Reading) -> list[Incident]:
         """The incidents as stored, with their reviews."""
+        localize((incident for incident, _ in reading.incidents), self._zone)
         if not (store := self.store()):
             return [incident for incident, _ in reading.incidents]
         self._cursor = self._cursor or store.cursor()

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from backtrail.memory.account import account
 from backtrail.model.errors import BacktrailError, UnavailableError, UsageError
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1.incident_pb2 import Incident
@@ -142,7 +143,7 @@ class Sidecar:
     def get_incident(self, request: api.GetIncidentRequest) -> api.GetIncidentResponse:
         incident = self._store.incident(request.id)
         excerpt = self._store.excerpt(incident) if request.with_excerpt else None
-        return api.GetIncidentResponse(incident=incident, excerpt=excerpt)
+        return api.GetIncidentResponse(incident=incident, excerpt=excerpt, account=account(incident))
 
     def add_review(self, request: api.AddReviewRequest) -> api.AddReviewResponse:
         incident = reviewing.add_review(self._store, request.review)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from backtrail.model.events.firings import Sighting, sighting
 from backtrail.model.events.grouping import grouped
 from backtrail.model.events.namespaces import Namespaces
-from backtrail.model.summary import summary
+from backtrail.model.summary import possible_cause, summary
 from backtrail.model.v1.incident_pb2 import Incident, LinkedIncident, Note, Review
 from backtrail.model.v1.recording_pb2 import Recording
 
@@ -48,11 +48,17 @@ def _own_notes(incident: Incident) -> list[Note]:
     return [note for note in incident.notes if note.incident_id in ("", incident.id)]
 
 
+def _in_brief(other: Incident, first: Incident) -> LinkedIncident:
+    is_earlier = other.bindings and other.bindings[0].time_ns <= first.outcome.time_ns
+    cause = possible_cause(other) if is_earlier else ""
+    return LinkedIncident(id=other.id, outcome=other.outcome, possible_cause=cause)
+
+
 def _set(incident: Incident, linked_to: str, others: Sequence[Incident]) -> bool:
     written = [each for each in (*others, incident) if each.reviews or each.notes]
     # Merged and not sorted, since a reviewer's clock can run backwards.
     wanted = Incident(
-        linked=[LinkedIncident(id=other.id, outcome=other.outcome) for other in others],
+        linked=[_in_brief(other, incident) for other in others],
         reviews=heapq.merge(*map(own_reviews, written), key=lambda review: review.reviewed_ns),
         notes=heapq.merge(*map(_own_notes, written), key=lambda note: note.noted_ns),
     )

@@ -203,12 +203,14 @@ class Incident(_message.Message):
     def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., status: _Optional[_Union[Status, str]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., clip: _Optional[_Union[Clip, _Mapping]] = ..., engine_status: _Optional[_Union[Status, str]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., repeats: _Optional[int] = ..., window_ns: _Optional[int] = ..., caveats: _Optional[_Iterable[str]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ..., reported: _Optional[_Union[ReportedOutcome, _Mapping]] = ..., notes: _Optional[_Iterable[_Union[Note, _Mapping]]] = ..., chain: _Optional[_Iterable[_Union[Departure, _Mapping]]] = ..., baseline: _Optional[_Union[BaselineSummary, _Mapping]] = ..., calibration_id: _Optional[str] = ..., linked_to: _Optional[str] = ..., linked: _Optional[_Iterable[_Union[LinkedIncident, _Mapping]]] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., resolution: _Optional[_Union[Resolution, _Mapping]] = ..., earlier_resolutions: _Optional[_Iterable[_Union[Resolution, _Mapping]]] = ..., summary: _Optional[str] = ..., utc_offset_s: _Optional[int] = ..., pinned: bool = ...) -> None: ...
 
 class LinkedIncident(_message.Message):
-    __slots__ = ("id", "outcome")
+    __slots__ = ("id", "outcome", "possible_cause")
     ID_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    POSSIBLE_CAUSE_FIELD_NUMBER: _ClassVar[int]
     id: str
     outcome: Outcome
-    def __init__(self, id: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ...) -> None: ...
+    possible_cause: str
+    def __init__(self, id: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., possible_cause: _Optional[str] = ...) -> None: ...
 
 class Position(_message.Message):
     __slots__ = ("x", "y", "z", "frame")

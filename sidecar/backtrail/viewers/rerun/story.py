@@ -61,6 +61,7 @@ def omissions(contents: Contents) -> list[str]:
 
 def _opening(incident: Incident) -> Iterator[str]:
     yield f"## {text(title(incident))}"
+    yield text(summary(incident))
     known = (incident.identity.robot_id, incident.id[:10])
     status = status_word(incident.status).capitalize()
     if incident.status == STATUS_NEEDS_REVIEW and incident.refusal.kind:
