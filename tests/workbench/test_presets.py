@@ -71,7 +71,7 @@ def test_a_pose_is_off_the_path_by_its_distance_from_the_line_and_not_from_the_w
 def test_a_pose_in_another_frame_is_no_deviation_and_is_warned_of():
     result = run(following(lambda _: 9, frame="odom"), preset("path_deviation"))
     assert times(result) == []
-    assert "different frames" in warnings(result)
+    assert "two frames were not joined" in warnings(result)
 
 
 @pytest.mark.parametrize(("charge", "expected"), [(0.19, [3]), (0.2, []), (0, []), (NAN, []), (55, [])])

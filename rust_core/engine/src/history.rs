@@ -1,9 +1,10 @@
 //! The scalar history: the recent numbers of one topic, a row for each message.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use crate::{
     decode::{Column, Kind, Labels},
+    glossary::Glossary,
     path::Path,
     words,
 };
@@ -18,6 +19,7 @@ pub struct History {
     pub names: Vec<String>,
     pub kinds: Vec<Kind>,
     pub labels: Labels,
+    pub glossary: Arc<Glossary>,
     pub keep_ns: i64,
     /// NaN is an empty cell or an absent key, which changes nothing. Otherwise it is a value: unset.
     pub is_sparse: bool,
@@ -29,8 +31,9 @@ pub struct History {
 }
 
 impl History {
-    pub fn new(keep_ns: i64) -> Self {
+    pub fn new(keep_ns: i64, glossary: Arc<Glossary>) -> Self {
         Self {
+            glossary,
             names: Vec::new(),
             kinds: Vec::new(),
             labels: Labels::default(),
@@ -45,7 +48,7 @@ impl History {
 
     /// A history of numbers that are worked out rather than decoded.
     pub fn of(names: impl IntoIterator<Item = String>, keep_ns: i64) -> Self {
-        let mut history = Self::new(keep_ns);
+        let mut history = Self::new(keep_ns, Arc::default());
         let columns: Vec<_> =
             names.into_iter().map(|name| Column { path: Path::default(), name, kind: Kind::Float }).collect();
         history.adopt(&columns);
@@ -141,6 +144,10 @@ impl History {
         }
     }
 
+    pub fn unit(&self, column: usize) -> &str {
+        self.glossary.unit(&self.names[column])
+    }
+
     /// A value as a sentence gives it.
     pub fn shown(&self, column: usize, value: f64) -> String {
         match (self.kinds[column], self.labels.text(value)) {
@@ -149,7 +156,7 @@ impl History {
             (Kind::Text, Some(text)) => words::quoted(text),
             (Kind::Enum, Some(name)) => name.to_owned(),
             (Kind::Text | Kind::Enum, None) => "some text".into(),
-            _ => words::number(value),
+            _ => words::quantity(value, self.unit(column)),
         }
     }
 }

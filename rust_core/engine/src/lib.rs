@@ -9,6 +9,8 @@ pub mod decision_log;
 pub mod decode;
 pub mod engine;
 pub mod evidence;
+pub mod frames;
+mod glossary;
 mod history;
 pub mod json;
 pub mod message;

@@ -15,13 +15,15 @@ pub enum Step {
 pub struct Path(pub Vec<Step>);
 
 impl Path {
-    /// This path followed by plain field names, given with dots between them.
+    /// This path followed by plain field names and indexes, as in `poses[:].x`.
     pub fn join(&self, dotted: &str) -> Self {
-        let names = dotted.split('.').filter(|name| !name.is_empty()).map(|name| Step::Field(name.to_owned()));
-        Self(self.0.iter().cloned().chain(names).collect())
+        let steps = dotted.split(['.', '[']).filter(|name| !name.is_empty()).map(|name| match name.strip_suffix(']') {
+            Some(index) => index.parse().map_or(Step::Each, Step::Index),
+            None => Step::Field(name.to_owned()),
+        });
+        Self(self.0.iter().cloned().chain(steps).collect())
     }
 
-    /// A path of plain field names, given with dots between them.
     pub fn of(dotted: &str) -> Self {
         Self::default().join(dotted)
     }
@@ -30,8 +32,14 @@ impl Path {
         Self(self.0.iter().cloned().chain([step]).collect())
     }
 
-    pub fn has_each(&self) -> bool {
-        self.0.contains(&Step::Each)
+    /// How many `[:]` it has.
+    pub fn depth(&self) -> usize {
+        self.lists().count()
+    }
+
+    /// The lists that its `[:]` range over, outermost first.
+    pub fn lists(&self) -> impl Iterator<Item = Self> {
+        (0..self.0.len()).filter(|&at| self.0[at] == Step::Each).map(|at| Self(self.0[..at].to_vec()))
     }
 }
 

@@ -253,12 +253,9 @@ impl Run {
 fn missing_topics(config: &Config, recording: &Recording) -> Vec<Finding> {
     let names = || recording.topics.iter().chain(&recording.empty_topics).map(|topic| topic.topic.as_str());
     let present: Vec<_> = names().filter_map(|name| config.wanted.find(name)).collect();
-    let missing = config
-        .wanted
-        .topics
-        .iter()
-        .enumerate()
-        .filter(|(topic, _)| !present.contains(topic) && !config.is_steps(*topic) && recording.messages > 0);
+    let missing = config.wanted.topics.iter().enumerate().filter(|(topic, _)| {
+        !present.contains(topic) && !config.wanted.topics[*topic].optional && recording.messages > 0
+    });
     let findings = missing.map(|(index, topic)| {
         let (user, severity) = if config.rules.iter().any(|rule| rule.topics().contains(&index)) {
             ("a rule needs", Severity::Error)

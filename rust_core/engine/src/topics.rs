@@ -1,8 +1,8 @@
 //! Joins a recording's channels to what the config wants from them.
 
 use std::{
-    cell::Cell,
     hash::{DefaultHasher, Hasher},
+    sync::Arc,
 };
 
 use crate::{
@@ -10,9 +10,13 @@ use crate::{
     config::Config,
     contract::{Finding, FindingKind, Role, Severity},
     decode::{Column, Kind, Layout, Malformed, Plan, Scalars, Undecodable, Values},
+    glossary::Glossary,
     message::{Channel, Message},
     path::{Path, Step},
-    rules::fields::Use,
+    rules::{
+        fields::{Use, WantedTopic},
+        selection::Walk,
+    },
     words,
 };
 
@@ -31,8 +35,7 @@ pub struct Latest {
     pub previous: Vec<Values>,
     scratch: Vec<Values>,
     pub decoded: u64,
-    /// For a plan: the value of `decoded` when a pose last reached its end.
-    pub completed: Cell<u64>,
+    pub glossary: Arc<Glossary>,
     /// What `silent` counts from: none before the first message, and while the source is lost.
     pub seen_ns: Option<i64>,
     /// The time of its last message on this clock.
@@ -40,9 +43,9 @@ pub struct Latest {
 }
 
 impl Latest {
-    pub fn new(name: &str, fields: usize) -> Self {
-        let empty = || vec![Values::default(); fields];
-        let (name, paths) = (name.to_owned(), vec![None; fields]);
+    pub fn new(wanted: &WantedTopic) -> Self {
+        let empty = || vec![Values::default(); wanted.fields.len()];
+        let (name, paths) = (wanted.name.clone(), vec![None; wanted.fields.len()]);
         Self {
             name,
             paths,
@@ -50,7 +53,7 @@ impl Latest {
             previous: empty(),
             scratch: empty(),
             decoded: 0,
-            completed: Cell::new(0),
+            glossary: wanted.glossary.clone(),
             seen_ns: None,
             last_ns: None,
         }
@@ -64,7 +67,10 @@ pub struct Reader {
     layout: Result<Layout, Undecodable>,
     paths: Vec<Result<Path, String>>,
     plan: Option<Plan>,
-    /// An index into the tracks, and its decoder; none for an undecodable channel.
+    /// The slots that have filters or nested lists.
+    narrowed: Vec<usize>,
+    walk: Walk,
+    /// An index into the tracks, and its decoder; none for an undecodable channel, or a track of features alone.
     scalars: Vec<(usize, Option<Scalars>)>,
     learning: bool,
     messages: u64,
@@ -75,6 +81,7 @@ impl Reader {
     pub fn new(channel: &Channel, topic: usize, config: &Config, latest: &mut Latest, tracks: &mut [Track]) -> Self {
         let layout = Layout::new(channel);
         latest.name.clone_from(&channel.topic);
+        let fields = &config.wanted.topics[topic].fields;
         let mut reader = Self {
             topic,
             channel: channel.clone(),
@@ -82,12 +89,14 @@ impl Reader {
             layout,
             paths: vec![Err(String::new()); latest.paths.len()],
             plan: None,
+            narrowed: (0..fields.len()).filter(|&slot| !fields[slot].selection.is_plain()).collect(),
+            walk: Walk::default(),
             scalars: Vec::new(),
             messages: 0,
             malformed: 0,
         };
         reader.resolve(config, latest);
-        reader.compile(tracks);
+        reader.compile(config, tracks);
         reader
     }
 
@@ -115,7 +124,7 @@ impl Reader {
         found
     }
 
-    fn compile(&mut self, tracks: &mut [Track]) {
+    fn compile(&mut self, config: &Config, tracks: &mut [Track]) {
         let absent = Path(vec![Step::Field(String::new())]);
         let paths: Vec<_> = self.paths.iter().map(|path| path.as_ref().unwrap_or(&absent).clone()).collect();
         let layout = self.layout.as_ref().ok();
@@ -125,8 +134,15 @@ impl Reader {
             let up_to_each =
                 |path: &Path| Path(path.0.iter().take_while(|step| **step != Step::Each).cloned().collect());
             let read = track.slots.iter().filter_map(|&slot| self.paths[slot].as_ref().ok());
-            let only: Vec<_> = track.fields.iter().chain(read).map(up_to_each).collect();
+            let stream = track.stream.map(|index| &config.streams[index]);
+            let only: Vec<_> = stream.iter().flat_map(|stream| &stream.fields).chain(read).map(up_to_each).collect();
+            let features = stream.map_or(&[][..], |stream| &stream.features);
             match layout {
+                _ if !features.is_empty() && (only.is_empty() || layout.is_none()) => {
+                    track.adopt(&[], features);
+                    track.history.is_sparse = true;
+                    self.scalars.push((index, None));
+                }
                 Some(_) if track.role == Role::Outcome && only.is_empty() => {}
                 Some(layout) => self.scalars.push((index, Some(layout.scalars(&only)))),
                 None if track.role == Role::Decision => self.scalars.push((index, None)),
@@ -148,7 +164,7 @@ impl Reader {
         if self.learning {
             self.learn(message.data, config, latest, tracks);
         }
-        let result = self.decode(message, latest, tracks);
+        let result = self.decode(message, config, latest, tracks);
         self.malformed += u64::from(result.is_err());
         result
     }
@@ -159,16 +175,26 @@ impl Reader {
             layout.learn(data);
         }
         if self.resolve(config, latest) {
-            self.compile(tracks);
+            self.compile(config, tracks);
         }
         let mut fields = config.wanted.topics[self.topic].fields.iter().zip(&self.paths);
         self.learning =
             fields.any(|(field, path)| path.is_err() && (!field.optional || self.messages < LEARNING_MESSAGES));
     }
 
-    fn decode(&mut self, message: &Message, latest: &mut Latest, tracks: &mut [Track]) -> Result<(), Malformed> {
+    fn decode(
+        &mut self,
+        message: &Message,
+        config: &Config,
+        latest: &mut Latest,
+        tracks: &mut [Track],
+    ) -> Result<(), Malformed> {
         if let Some(plan) = &mut self.plan {
             plan.read(message.data, &mut latest.scratch)?;
+            for &slot in &self.narrowed {
+                let selection = &config.wanted.topics[self.topic].fields[slot].selection;
+                selection.apply(slot, &mut latest.scratch, &latest.values[slot], &mut self.walk);
+            }
             std::mem::swap(&mut latest.previous, &mut latest.scratch);
             std::mem::swap(&mut latest.values, &mut latest.previous);
         } else {
@@ -177,28 +203,40 @@ impl Reader {
         }
         latest.decoded += 1;
         for (index, scalars) in &mut self.scalars {
-            let Track { history, writer, row, .. } = &mut tracks[*index];
+            let track = &mut tracks[*index];
+            let features = || track.stream.map_or(&[][..], |index| &config.streams[index].features);
+            let is_known = track.writer == Some(message.channel);
             let Some(scalars) = scalars else {
-                if writer.replace(message.channel) != Some(message.channel) {
-                    history.adopt(&[Column { path: Path::default(), name: PAYLOAD_COLUMN.into(), kind: Kind::Text }]);
+                if features().is_empty() {
+                    let payload = [Column { path: Path::default(), name: PAYLOAD_COLUMN.into(), kind: Kind::Text }];
+                    if !is_known {
+                        track.adopt(&payload, &[]);
+                    }
+                    let mut hasher = DefaultHasher::new();
+                    hasher.write(message.data);
+                    track.take(message.time_ns, &[(hasher.finish() >> 12) as f64]);
                 }
-                let mut hasher = DefaultHasher::new();
-                hasher.write(message.data);
-                history.push(message.time_ns, &[(hasher.finish() >> 12) as f64]);
+                track.writer = Some(message.channel);
                 continue;
             };
-            let values = scalars.read(message.data, &mut history.labels)?;
-            if *writer == Some(message.channel) && values.len() == history.names.len() {
-                history.push(message.time_ns, values);
+            let features = features();
+            let values = scalars.read(message.data, &mut track.history.labels)?;
+            if is_known && values.len() == track.decoded {
+                track.take(message.time_ns, values);
             } else {
-                values.clone_into(row);
-                history.adopt(scalars.columns());
-                history.is_sparse = self.layout.as_ref().is_ok_and(Layout::is_open);
-                history.push(message.time_ns, row);
-                *writer = Some(message.channel);
+                let values = values.to_vec();
+                track.adopt(scalars.columns(), features);
+                track.history.is_sparse = self.layout.as_ref().is_ok_and(Layout::is_open);
+                track.take(message.time_ns, &values);
+                track.writer = Some(message.channel);
             }
         }
         Ok(())
+    }
+
+    /// The tracks that its messages go into.
+    pub fn tracks(&self) -> impl Iterator<Item = usize> {
+        self.scalars.iter().map(|(track, _)| *track)
     }
 
     /// Whether [`Self::problems`] already holds an error that more messages cannot mend.

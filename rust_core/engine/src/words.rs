@@ -7,6 +7,20 @@ pub fn number(value: f64) -> String {
     rounded(value, 4.0)
 }
 
+/// `0.6 m`, or the bare number.
+pub fn quantity(value: f64, unit: &str) -> String {
+    with_unit(number(value), unit)
+}
+
+/// The same, to two digits.
+pub fn rough(value: f64, unit: &str) -> String {
+    with_unit(rounded(value, 2.0), unit)
+}
+
+pub fn with_unit(amount: String, unit: &str) -> String {
+    if unit.is_empty() { amount } else { format!("{amount} {unit}") }
+}
+
 fn rounded(value: f64, digits: f64) -> String {
     if !value.is_finite() {
         return value.to_string();

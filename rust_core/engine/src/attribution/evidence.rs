@@ -63,7 +63,7 @@ fn change(Subject { track, span, question, .. }: &Subject) -> Option<Evidence> {
             let ramp = words::count(change.rows.len(), "message");
             format!("{name} went from {from} to {to} over {ramp}, starting {when}.")
         } else if from == to {
-            let step = words::number(history.step(start, column));
+            let step = words::quantity(history.step(start, column), history.unit(column));
             format!("{name} moved by {step} from {from}, {when}.")
         } else {
             format!("{name} went from {from} to {to}, {when}.")

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Past, Question, evidence::extent};
+use super::{Past, Question, earliest_ns, evidence::extent};
 use crate::{
     contract::{Binding, Excerpt, Role, Series},
     history::History,
@@ -25,7 +25,7 @@ pub fn take(
     watched: &[(usize, &History, Vec<usize>)],
     bindings: &[Binding],
 ) -> Excerpt {
-    let start_ns = bindings.iter().map(|binding| binding.time_ns).fold(question.time_ns - question.window_ns, i64::min);
+    let start_ns = earliest_ns(bindings, question.time_ns).min(question.time_ns - question.window_ns);
     let rows = |history: &History| {
         let rows = history.between(start_ns..fired_ns + 1);
         rows.start.saturating_sub(1)..rows.end
@@ -82,6 +82,7 @@ pub fn take(
             topic: past.names[topic].into(),
             field: history.names[column].clone(),
             role: role.into(),
+            unit: history.unit(column).into(),
             ..Series::default()
         };
         for row in thin(history, column, rows(history), buckets) {

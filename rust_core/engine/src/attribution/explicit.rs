@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, VecDeque},
     fmt::Write,
+    ops::Range,
 };
 
 use sha2::{Digest, Sha256};
@@ -41,11 +42,11 @@ pub struct Ids {
 }
 
 /// Spells an id: a number in decimal, a list of bytes in hex.
-fn spell(values: &Values, text: &mut String) {
-    for value in (0..values.len()).map(|index| values.get(index)) {
+pub fn spell(values: &Values, indexes: Range<usize>, text: &mut String) {
+    for value in indexes.clone().map(|index| values.get(index)) {
         // Writing to a String cannot fail.
         let _ = match value {
-            Value::Integer(byte) if values.len() > 1 => write!(text, "{byte:02x}"),
+            Value::Integer(byte) if indexes.len() > 1 => write!(text, "{byte:02x}"),
             Value::Integer(number) => write!(text, "{number}"),
             Value::Float(number) if number.is_finite() => write!(text, "{number}"),
             Value::Text(id) | Value::Enum(_, id) => text.write_str(id.trim()),
@@ -56,7 +57,7 @@ fn spell(values: &Values, text: &mut String) {
 
 /// The id that an outcome names. Zero is what an unset field holds, so it names nothing.
 pub fn write_id(values: &Values, text: &mut String) {
-    spell(values, text);
+    spell(values, 0..values.len(), text);
     if text.bytes().all(|byte| matches!(byte, b'0' | b'-')) {
         text.clear();
     }
@@ -78,7 +79,7 @@ fn key(id: &str) -> Key {
 impl Ids {
     pub fn add(&mut self, time_ns: i64, values: &Values, context: u64) {
         self.text.clear();
-        spell(values, &mut self.text);
+        spell(values, 0..values.len(), &mut self.text);
         if self.text.is_empty() {
             return;
         }

@@ -8,48 +8,21 @@ pub mod excerpt;
 pub mod explicit;
 pub mod spans;
 pub mod spatial;
+pub mod standing;
 mod temporal;
+mod track;
 pub mod upstream;
 
+pub use track::Track;
+
 use crate::{
-    config::Config,
+    config::{Config, Stream},
     contract::{Binding, Method, Refusal, RefusalKind, Role, Status},
-    history::History,
-    path::Path,
-    rules::fields::{FieldId, Place},
     words,
 };
 
 pub const MOST_LEADS: usize = 10;
 pub const ONLY_STRONGEST: &str = "Only the strongest leads are kept";
-
-/// The recent past of a decision, a signal, or the fields that rules read on a topic.
-pub struct Track {
-    pub topic: usize,
-    pub role: Role,
-    pub history: History,
-    /// Narrows the history to these fields of the config, and these slots of the rules.
-    pub fields: Vec<Path>,
-    pub slots: Vec<usize>,
-    pub ids: Option<(FieldId, explicit::Ids)>,
-    pub places: Option<(Place, History)>,
-    /// The channel whose columns `history` has.
-    pub writer: Option<usize>,
-    pub row: Vec<f64>,
-}
-
-impl Track {
-    pub fn new(topic: usize, role: Role, keep_ns: i64) -> Self {
-        let (fields, slots, row) = Default::default();
-        Self { topic, role, history: History::new(keep_ns), fields, slots, ids: None, places: None, writer: None, row }
-    }
-
-    pub fn clear(&mut self) {
-        self.history.clear();
-        self.ids.iter_mut().for_each(|(_, ids)| ids.clear());
-        self.places.iter_mut().for_each(|(_, places)| places.clear());
-    }
-}
 
 /// What the cascade is asked.
 pub struct Question<'a> {
@@ -103,6 +76,14 @@ impl<'a> Past<'a> {
         })
     }
 
+    pub fn stream(&self, track: &Track) -> Option<&'a Stream> {
+        track.stream.map(|index| &self.config.streams[index])
+    }
+
+    pub fn is_standing(&self, track: &Track) -> bool {
+        self.stream(track).is_some_and(|stream| stream.is_standing)
+    }
+
     /// A binding for a span, with nothing said about it yet.
     fn binding(&self, track: &Track, method: Method, [time_ns, end_ns]: [i64; 2], messages: usize) -> Binding {
         let (topic, messages) = (self.names[track.topic].to_owned(), messages as u32);
@@ -117,13 +98,16 @@ impl<'a> Past<'a> {
             let mut found = 0;
             for track in self.decisions() {
                 let (temporal, spans) = temporal::leads(self, track, question);
-                let earlier = spatial::lead(self, track, question)
-                    .or_else(|| upstream::lead(self, track, question).filter(|_| temporal.is_empty()));
+                let in_force =
+                    || upstream::lead(self, track, question).or_else(|| standing::lead(self, track, question));
+                let earlier = spatial::lead(self, track, question).or_else(|| temporal.is_empty().then(in_force)?);
                 found += spans + usize::from(earlier.is_some());
                 bindings.extend(temporal.into_iter().chain(earlier));
             }
             bindings.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.time_ns.cmp(&a.time_ns)));
-            bindings.truncate(MOST_LEADS);
+            standing::truncate(&mut bindings, MOST_LEADS, |topic| {
+                self.decisions().any(|track| self.names[track.topic] == topic && self.is_standing(track))
+            });
             caveats = self.caveats(question, found - bindings.len());
         }
         share_credit(&mut bindings);
@@ -183,6 +167,12 @@ impl<'a> Past<'a> {
         let reason = format!("No decision came in the {window} before the outcome.{}", last.unwrap_or_default());
         refusal(RefusalKind::NoCandidateInWindow, reason)
     }
+}
+
+/// Where the leads start, but for what had long been in force.
+pub fn earliest_ns(bindings: &[Binding], outcome_ns: i64) -> i64 {
+    let near = bindings.iter().filter(|lead| !standing::is_remote(lead, outcome_ns));
+    near.map(|lead| lead.time_ns).fold(outcome_ns, i64::min)
 }
 
 /// Credit goes by score. Confidence is the score until something calibrates it.

@@ -10,7 +10,6 @@ use crate::{
     decode::{Kind, hash},
     history::History,
     message::{MAX_TIME_NS, SECOND_NS},
-    path::Path,
 };
 
 /// Messages closer than this are left out, unless a mode changes in them.
@@ -67,11 +66,11 @@ pub fn sealed(key: u64, stretch: &Stretch) -> u64 {
 pub fn stretch(past: &Past, times_ns: Range<i64>) -> Stretch {
     let dropped = streams(past).filter_map(|track| Some(track.history.dropped_ns? + 1));
     let start_ns = dropped.fold(times_ns.start, i64::max).min(times_ns.end);
-    let traces = streams(past).filter_map(|track| trace(track, past.names[track.topic], start_ns..times_ns.end));
+    let traces = streams(past).filter_map(|track| trace(past, track, start_ns..times_ns.end));
     Stretch { start_ns, end_ns: times_ns.end, traces: traces.collect(), ..Stretch::default() }
 }
 
-fn trace(track: &Track, topic: &str, times_ns: Range<i64>) -> Option<Trace> {
+fn trace(past: &Past, track: &Track, times_ns: Range<i64>) -> Option<Trace> {
     let history = &track.history;
     let rows = thinned(history, history.between(times_ns.clone()));
     rows.first()?;
@@ -86,11 +85,12 @@ fn trace(track: &Track, topic: &str, times_ns: Range<i64>) -> Option<Trace> {
     let mut moving: Vec<_> = fields.iter().filter(|field| field.values.len() > 1).map(rank).collect();
     moving.sort_unstable();
     fields.retain(|field| moving.get(most).is_none_or(|&first_left_out| rank(field) < first_left_out));
-    Some(Trace { topic: topic.to_owned(), steps_ns, fields, selection: selection(&track.fields) })
-}
-
-pub fn selection(fields: &[Path]) -> String {
-    fields.iter().map(Path::to_string).collect::<Vec<_>>().join(",")
+    Some(Trace {
+        topic: past.names[track.topic].to_owned(),
+        steps_ns,
+        fields,
+        selection: past.stream(track)?.selection(),
+    })
 }
 
 fn thinned(history: &History, rows: Range<usize>) -> Vec<usize> {

@@ -2,10 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{
-    capture::selection,
-    stats::{quantile, sorted},
-};
+use super::stats::{quantile, sorted};
 use crate::{
     config::Config,
     contract::{FieldKind, Role, Stretch, Trace, TraceField},
@@ -25,6 +22,9 @@ const MOST_COUNTED: usize = 512;
 
 pub struct Topic {
     pub role: Role,
+    /// As in [`crate::config::Stream`].
+    pub name: String,
+    pub is_standing: bool,
     /// Empty where the config declares none.
     pub inputs: Vec<usize>,
     /// The median time between messages; infinite when unknown.
@@ -55,12 +55,12 @@ impl State {
         }
     }
 
-    pub fn shown(&self, kind: FieldKind) -> String {
+    pub fn shown(&self, kind: FieldKind, unit: &str) -> String {
         match *self {
             Self::Text(ref text) => words::quoted(text),
             Self::Number(bits) if f64::from_bits(bits).is_nan() => "unset".into(),
             Self::Number(bits) if kind == FieldKind::Flag => (bits != 0).to_string(),
-            Self::Number(bits) => words::number(f64::from_bits(bits)),
+            Self::Number(bits) => words::quantity(f64::from_bits(bits), unit),
         }
     }
 }
@@ -69,6 +69,7 @@ pub struct Variable {
     pub topic: usize,
     pub name: String,
     pub kind: FieldKind,
+    pub unit: String,
     /// Commonest first. Empty for a quantity.
     pub states: Vec<State>,
 }
@@ -119,7 +120,7 @@ impl Catalog {
         let mut catalog = Self { topics: Vec::new(), variables: Vec::new(), by_name: HashMap::new() };
         for (index, stream) in config.streams.iter().enumerate() {
             let name = bare_topic(&config.wanted.topics[stream.topic].name).to_owned();
-            catalog.by_name.entry(name).or_default().push((index, selection(&stream.fields)));
+            catalog.by_name.entry(name).or_default().push((index, stream.selection()));
         }
         let mut seen: Vec<_> = config.streams.iter().map(|_| Seen::default()).collect();
         for (stretch, trace) in
@@ -138,7 +139,8 @@ impl Catalog {
                 let kind = fields[0].kind();
                 let Some(states) = states(&fields, kind, streamed_rows) else { continue };
                 quantities += usize::from(states.is_empty());
-                found.push((quantities, Variable { topic: index, name: name.to_owned(), kind, states }));
+                let unit = config.wanted.topics[stream.topic].glossary.unit(name).to_owned();
+                found.push((quantities, Variable { topic: index, name: name.to_owned(), kind, unit, states }));
             }
             // A mode that is published on change is silent for as long as it holds.
             let is_on_change = seen.rows < 2 * seen.changes && quantities == 0;
@@ -151,6 +153,8 @@ impl Catalog {
             let (role, variables) = (stream.role, Vec::new());
             catalog.topics.push(Topic {
                 role,
+                name: stream.name.clone(),
+                is_standing: stream.is_standing,
                 inputs,
                 period_s,
                 is_steady,

@@ -2,9 +2,11 @@
 
 mod clip;
 mod outcomes;
+mod streams;
 pub(crate) mod table;
 
 pub use clip::{ClipSettings, Limit};
+pub use streams::Stream;
 use table::{Table, line_of};
 
 use crate::{
@@ -14,7 +16,7 @@ use crate::{
     path::Path,
     rules::{
         DEFAULT_WINDOW_NS, Rule,
-        fields::{Field, FieldId, Place, Use, Wanted},
+        fields::{Field, FieldId, Use, Wanted},
         is_failure,
         parse::{self, Parser},
     },
@@ -46,19 +48,6 @@ pub struct Config {
     pub streams: Vec<Stream>,
     pub rules: Vec<Rule>,
     pub wanted: Wanted,
-}
-
-/// A decision or a signal.
-#[derive(Debug)]
-pub struct Stream {
-    /// An index into [`Wanted::topics`], as are `inputs`.
-    pub topic: usize,
-    pub role: Role,
-    /// Empty for all.
-    pub fields: Vec<Path>,
-    pub inputs: Vec<usize>,
-    pub id: Option<FieldId>,
-    pub place: Option<Place>,
 }
 
 impl Config {
@@ -99,7 +88,7 @@ impl Config {
             table.finish()?;
         }
         for (tables, role) in [(decisions, Role::Decision), (signals, Role::Signal)] {
-            tables.iter().try_for_each(|table| config.add_stream(table, role))?;
+            tables.iter().try_for_each(|table| streams::add_stream(&mut config, table, role))?;
         }
         rules.iter().try_for_each(|table| outcomes::add_rule(&mut config, table))?;
         config.add_steps();
@@ -109,8 +98,9 @@ impl Config {
     /// Logged steps are a decision topic of every robot, listed or not.
     fn add_steps(&mut self) {
         let topic = self.wanted.topic(STEPS_TOPIC, 1);
+        self.wanted.topics[topic].optional = true;
         let mut want = |name, usage| {
-            self.wanted.add(topic, Field { spellings: vec![Path::of(name)], usage, optional: true, line: 1 })
+            self.wanted.add(topic, Field { optional: true, ..Field::new(vec![Path::of(name)], usage, 1) })
         };
         let id = Some(want("id", Use::Id));
         self.step_identity = Some(IDENTITY_FIELDS.map(|name| want(name, Use::Text)));
@@ -118,9 +108,7 @@ impl Config {
         match self.streams.iter_mut().find(|stream| stream.topic == topic) {
             Some(listed) if listed.fields.is_empty() => (listed.id, listed.fields) = (listed.id.or(id), fields),
             Some(listed) => listed.id = listed.id.or(id),
-            None => {
-                self.streams.push(Stream { topic, role: Role::Decision, fields, inputs: Vec::new(), id, place: None })
-            }
+            None => self.streams.push(Stream { topic, role: Role::Decision, fields, id, ..Stream::default() }),
         }
     }
 
@@ -148,27 +136,34 @@ impl Config {
         }
     }
 
-    fn add_stream(&mut self, table: &Table, role: Role) -> Result<(), ConfigError> {
-        let topic = self.wanted.topic(table.required("topic", "/cmd_vel")?, table.line("topic"));
-        let fields: Vec<_> = table.texts("fields")?.into_iter().map(parse::field_name).collect();
-        for path in &fields {
-            self.wanted.require(topic, path.clone(), table.line("fields"));
-        }
-        if self.streams.iter().any(|stream| stream.topic == topic && stream.fields == fields) {
-            let name = &self.wanted.topics[topic].name;
-            return Err(table.error("topic", format!("{name} is listed twice; remove one, or give each its `fields`")));
-        }
-        let mut stream = Stream { topic, role, fields, inputs: self.inputs(table)?, id: None, place: None };
-        if role == Role::Decision {
-            stream.id = self.parse_key(table, "id", topic, |parser| parser.id())?;
-            stream.place = self.parse_key(table, "position", topic, |parser| parser.place())?;
-        }
-        self.streams.push(stream);
-        table.finish()
-    }
-
     fn inputs(&mut self, table: &Table) -> Result<Vec<usize>, ConfigError> {
         Ok(table.texts("inputs")?.into_iter().map(|name| self.wanted.topic(name, table.line("inputs"))).collect())
+    }
+
+    /// `units` and `names` hold for the topic, whichever of its tables gives them.
+    fn add_glossary(&mut self, table: &Table, topic: usize) -> Result<(), ConfigError> {
+        let glossary = self.wanted.glossary(topic);
+        // A feature's name stands as it is, and a column's as a rule spells it.
+        let spellings = |field: &str| [field.to_owned(), parse::field_name(field).to_string()];
+        for (field, unit) in table.texts_by_name("units", "{ \"linear.x\" = \"m/s\" }")? {
+            glossary.units.extend(spellings(&field).map(|field| (field, unit.to_owned())));
+        }
+        let example = "{ mode = { 0 = \"IDLE\", 1 = \"AUTO\" } }";
+        for (entry, name) in table.texts_by_name("names", example)? {
+            let Some((field, number)) = entry.rsplit_once('.').and_then(|(field, n)| Some((field, n.parse().ok()?)))
+            else {
+                return Err(
+                    table.error("names", format!("`{entry}` does not end in a whole number; write names = {example}"))
+                );
+            };
+            for field in spellings(field) {
+                match glossary.names.iter_mut().find(|known| known.0 == field) {
+                    Some((_, names)) => drop(names.insert(number, name.to_owned())),
+                    None => glossary.names.push((field, [(number, name.to_owned())].into())),
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Reads a key whose value is written in the rule language.

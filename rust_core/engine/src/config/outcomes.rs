@@ -3,9 +3,12 @@
 use super::{Config, ConfigError, table::Table};
 use crate::{
     message::SECOND_NS,
+    path::Path,
     rules::{
         DEFAULT_WINDOW_NS, Rule,
         expr::Expr,
+        fields::{Field, Use},
+        keys::Key,
         parse::Parser,
         presets::{PRESETS, Preset},
     },
@@ -18,6 +21,22 @@ const KINDS: [&str; 7] =
 fn normal_kind(kind: &str) -> String {
     let letters = |text: &str| text.to_lowercase().replace(['_', '-', ' '], "");
     KINDS.into_iter().find(|known| letters(known) == letters(kind)).unwrap_or(kind).to_owned()
+}
+
+/// ROS's lists of goals and of diagnostics, and what tells their elements apart.
+const USUAL_KEYS: [(&str, &[&str]); 2] = [("status_list", &["goal_info.goal_id", "goal_id.id"]), ("status", &["name"])];
+
+/// The key of a rule over one of [`USUAL_KEYS`], where taking each element by itself leaves the meaning of `when` alone.
+fn usual_key(config: &mut Config, condition: &Expr, topic: usize, line: usize) -> Option<Key> {
+    let own = condition.plain_fields().into_iter().filter(|field| field.topic == topic);
+    let fields = &config.wanted.topics[topic].fields;
+    let mut lists: Vec<_> = own.filter_map(|field| fields[field.slot].spellings.first()?.lists().next()).collect();
+    lists.dedup();
+    let (list, keys) =
+        USUAL_KEYS.into_iter().find(|(list, _)| lists == [Path::of(list)] && condition.is_by_element())?;
+    let spellings = keys.iter().map(|key| Path::of(&format!("{list}[:].{key}"))).collect();
+    let field = config.wanted.add(topic, Field { optional: true, ..Field::new(spellings, Use::Id, line) });
+    Some(Key { field, list: Some(config.wanted.length(topic, Path::of(list), line)) })
 }
 
 pub fn add_rule(config: &mut Config, table: &Table) -> Result<(), ConfigError> {
@@ -55,7 +74,15 @@ pub fn add_rule(config: &mut Config, table: &Table) -> Result<(), ConfigError> {
     if window_ns == 0 {
         return Err(table.error("window", "a `window` of zero holds no decision; try \"5s\""));
     }
+    let key = match table.text("key")? {
+        Some("") => None,
+        Some(_) => config.parse_key(table, "key", topic, |parser| parser.key())?,
+        None => usual_key(config, &condition, topic, table.line(when_key)),
+    };
+    config.add_glossary(table, topic)?;
     let rule = Rule {
+        key,
+        ignore_start_ns: table.duration("ignore_start")?.unwrap_or(0),
         name,
         topic,
         silences: condition.silences(),

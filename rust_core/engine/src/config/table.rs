@@ -85,6 +85,26 @@ impl<'a> Table<'a> {
         Ok(self.get(key, "a list of texts, such as [\"a\", \"b\"]", read)?.unwrap_or_default())
     }
 
+    /// A table of texts. The names of tables within it are joined by dots, as TOML itself reads `linear.x = "m/s"`.
+    pub fn texts_by_name(&self, key: &'static str, example: &str) -> Result<Vec<(String, &'a str)>, ConfigError> {
+        fn gather<'a>(item: &'a Item, prefix: &str, texts: &mut Vec<(String, &'a str)>) -> Option<()> {
+            item.as_table_like()?.iter().try_for_each(|(name, item)| match item.as_str() {
+                Some(text) => {
+                    texts.push((format!("{prefix}{name}"), text.trim()));
+                    Some(())
+                }
+                None => gather(item, &format!("{prefix}{name}."), texts),
+            })
+        }
+        let mut texts = Vec::new();
+        self.get(key, &format!("a table of texts, such as {example}"), |item| gather(item, "", &mut texts))?;
+        Ok(texts)
+    }
+
+    pub fn flag(&self, key: &'static str) -> Result<Option<bool>, ConfigError> {
+        self.get(key, "true or false", Item::as_bool)
+    }
+
     /// A finite number that is not negative.
     pub fn number(&self, key: &'static str) -> Result<Option<f64>, ConfigError> {
         self.get(key, "a number from 0 up", |item| {

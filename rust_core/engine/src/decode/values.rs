@@ -1,5 +1,7 @@
 //! What a plan reads, and the reusable buffer that holds it.
 
+use std::ops::Range;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value<'a> {
     Unknown,
@@ -20,6 +22,8 @@ pub struct Values {
     /// Each with the end of its text in `texts`.
     values: Vec<(Value<'static>, usize)>,
     texts: String,
+    /// Ascending: the element of the outermost list that each value lies in. Empty where that is its own index.
+    elements: Vec<usize>,
 }
 
 impl Values {
@@ -51,6 +55,25 @@ impl Values {
     pub fn clear(&mut self) {
         self.values.clear();
         self.texts.clear();
+        self.elements.clear();
+    }
+
+    pub fn element(&self, index: usize) -> usize {
+        self.elements.get(index).copied().unwrap_or(index)
+    }
+
+    /// The indexes of the values that lie in one element.
+    pub fn within(&self, element: usize) -> Range<usize> {
+        let start = |element: usize| match self.elements.is_empty() {
+            true => element.min(self.len()),
+            false => self.elements.partition_point(|&other| other < element),
+        };
+        start(element)..start(element + 1)
+    }
+
+    pub fn push_of(&mut self, element: usize, value: Value<'_>) {
+        self.elements.push(element);
+        self.push(value);
     }
 
     #[inline]

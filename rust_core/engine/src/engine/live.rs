@@ -22,7 +22,7 @@ impl Engine {
     /// The source is lost. Until it resumes no topic counts as silent, and no `for` runs out.
     pub fn pause(&mut self) {
         self.topics.iter_mut().for_each(|topic| topic.seen_ns = None);
-        self.watches.iter_mut().for_each(|watch| watch.trigger.pause());
+        self.watches.iter_mut().for_each(|watch| watch.triggers.pause());
     }
 
     /// The source is back, with a message at this time. Silences and `for` count from here, or for a topic from
@@ -31,7 +31,7 @@ impl Engine {
         for (index, topic) in self.topics.iter_mut().enumerate().filter(|(_, topic)| topic.decoded > 0) {
             topic.seen_ns = Some(time_ns + allowance_ns(index));
         }
-        self.watches.iter_mut().for_each(|watch| watch.trigger.retime(time_ns));
+        self.watches.iter_mut().for_each(|watch| watch.triggers.retime(time_ns));
         self.reschedule(time_ns);
     }
 

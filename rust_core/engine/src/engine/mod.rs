@@ -6,6 +6,7 @@ mod outcomes;
 mod setup;
 pub(crate) mod steps;
 mod successes;
+mod whereabouts;
 
 use std::{
     collections::VecDeque,
@@ -16,6 +17,7 @@ use learning::Learning;
 use outcomes::{Firing, Ledger};
 use prost::Message as _;
 use successes::Successes;
+use whereabouts::Trail;
 
 use crate::{
     attribution::Track,
@@ -29,9 +31,10 @@ use crate::{
     message::{Channel, Message},
     pace::Pace,
     rules::{
-        eval::Scope,
-        expr::Expr,
-        trigger::{Change, NEVER, Trigger},
+        eval::number,
+        keys::{Happening, Triggers},
+        memory::Memory,
+        trigger::{Change, Moment, NEVER},
     },
     topics::{Latest, Reader},
 };
@@ -71,7 +74,7 @@ enum Route {
 
 /// What changes about one rule as time passes.
 struct Watch {
-    trigger: Trigger,
+    triggers: Triggers,
     /// The numbers that its condition works out, such as a speed.
     features: History,
     ever_decided: bool,
@@ -83,6 +86,8 @@ pub struct Engine {
     task: String,
     routes: Vec<Route>,
     topics: Vec<Latest>,
+    memory: Memory,
+    trail: Trail,
     tracks: Vec<Track>,
     watches: Vec<Watch>,
     /// By topic: the rules to look at, and the tracks that note ids or places.
@@ -104,6 +109,7 @@ pub struct Engine {
     ledger: Ledger,
     successes: Successes,
     row: Vec<f64>,
+    happenings: Vec<Happening>,
     unreadable_reports: usize,
     learning: Option<Learning>,
     pub events: Vec<Event>,
@@ -159,8 +165,16 @@ impl Engine {
         if reader.read(&Message { time_ns, ..*message }, &self.config, latest, &mut self.tracks).is_err() {
             return self.reschedule(time_ns);
         }
+        self.memory.note(&self.config.wanted, &self.topics, topic, time_ns);
+        let scope = self.memory.scope(&self.topics, time_ns);
+        for track in reader.tracks() {
+            let track = &mut self.tracks[track];
+            if track.is_reworked {
+                track.finish(track.stream.map(|index| &self.config.streams[index]), &scope);
+            }
+        }
         for &track in &self.listeners[topic].1 {
-            let (track, scope) = (&mut self.tracks[track], Scope { topics: &self.topics, now_ns: time_ns });
+            let track = &mut self.tracks[track];
             if let Some((field, ids)) = &mut track.ids {
                 let of_step = self.config.step_identity.as_ref().filter(|_| self.config.is_steps(topic));
                 ids.add(
@@ -179,6 +193,7 @@ impl Engine {
                 places.push(time_ns, &position);
             }
         }
+        self.note_place(time_ns);
         for index in 0..self.listeners[topic].0.len() {
             let rule = self.listeners[topic].0[index];
             self.look(rule, time_ns, time_ns, self.config.rules[rule].topic == topic);
@@ -195,7 +210,7 @@ impl Engine {
 
     #[cold]
     fn catch_up(&mut self, now_ns: i64) {
-        let next = |engine: &Self| engine.watches.iter().map(|watch| watch.trigger.due_ns).zip(0..).min();
+        let next = |engine: &Self| engine.watches.iter().map(|watch| watch.triggers.due_ns()).zip(0..).min();
         while let Some((due_ns, rule)) = next(self).filter(|(due_ns, _)| *due_ns < now_ns) {
             self.look(rule, due_ns, due_ns + 1, false);
         }
@@ -209,35 +224,36 @@ impl Engine {
 
     fn look(&mut self, index: usize, time_ns: i64, now_ns: i64, own_message: bool) {
         let (rule, watch) = (&self.config.rules[index], &mut self.watches[index]);
-        let scope = Scope { topics: &self.topics, now_ns };
+        let scope = self.memory.scope(&self.topics, now_ns);
         if own_message && !watch.features.names.is_empty() {
             self.row.clear();
-            rule.condition.walk(&mut |expr| {
-                if let Expr::Feature(feature) = expr {
-                    self.row.push((feature.compute)(&feature.fields, &scope).unwrap_or(f64::NAN));
-                }
-            });
-            watch.features.push(time_ns, &self.row);
+            rule.condition.gauges(&mut |_, expr| self.row.push(number(scope.first(expr)).unwrap_or(f64::NAN)));
+            if self.row.iter().any(|value| !value.is_nan()) {
+                watch.features.push(time_ns, &self.row);
+            }
         }
-        let change = watch.trigger.look(rule, &scope, time_ns, own_message);
-        watch.ever_decided |= watch.trigger.decided;
-        self.due_ns = self.due_ns.min(watch.trigger.due_ns);
-        match change {
-            Some(Change::Fired { time_ns: began_ns, held_from_start }) => {
-                self.fire(index, began_ns, held_from_start, time_ns, now_ns);
+        let is_early = !self.jumped && (0..rule.ignore_start_ns).contains(&(time_ns - self.pace.start_ns).max(0));
+        watch.triggers.look(rule, &scope, Moment { time_ns, own_message, is_early }, &mut self.happenings);
+        watch.ever_decided |= watch.triggers.whole.decided;
+        self.due_ns = self.due_ns.min(watch.triggers.due_ns());
+        self.happenings.reverse();
+        while let Some(happening) = self.happenings.pop() {
+            match happening.change {
+                Change::Fired { time_ns: began_ns, held_from_start } => {
+                    self.fire(index, happening, began_ns..=time_ns, held_from_start);
+                }
+                Change::Ended { since_ns } => {
+                    let config = self.config.clone();
+                    self.taint(&config.rules[index].kind, config.rules[index].window_ns, since_ns..=time_ns);
+                }
             }
-            Some(Change::Ended { since_ns }) => {
-                let (kind, window_ns) = (rule.kind.clone(), rule.window_ns);
-                self.taint(&kind, window_ns, since_ns..=time_ns);
-            }
-            None => {}
         }
     }
 
     fn reschedule(&mut self, now_ns: i64) {
         for (rule, watch) in self.config.rules.iter().zip(&mut self.watches) {
-            watch.trigger.schedule(rule, &Scope { topics: &self.topics, now_ns });
-            self.due_ns = self.due_ns.min(watch.trigger.due_ns);
+            watch.triggers.schedule(rule, &self.memory.scope(&self.topics, now_ns));
+            self.due_ns = self.due_ns.min(watch.triggers.due_ns());
         }
     }
 
@@ -265,7 +281,7 @@ impl Engine {
             *seen_ns = to_ns - (from_ns - *seen_ns);
         }
         self.ledger.retime(from_ns, to_ns);
-        self.watches.iter_mut().for_each(|watch| watch.trigger.retime(to_ns));
+        self.watches.iter_mut().for_each(|watch| watch.triggers.retime(to_ns));
         self.reschedule(to_ns);
     }
 
@@ -297,10 +313,10 @@ impl Engine {
         self.forget();
         (self.pace, self.jumped, self.jumped_from_ns) = (Pace::default(), false, None);
         self.ledger = Ledger::default();
-        self.watches.iter_mut().for_each(|watch| watch.trigger = Trigger::default());
+        self.watches.iter_mut().for_each(|watch| watch.triggers = Triggers::default());
+        self.memory = Memory::new(&self.config.wanted);
         for topic in &mut self.topics {
             (topic.decoded, topic.seen_ns) = (0, None);
-            topic.completed.set(0);
             topic.values.iter_mut().for_each(|values| values.clear());
         }
         let origin = &mut self.context.origin;
@@ -317,6 +333,7 @@ impl Engine {
     fn forget(&mut self) {
         self.flush();
         self.unmatched.clear();
+        self.trail.clear();
         self.topics.iter_mut().for_each(|topic| topic.last_ns = None);
         self.tracks.iter_mut().for_each(Track::clear);
         self.watches.iter_mut().for_each(|watch| watch.features.clear());
@@ -343,7 +360,7 @@ impl Engine {
             if fits && !watch.ever_decided && rule.topics().iter().all(|&topic| self.topics[topic].seen_ns.is_some()) {
                 let text = format!(
                     "The rule `{}` could never be decided, so it found nothing: a value was always NaN or absent, \
-                     an index was past its list's end, or a pose and a path were in different frames.",
+                     no element passed a filter, an index was past its list's end, or two frames were not joined.",
                     rule.name
                 );
                 problems.push(Finding::new(FindingKind::Rule, Severity::Warning, &self.topics[rule.topic].name, text));

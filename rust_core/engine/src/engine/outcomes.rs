@@ -1,20 +1,26 @@
 //! From a firing to a finished incident: its id, cooldown, leads and clip window.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::RangeInclusive,
+};
 
 use sha2::{Digest, Sha256};
 
 use super::{Engine, Event};
 use crate::{
-    attribution::{Answer, Past, Question, excerpt, refusal},
+    attribution::{Answer, Past, Question, earliest_ns, excerpt, refusal},
     contract::{
-        Binding, Clip, Identity, Incident, Method, OUTCOMES_TOPIC, Outcome, Refusal, RefusalKind, ReportedOutcome,
-        Role, STEPS_TOPIC, Success,
+        Binding, Clip, Identity, Incident, Method, OUTCOMES_TOPIC, Outcome, Position, Refusal, RefusalKind,
+        ReportedOutcome, Role, STEPS_TOPIC, Success,
     },
     history::History,
     message::{MAX_TIME_NS, SECOND_NS},
     path::{Path, Step},
-    rules::{DEFAULT_WINDOW_NS, eval::Scope, is_failure},
+    rules::{
+        DEFAULT_WINDOW_NS, is_failure,
+        keys::{Happening, MOST_KEYS},
+    },
     words,
 };
 
@@ -57,7 +63,10 @@ struct Entry {
     overflow_ns: Option<i64>,
 }
 
-/// Each rule's latest outcome, by the rule's name.
+/// Stands between a rule's name and a key.
+const KEY_MARK: char = '\0';
+
+/// Each rule's latest outcome, by the rule's name and any key.
 #[derive(Default)]
 pub struct Ledger {
     entries: HashMap<String, Entry>,
@@ -66,22 +75,38 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    /// Keys are new all the time, so the older half of them goes when there are too many.
+    fn make_room(&mut self) {
+        if self.entries.len() > 2 * MOST_KEYS {
+            let mut times_ns: Vec<_> = self.entries.values().map(|entry| entry.time_ns).collect();
+            let oldest_ns = *times_ns.select_nth_unstable(MOST_KEYS).1;
+            self.entries.retain(|name, entry| entry.time_ns > oldest_ns || !name.contains(KEY_MARK));
+        }
+    }
+
     pub fn retime(&mut self, from_ns: i64, to_ns: i64) {
         self.entries.values_mut().for_each(|entry| entry.time_ns = to_ns - (from_ns - entry.time_ns) - 1);
     }
 }
 
 impl Engine {
-    pub(super) fn fire(&mut self, index: usize, time_ns: i64, held_from_start: bool, fired_ns: i64, now_ns: i64) {
-        let config = self.config.clone();
+    /// `held_ns` runs from when the condition began to hold to the firing.
+    pub(super) fn fire(
+        &mut self,
+        index: usize,
+        happening: Happening,
+        held_ns: RangeInclusive<i64>,
+        held_from_start: bool,
+    ) {
+        let Happening { key, seen, decision_id, position, .. } = happening;
+        let (config, (time_ns, fired_ns)) = (self.config.clone(), held_ns.into_inner());
         let rule = &config.rules[index];
         if rule.kind == "heartbeat" {
             return self.beat(&rule.name, rule.topic, time_ns, rule.window_ns);
         }
         self.taint(&rule.kind, rule.window_ns, time_ns..=fired_ns);
-        let Some(id) = self.admit(&rule.name, &rule.kind, time_ns, rule.cooldown_ns) else { return };
-        let seen = Scope { topics: &self.topics, now_ns }.describe(&rule.condition, rule.topic);
-        let trigger = &self.watches[index].trigger;
+        let name = if key.is_empty() { rule.name.clone() } else { format!("{}{KEY_MARK}{key}", rule.name) };
+        let Some(id) = self.admit(&name, &rule.kind, time_ns, rule.cooldown_ns) else { return };
         let outcome = Outcome {
             kind: rule.kind.clone(),
             topic: self.topics[rule.topic].name.clone(),
@@ -93,10 +118,11 @@ impl Engine {
                 _ => seen,
             },
             held_from_start,
-            decision_id: trigger.decision_id.clone(),
+            decision_id,
+            key,
             ..Outcome::default()
         };
-        let (window_ns, position) = (rule.window_ns, trigger.position);
+        let window_ns = rule.window_ns;
         self.queue(Firing {
             fired_ns,
             id,
@@ -177,6 +203,7 @@ impl Engine {
             return None;
         }
         let id = self.next_id(rule, time_ns);
+        self.ledger.make_room();
         let entry = self.ledger.entries.entry(rule.to_owned()).or_default();
         (entry.id, entry.time_ns) = (id.clone(), time_ns);
         if entry.times_ns.len() < MOST_TIMES {
@@ -273,7 +300,7 @@ impl Engine {
         let Answer { mut bindings, status, refusal, caveats } =
             barred.map_or_else(|| past.attribute(&question), Answer::refused);
         if !is_failure(&outcome.kind) {
-            let start_ns = bindings.iter().map(|binding| binding.time_ns).fold(outcome.time_ns - window_ns, i64::min);
+            let start_ns = earliest_ns(&bindings, outcome.time_ns).min(outcome.time_ns - window_ns);
             let success = self.success(id, outcome, start_ns, bindings);
             self.successes.hold(success);
             self.due_ns = self.due_ns.min(self.successes.due_ns());
@@ -285,14 +312,19 @@ impl Engine {
         let mut incident = Incident {
             id,
             recording: self.context.recording.clone(),
-            clip: Some(self.clip(outcome.time_ns, fired_ns, bindings.iter().map(|binding| binding.time_ns).min())),
+            clip: Some(self.clip(outcome.time_ns, fired_ns, earliest_ns(&bindings, outcome.time_ns))),
+            position: (self.whereabouts(outcome.time_ns)).or(position.map(|[x, y, z]| Position {
+                x,
+                y,
+                z,
+                frame: String::new(),
+            })),
             identity: Some(self.identity(&outcome.decision_id, &bindings)),
             outcome: Some(outcome),
             bindings,
             status: status.into(),
             engine_status: status.into(),
             refusal,
-
             origin: Some(self.context.origin.clone()),
             repeats,
             window_ns,
@@ -331,7 +363,7 @@ impl Engine {
         [(rule.topic, features, (0..features.names.len()).collect())].into_iter().chain(of_fields).collect()
     }
 
-    fn clip(&self, time_ns: i64, fired_ns: i64, earliest_lead_ns: Option<i64>) -> Clip {
+    fn clip(&self, time_ns: i64, fired_ns: i64, earliest_lead_ns: i64) -> Clip {
         let settings = &self.config.clip;
         // A rule with `for` must be able to fire again from the clip alone.
         let end_ns = (time_ns + settings.after_ns).max(if fired_ns > time_ns { fired_ns + SECOND_NS } else { 0 });
@@ -343,7 +375,7 @@ impl Engine {
                 .push(format!("The first {} is missing: {cause}.", words::duration(available_ns - clip.start_ns)));
             clip.start_ns = available_ns;
         }
-        if earliest_lead_ns.is_some_and(|lead_ns| lead_ns < clip.start_ns) {
+        if earliest_lead_ns < clip.start_ns {
             clip.missing.push("A lead starts before the clip does; raise `before` under [clip].".into());
         }
         clip

@@ -2,21 +2,17 @@
 
 use std::sync::Arc;
 
-use super::{Context, Engine, Watch, learning::Learning, outcomes::Ledger, successes::Successes};
+use super::{Context, Engine, Watch, learning::Learning, outcomes::Ledger, successes::Successes, whereabouts::Trail};
 use crate::{
     attribution::{Track, coverage, explicit::Ids, spatial, upstream},
     baseline::capture,
     config::Config,
     contract::Role,
+    glossary::Glossary,
     history::History,
     message::SECOND_NS,
     pace::Pace,
-    rules::{
-        DEFAULT_WINDOW_NS,
-        expr::Expr,
-        is_failure,
-        trigger::{NEVER, Trigger},
-    },
+    rules::{DEFAULT_WINDOW_NS, expr::Expr, is_failure, keys::Triggers, memory::Memory, trigger::NEVER},
     topics::Latest,
 };
 
@@ -33,17 +29,16 @@ impl Engine {
             history.keep_ns = history.keep_ns.max(ripe_ns + spare_ns + SECOND_NS);
         }
         let watches = config.rules.iter().map(|rule| {
-            let mut names = Vec::new();
-            rule.condition.walk(&mut |expr| {
-                if let Expr::Feature(feature) = expr {
-                    names.push(feature.text.clone());
+            let (mut names, mut glossary) = (Vec::new(), Glossary::default());
+            rule.condition.gauges(&mut |name, expr| {
+                names.push(name.to_owned());
+                if let Expr::Feature { unit, .. } = expr {
+                    glossary.units.push((name.to_owned(), (*unit).to_owned()));
                 }
             });
-            Watch {
-                trigger: Trigger::default(),
-                features: History::of(names, look_back_ns + context.grace_ns),
-                ever_decided: false,
-            }
+            let mut features = History::of(names, look_back_ns + context.grace_ns);
+            features.glossary = Arc::new(glossary);
+            Watch { triggers: Triggers::default(), features, ever_decided: false }
         });
         let listeners = (0..config.wanted.topics.len()).map(|topic| {
             let rules = config.rules.iter().enumerate();
@@ -57,7 +52,9 @@ impl Engine {
         Self {
             task: String::new(),
             routes: Vec::new(),
-            topics: config.wanted.topics.iter().map(|topic| Latest::new(&topic.name, topic.fields.len())).collect(),
+            topics: config.wanted.topics.iter().map(Latest::new).collect(),
+            memory: Memory::new(&config.wanted),
+            trail: Trail::new(ripe_ns),
             watches: watches.collect(),
             listeners: listeners.collect(),
             tracks,
@@ -72,6 +69,7 @@ impl Engine {
             ledger: Ledger::default(),
             successes: Successes::new(look_back_ns),
             row: Vec::new(),
+            happenings: Vec::new(),
             unreadable_reports: 0,
             learning: context.sample.clone().map(|sample| Learning::new(sample, tile_ns, ripe_ns)),
             events: Vec::new(),
@@ -91,20 +89,27 @@ fn tracks(config: &Config, look_back_ns: i64, has_reported: bool) -> Vec<Track> 
     let decisions_ns =
         look_back_ns + upstream_ns.max(if has_successes { coverage::LONGEST_NS + look_back_ns } else { 0 });
 
-    let streams = config.streams.iter().map(|stream| Track {
-        fields: stream.fields.clone(),
-        ids: stream.id.map(|field| (field, Ids::default())),
-        places: stream
-            .place
-            .map(|place| (place, History::of(["x", "y", "z"].map(String::from), look_back_ns + spatial::REACH_NS))),
-        ..Track::new(stream.topic, stream.role, if stream.role == Role::Decision { decisions_ns } else { look_back_ns })
+    let track = |topic: usize, role| {
+        let keep_ns = if role == Role::Decision { decisions_ns } else { look_back_ns };
+        Track::new(topic, role, keep_ns, &config.wanted.topics[topic].glossary)
+    };
+    let streams = config.streams.iter().enumerate().map(|(index, stream)| {
+        let places = || History::of(["x", "y", "z"].map(String::from), look_back_ns + spatial::REACH_NS);
+        let mut track = track(stream.topic, stream.role);
+        track.stream = Some(index);
+        track.ids = stream.id.map(|field| (field, Ids::default()));
+        track.places = stream.place.map(|place| (place, places()));
+        track.is_reworked |= !stream.features.is_empty();
+        track
     });
     let mut tracks: Vec<_> = streams.collect();
     for topic in 0..config.wanted.topics.len() {
         let read = config.rules.iter().flat_map(|rule| rule.condition.plain_fields());
-        let slots: Vec<_> = read.filter(|field| field.topic == topic).map(|field| field.slot).collect();
-        if !slots.is_empty() {
-            tracks.push(Track { slots, ..Track::new(topic, Role::Outcome, look_back_ns) });
+        let mut track = track(topic, Role::Outcome);
+        track.slots.extend(read.filter(|field| field.topic == topic).map(|field| field.slot));
+        track.slots.retain(|&slot| config.wanted.topics[topic].fields[slot].selection.tests.is_empty());
+        if !track.slots.is_empty() {
+            tracks.push(track);
         }
     }
     tracks

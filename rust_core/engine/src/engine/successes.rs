@@ -4,7 +4,7 @@ use super::{Engine, Event};
 use crate::{
     attribution::coverage::{self, Pulse, Stretch},
     contract::{OUTCOMES_TOPIC, Outcome, Success},
-    rules::{Rule, eval::Scope, is_failure, trigger::NEVER},
+    rules::{Rule, is_failure, trigger::NEVER},
 };
 
 struct Heart {
@@ -74,10 +74,10 @@ impl Engine {
 
     /// Each failure whose condition still holds, from the start of its window on.
     pub(super) fn standing(&self, now_ns: i64) -> impl Iterator<Item = (&Rule, Stretch)> {
-        let scope = Scope { topics: &self.topics, now_ns };
+        let scope = self.memory.scope(&self.topics, now_ns);
         let failures = self.config.rules.iter().zip(&self.watches).filter(|(rule, _)| is_failure(&rule.kind));
         failures.filter_map(move |(rule, watch)| {
-            Some((rule, watch.trigger.standing(rule, &scope)? - rule.window_ns..=NEVER - 1))
+            Some((rule, watch.triggers.whole.standing(rule, &scope)? - rule.window_ns..=NEVER - 1))
         })
     }
 

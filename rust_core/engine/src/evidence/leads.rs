@@ -2,7 +2,7 @@
 
 use super::{model::Model, plots, reasons::length, weighed::Weighed};
 use crate::{
-    attribution::{MOST_LEADS, ONLY_STRONGEST, refusal, share_credit, spans::names_a_choice},
+    attribution::{MOST_LEADS, ONLY_STRONGEST, refusal, share_credit, spans::names_a_choice, standing},
     baseline::sample,
     contract::{BaselineSummary, Binding, Excerpt, Incident, Method, Part, Refusal, RefusalKind, Status, Stretch},
     words,
@@ -80,8 +80,11 @@ impl Model {
             }
         }
         bindings.sort_by(|a, b| b.score.total_cmp(&a.score));
-        bindings
-            .truncate(bindings.partition_point(|binding| binding.score >= LEAST_SCORE).clamp(FIRST_FEW, MOST_LEADS));
+        let count = bindings.partition_point(|binding| binding.score >= LEAST_SCORE).clamp(FIRST_FEW, MOST_LEADS);
+        let catalog = &self.normal.catalog;
+        standing::truncate(&mut bindings, count, |name| {
+            catalog.named(name).any(|topic| catalog.topics[topic].is_standing)
+        });
         share_credit(&mut bindings);
 
         let has_evidence = bindings.first().is_some_and(|lead| lead.method() == Method::Evidence);

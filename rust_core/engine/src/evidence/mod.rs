@@ -3,6 +3,7 @@
 mod candidate;
 mod chain;
 mod departure;
+mod gist;
 mod knowledge;
 mod leads;
 mod model;

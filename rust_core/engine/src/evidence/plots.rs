@@ -36,7 +36,8 @@ fn series(normal: &Normal, frame: &Frame, oddity: &Oddity, from_s: f64) -> Optio
     let (variable, times_s) = (&normal.catalog.variables[index], &frame.times_s[topic]);
     let rows = frame.row_at(topic, from_s)..frame.values[index].len();
     let (name, role) = (frame.names[topic].into(), normal.catalog.topics[topic].role.into());
-    let mut series = Series { topic: name, field: variable.name.clone(), role, ..Series::default() };
+    let mut series =
+        Series { topic: name, field: variable.name.clone(), role, unit: variable.unit.clone(), ..Series::default() };
     if !variable.is_quantity() {
         let changes =
             rows.clone().filter(|&row| row == rows.start || frame.state(index, row) != frame.state(index, row - 1));

@@ -51,7 +51,7 @@ pub fn sentence(normal: &Normal, frame: &Frame, oddity: &Oddity) -> String {
         return format!("No message came for {silence} from {}; one usually comes every {period}.", before(since_s));
     };
     let name = &variable.name;
-    let at = |row: usize| frame.state(index, row).shown(variable.kind);
+    let at = |row: usize| frame.state(index, row).shown(variable.kind, &variable.unit);
     let row = frame.row_at(oddity.topic, oddity.start_s);
     let (now, earlier) = (at(row), at(row.saturating_sub(1)));
     match &oddity.detail {
@@ -62,12 +62,14 @@ pub fn sentence(normal: &Normal, frame: &Frame, oddity: &Oddity) -> String {
                 true => format!(" It was off for at least {lasted} from {when}."),
                 false => String::new(),
             };
-            let (expected, source) = (range(expected, tolerance), source(normal, frame, index, view));
+            let (expected, source) =
+                (words::with_unit(range(expected, tolerance), &variable.unit), source(normal, frame, index, view));
             format!("{name} was {}, {}, where {expected} was expected from {source}.{span}", at(row), before(time_s))
         }
         Detail::Silence { .. } | Detail::Event => String::new(),
         &Detail::Beyond { row, low, high } => {
-            let (time, low, high) = (before(frame.times_s[oddity.topic][row]), words::number(low), words::number(high));
+            let (time, low, high) =
+                (before(frame.times_s[oddity.topic][row]), words::number(low), words::quantity(high, &variable.unit));
             format!("{name} reached {}, {time}; it usually stays between {low} and {high}.", at(row))
         }
         Detail::Frozen { rows } => {
@@ -90,7 +92,8 @@ pub fn sentence(normal: &Normal, frame: &Frame, oddity: &Oddity) -> String {
         }
         Detail::Unprovoked { guard, value } => {
             let (input, side) = (named(normal, frame, guard.variable), if guard.is_above { "above" } else { "under" });
-            let (value, threshold) = (words::number(*value), words::number(guard.threshold));
+            let unit = &normal.catalog.variables[guard.variable].unit;
+            let (value, threshold) = (words::quantity(*value, unit), words::quantity(guard.threshold, unit));
             format!(
                 "{name} went from {earlier} to {now}, {when}, while {input} was {value}; that usually takes {threshold} or {side}."
             )
@@ -163,7 +166,7 @@ fn state(normal: &Normal, variable: usize, state: u8) -> String {
     variable
         .states
         .get(usize::from(state))
-        .map_or_else(|| "an unusual value".into(), |state| state.shown(variable.kind))
+        .map_or_else(|| "an unusual value".into(), |state| state.shown(variable.kind, &variable.unit))
 }
 
 fn described(normal: &Normal, frame: &Frame, setting: &Setting) -> String {
@@ -184,7 +187,7 @@ fn contents(frame: &Frame, oddity: &Oddity) -> String {
         (frame.row_at(oddity.topic, oddity.start_s), frame.traces[oddity.topic].iter().flat_map(|trace| &trace.fields));
     let said = fields.take(MOST_NAMED).filter_map(|field| {
         let value = *field.values.get(row).or(field.values.first())?;
-        Some(format!("{} was {}", field.name, State::of(field, value).shown(field.kind())))
+        Some(format!("{} was {}", field.name, State::of(field, value).shown(field.kind(), "")))
     });
     Some(list(said.collect())).filter(|said| !said.is_empty()).map(|said| format!(" ({said})")).unwrap_or_default()
 }

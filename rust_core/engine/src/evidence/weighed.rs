@@ -1,6 +1,7 @@
 //! A weighed window in the contract's terms: each departure's part, its reasons, and the chain.
 
 use super::{
+    gist::gist,
     model::{Model, Verdict},
     oddity::{Detail, Oddity},
     reasons::{before, later, length, list, sentence, times},
@@ -181,7 +182,7 @@ impl<'a> Weighed<'a> {
             end_ns: self.frame.time_ns(departure.end_s),
             evidence: told.evidence().into(),
             reason: sentence(&self.model.normal, self.frame, told),
-            gist: String::new(),
+            gist: gist(&self.model.normal, self.frame, told, self.part(index)),
         }
     }
 

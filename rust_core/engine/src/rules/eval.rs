@@ -1,25 +1,36 @@
 //! Evaluates a condition in three-valued logic: `None` is unknown.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, ops::Range};
 
 use super::{
     expr::{Arithmetic, Comparison, Expr},
     fields::{FieldId, Place},
 };
 use crate::{
-    decode::{Value, Values},
-    path::{Path, Step},
+    decode::{Kind, Value, Values},
+    frames::Tree,
     topics::Latest,
     words,
 };
 
-/// The most values that one sentence names.
-const MOST_DESCRIBED: usize = 6;
-
-/// The latest values of every topic, at one moment.
+/// The latest values of every topic and feature, at one moment.
+#[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub topics: &'a [Latest],
+    pub features: &'a [Values],
+    pub trees: &'a [Tree],
     pub now_ns: i64,
+    pub element: Option<Element>,
+}
+
+/// Narrows a topic to one key.
+#[derive(Clone, Copy)]
+pub struct Element {
+    pub topic: usize,
+    /// Its place in the lists of the latest message. None where the whole message has the key.
+    pub latest: Option<usize>,
+    /// None where the previous message lacks the key.
+    pub previous: Option<usize>,
 }
 
 pub fn number(value: Value) -> Option<f64> {
@@ -59,6 +70,24 @@ fn order(left: Value, right: Value) -> Option<Ordering> {
     }
 }
 
+pub fn compare(comparison: Comparison, left: Value, right: Value) -> Option<bool> {
+    order(left, right).map(|order| match comparison {
+        Comparison::Equal => order.is_eq(),
+        Comparison::NotEqual => order.is_ne(),
+        Comparison::Less => order.is_lt(),
+        Comparison::LessOrEqual => order.is_le(),
+        Comparison::Greater => order.is_gt(),
+        Comparison::GreaterOrEqual => order.is_ge(),
+    })
+}
+
+/// The number that a text starts with, as in `71.5 C`.
+fn leading_number(text: &str) -> Option<f64> {
+    let text = text.trim_start();
+    let digits = &text[..text.find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c)).unwrap_or(text.len())];
+    digits.trim_end_matches(['e', 'E']).parse().ok()
+}
+
 fn calculate(operator: Arithmetic, left: Value, right: Value) -> Option<Value<'static>> {
     if let (Value::Integer(left), Value::Integer(right)) = (left, right) {
         let exact = match operator {
@@ -88,43 +117,89 @@ impl<'a> Scope<'a> {
         &self.topics[field.topic].values[field.slot]
     }
 
+    pub fn number(&self, field: FieldId, index: usize) -> Option<f64> {
+        number(self.values(field).get(index))
+    }
+
+    /// Those that are known.
+    pub fn numbers(&self, field: FieldId) -> impl Iterator<Item = f64> + use<'a> {
+        self.values(field).iter().filter_map(number)
+    }
+
+    pub fn text(&self, field: FieldId, index: usize) -> Option<&'a str> {
+        text(self.values(field).get(index))
+    }
+
     /// A missing z is zero.
     pub fn position(&self, place: &Place) -> Option<[f64; 3]> {
-        let [x, y, z] = place.map(|field| number(self.values(field).get(0)));
+        let [x, y, z] = place.map(|field| self.number(field, 0));
         Some([x?, y?, z.unwrap_or(0.0)])
     }
 
     /// `None` until the topic has had such a message.
-    fn read(&self, field: FieldId, previous: bool) -> Option<&'a Values> {
+    pub(super) fn read(&self, field: FieldId, previous: bool) -> Option<&'a Values> {
         let topic = &self.topics[field.topic];
         let (values, needed) = if previous { (&topic.previous, 2) } else { (&topic.values, 1) };
         (topic.decoded >= needed).then(|| &values[field.slot])
     }
 
+    /// The values that a field with `[:]` ranges over: all, or those of the key's element.
+    pub(super) fn span(&self, field: FieldId, previous: bool) -> Option<(&'a Values, Range<usize>)> {
+        let values = self.read(field, previous)?;
+        let span = match self.element.filter(|element| element.topic == field.topic) {
+            Some(Element { latest: Some(_), previous: place, .. }) if previous => values.within(place?),
+            Some(Element { latest: Some(place), .. }) => values.within(place),
+            _ => 0..values.len(),
+        };
+        Some((values, span))
+    }
+
     /// How many elements an expression ranges over, if it has a `[:]`. Several lists go in step.
-    fn elements(&self, expr: &Expr) -> Option<usize> {
+    pub(super) fn elements(&self, expr: &Expr) -> Option<usize> {
         match expr {
-            Expr::Field { id, previous, each: true } => Some(self.read(*id, *previous).map_or(1, Values::len)),
+            // Where nothing passes a filter, the message may be about something else. That is one unknown value.
+            Expr::Field { id, previous, each: true, written } => {
+                Some(self.span(*id, *previous).map_or(1, |(_, span)| span.len().max(usize::from(written.is_some()))))
+            }
             Expr::Not(_) | Expr::And(_) | Expr::Or(_) => None,
             _ => expr.children().iter().filter_map(|child| self.elements(child)).min(),
         }
     }
 
-    fn value(&self, expr: &'a Expr, element: usize) -> Value<'a> {
+    /// Of an expression that ranges over a list, the first value that is known.
+    pub fn first(&self, expr: &'a Expr) -> Value<'a> {
+        if expr.kind() == Kind::Bool {
+            return self.truth(expr).map_or(Value::Unknown, |truth| Value::Integer(truth.into()));
+        }
+        let mut values = (0..self.elements(expr).unwrap_or(1)).map(|element| self.value(expr, element));
+        values.find(|value| *value != Value::Unknown).unwrap_or(Value::Unknown)
+    }
+
+    pub(super) fn value(&self, expr: &'a Expr, element: usize) -> Value<'a> {
         let truth = |truth: Option<bool>| truth.map(|truth| Value::Integer(truth.into()));
         let value = match expr {
             Expr::Integer(number) => Some(Value::Integer(*number)),
             Expr::Float(number) => Some(Value::Float(*number)),
             Expr::Text(text) => Some(Value::Text(text)),
-            Expr::Field { id, previous, each } => {
-                self.read(*id, *previous).map(|values| values.get(if *each { element } else { 0 }))
+            Expr::Field { id, previous, each: true, .. } => {
+                self.span(*id, *previous).and_then(|(values, mut span)| Some(values.get(span.nth(element)?)))
+            }
+            Expr::Field { id, previous, .. } => {
+                let is_anothers = |of: Element| of.topic == id.topic && of.latest.is_none() && of.previous.is_none();
+                let values = self.read(*id, *previous).filter(|_| !*previous || !self.element.is_some_and(is_anothers));
+                values.map(|values| values.get(0))
             }
             Expr::OnlyBool(id) if self.topics[id.topic].paths[id.slot].is_some() => Some(self.values(*id).get(0)),
             Expr::OnlyBool(_) => Some(Value::Integer(1)),
             Expr::Silent { topic, .. } => {
                 self.topics[*topic].seen_ns.map(|seen_ns| Value::Float(words::seconds(self.now_ns - seen_ns)))
             }
-            Expr::Feature(feature) => (feature.compute)(&feature.fields, self).map(Value::Float),
+            Expr::Feature { index, .. } => Some(self.features[*index].get(0)),
+            Expr::Lately { index, within_ns, .. } => truth(Some(match self.features[*index].get(0) {
+                Value::Integer(time_ns) => (0..=*within_ns).contains(&(self.now_ns - time_ns as i64)),
+                _ => false,
+            })),
+            Expr::Number(inner) => text(self.value(inner, element)).and_then(leading_number).map(Value::Float),
             Expr::Abs(inner) => match self.value(inner, element) {
                 Value::Integer(number) => Some(Value::Integer(number.saturating_abs())),
                 other => number(other).map(|number| Value::Float(number.abs())),
@@ -132,16 +207,9 @@ impl<'a> Scope<'a> {
             Expr::Arithmetic(operator, pair) => {
                 calculate(*operator, self.value(&pair[0], element), self.value(&pair[1], element))
             }
-            Expr::Compare(comparison, pair) => truth(
-                order(self.value(&pair[0], element), self.value(&pair[1], element)).map(|order| match comparison {
-                    Comparison::Equal => order.is_eq(),
-                    Comparison::NotEqual => order.is_ne(),
-                    Comparison::Less => order.is_lt(),
-                    Comparison::LessOrEqual => order.is_le(),
-                    Comparison::Greater => order.is_gt(),
-                    Comparison::GreaterOrEqual => order.is_ge(),
-                }),
-            ),
+            Expr::Compare(comparison, pair) => {
+                truth(compare(*comparison, self.value(&pair[0], element), self.value(&pair[1], element)))
+            }
             Expr::Contains(pair) => {
                 let texts = text(self.value(&pair[0], element)).zip(text(self.value(&pair[1], element)));
                 truth(texts.map(|(whole, part)| whole.contains(part)))
@@ -151,7 +219,7 @@ impl<'a> Scope<'a> {
         value.unwrap_or(Value::Unknown)
     }
 
-    fn truth_at(&self, expr: &'a Expr, element: usize) -> Option<bool> {
+    pub(super) fn truth_at(&self, expr: &'a Expr, element: usize) -> Option<bool> {
         match self.value(expr, element) {
             Value::Text(text) => Some(!text.is_empty()),
             Value::List(length) => Some(length > 0),
@@ -184,56 +252,5 @@ impl<'a> Scope<'a> {
             }
         }
         result
-    }
-
-    /// What a rule on `topic` sees, as in `left was 1, /odom.speed was 0.3`.
-    pub fn describe(&self, expr: &'a Expr, topic: usize) -> String {
-        let mut parts = Vec::new();
-        self.describe_into(expr, topic, None, &mut parts);
-        parts.truncate(MOST_DESCRIBED);
-        parts.join(", ")
-    }
-
-    fn describe_into(&self, expr: &'a Expr, own: usize, element: Option<usize>, parts: &mut Vec<String>) {
-        let element = match (element, self.elements(expr)) {
-            (None, Some(count)) => match (0..count).find(|&element| self.truth_at(expr, element) == Some(true)) {
-                None => return,
-                found => found,
-            },
-            (element, _) => element,
-        };
-        let shown = |is_bool| match self.value(expr, element.unwrap_or(0)) {
-            Value::Text(text) => words::quoted(text),
-            Value::Enum(_, name) => name.to_owned(),
-            Value::Integer(number) if is_bool => (number != 0).to_string(),
-            Value::Integer(number) => number.to_string(),
-            Value::List(length) => words::count(length, "element"),
-            other => number(other).map_or("unknown".into(), words::number),
-        };
-        let field = |id: &FieldId, verb: &str| {
-            let topic = &self.topics[id.topic];
-            let (path, is_bool) = topic.paths[id.slot].as_ref()?;
-            let single = path.0.iter().filter(|step| **step == Step::Each).count() == 1;
-            let steps = path.0.iter().map(|step| match (step, element) {
-                (Step::Each, Some(element)) if single => Step::Index(element as i64),
-                _ => step.clone(),
-            });
-            let path = Path(steps.collect()).to_string();
-            let name = if id.topic == own { path } else { format!("{}.{}", topic.name, path.trim_start_matches('.')) };
-            Some(format!("{name} {verb} {}", shown(*is_bool)))
-        };
-        let part = match expr {
-            Expr::Field { id, previous, .. } => field(id, if *previous { "had been" } else { "was" }),
-            Expr::OnlyBool(id) => field(id, "was"),
-            Expr::Feature(feature) => Some(format!("{} was {}", feature.text, shown(false))),
-            Expr::Silent { topic, threshold_ns } => {
-                let topic = &self.topics[*topic];
-                let silence_ns = topic.seen_ns.map(|seen_ns| self.now_ns - seen_ns).filter(|ns| ns >= threshold_ns);
-                silence_ns.map(|ns| format!("{} had been silent for {}", topic.name, words::duration(ns)))
-            }
-            _ => None,
-        };
-        parts.extend(part.filter(|part| !parts.contains(part)));
-        expr.children().iter().for_each(|child| self.describe_into(child, own, element, parts));
     }
 }

@@ -1,6 +1,7 @@
 //! A parsed `when`.
 
-use super::{features::Feature, fields::FieldId};
+use super::fields::FieldId;
+use crate::decode::Kind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arithmetic {
@@ -31,6 +32,8 @@ pub enum Expr {
         previous: bool,
         /// Its path has `[:]`.
         each: bool,
+        /// As it was written, if it has filters.
+        written: Option<String>,
     },
     /// The condition of a rule without `when`.
     OnlyBool(FieldId),
@@ -38,7 +41,22 @@ pub enum Expr {
         topic: usize,
         threshold_ns: i64,
     },
-    Feature(Feature),
+    Feature {
+        /// Into [`super::fields::Wanted::features`].
+        index: usize,
+        text: String,
+        unit: &'static str,
+        is_text: bool,
+        fields: Vec<FieldId>,
+    },
+    /// The feature at `index` holds the time at which a condition was last true.
+    Lately {
+        index: usize,
+        within_ns: i64,
+        fields: Vec<FieldId>,
+    },
+    /// Text, read as a number.
+    Number(Box<Expr>),
     Abs(Box<Expr>),
     Arithmetic(Arithmetic, Box<[Expr; 2]>),
     Compare(Comparison, Box<[Expr; 2]>),
@@ -51,7 +69,7 @@ pub enum Expr {
 impl Expr {
     pub fn children(&self) -> &[Expr] {
         match self {
-            Self::Abs(inner) | Self::Not(inner) => std::slice::from_ref(inner),
+            Self::Abs(inner) | Self::Number(inner) | Self::Not(inner) => std::slice::from_ref(inner),
             Self::Arithmetic(_, pair) | Self::Compare(_, pair) | Self::Contains(pair) => &pair[..],
             Self::And(parts) | Self::Or(parts) => parts,
             _ => &[],
@@ -74,15 +92,67 @@ impl Expr {
         fields
     }
 
-    /// Those, and the fields that its features read.
-    pub fn fields(&self) -> Vec<FieldId> {
-        let mut fields = self.plain_fields();
+    /// Those, and the fields that its features cannot do without.
+    pub fn needed_fields(&self) -> Vec<FieldId> {
+        let mut needed = self.plain_fields();
         self.walk(&mut |expr| {
-            if let Self::Feature(feature) = expr {
-                fields.extend(&feature.fields);
+            if let Self::Feature { fields, .. } = expr {
+                needed.extend(fields);
             }
         });
-        fields
+        needed
+    }
+
+    /// Those, and the fields under `lately`, whose topics may never speak.
+    pub fn fields(&self) -> Vec<FieldId> {
+        let mut all = self.needed_fields();
+        self.walk(&mut |expr| {
+            if let Self::Lately { fields, .. } = expr {
+                all.extend(fields);
+            }
+        });
+        all
+    }
+
+    pub fn has(&self, is_wanted: impl Fn(&Expr) -> bool) -> bool {
+        let mut found = false;
+        self.walk(&mut |expr| found |= is_wanted(expr));
+        found
+    }
+
+    pub fn has_previous(&self) -> bool {
+        self.has(|expr| matches!(expr, Self::Field { previous: true, .. }))
+    }
+
+    /// The parts that no column of a topic shows, each with its name: features, and fields with filters.
+    pub fn gauges<'a>(&'a self, visit: &mut impl FnMut(&'a str, &'a Expr)) {
+        self.walk(&mut |expr| match expr {
+            Self::Feature { text, is_text: false, .. } => visit(text, expr),
+            Self::Field { written: Some(text), previous: false, .. } => visit(text, expr),
+            _ => {}
+        });
+    }
+
+    /// Whether it holds for a list exactly when it holds for one of the elements.
+    pub fn is_by_element(&self) -> bool {
+        let ranges = |expr: &Expr| expr.has(|part| matches!(part, Self::Field { each: true, .. }));
+        !self.has(|expr| match expr {
+            Self::Not(inner) => ranges(inner),
+            Self::And(parts) => parts.iter().filter(|part| ranges(part)).count() > 1,
+            Self::Field { written, .. } => written.is_some(),
+            _ => false,
+        })
+    }
+
+    /// Of its values. A field is taken for a number until it gives text.
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Text(_) | Self::Feature { is_text: true, .. } => Kind::Text,
+            Self::Compare(..) | Self::Contains(_) | Self::Not(_) | Self::And(_) | Self::Or(_) | Self::Lately { .. } => {
+                Kind::Bool
+            }
+            _ => Kind::Float,
+        }
     }
 
     pub fn silences(&self) -> Vec<(usize, i64)> {

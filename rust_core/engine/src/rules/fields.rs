@@ -1,7 +1,14 @@
 //! The topics and fields that a config names. Only these are ever decoded for rules.
 
+use std::sync::Arc;
+
+use super::{
+    features::{Feature, transforms},
+    selection::Selection,
+};
 use crate::{
     decode::{Kind, Layout},
+    glossary::Glossary,
     message::same_topic,
     path::{Path, Step},
     words,
@@ -39,6 +46,7 @@ pub struct Field {
     pub spellings: Vec<Path>,
     pub usage: Use,
     pub optional: bool,
+    pub selection: Selection,
     pub line: usize,
 }
 
@@ -47,11 +55,17 @@ pub struct WantedTopic {
     pub name: String,
     pub line: usize,
     pub fields: Vec<Field>,
+    /// Nothing is amiss when it is absent.
+    pub optional: bool,
+    pub glossary: Arc<Glossary>,
 }
 
 #[derive(Debug, Default)]
 pub struct Wanted {
     pub topics: Vec<WantedTopic>,
+    pub features: Vec<Feature>,
+    /// The moving and the static transforms of each tree of frames.
+    pub trees: Vec<[transforms::Fields; 2]>,
 }
 
 impl Wanted {
@@ -61,16 +75,37 @@ impl Wanted {
     }
 
     pub fn topic(&mut self, name: &str, line: usize) -> usize {
+        let topic = self.optional_topic(name, line);
+        self.topics[topic].optional = false;
+        topic
+    }
+
+    pub fn optional_topic(&mut self, name: &str, line: usize) -> usize {
         self.find(name).unwrap_or_else(|| {
-            self.topics.push(WantedTopic { name: name.to_owned(), line, fields: Vec::new() });
+            let (fields, glossary) = Default::default();
+            self.topics.push(WantedTopic { name: name.to_owned(), line, fields, optional: true, glossary });
             self.topics.len() - 1
+        })
+    }
+
+    pub fn glossary(&mut self, topic: usize) -> &mut Glossary {
+        Arc::make_mut(&mut self.topics[topic].glossary)
+    }
+
+    /// Its index. Equal calls share one.
+    pub fn feature(&mut self, feature: Feature) -> usize {
+        let is_same = |known: &Feature| known.text == feature.text && known.fields == feature.fields;
+        self.features.iter().position(is_same).unwrap_or_else(|| {
+            self.features.push(feature);
+            self.features.len() - 1
         })
     }
 
     pub fn add(&mut self, topic: usize, field: Field) -> FieldId {
         let fields = &mut self.topics[topic].fields;
-        let key = (&field.spellings, field.usage, field.optional);
-        let known = fields.iter().position(|other| (&other.spellings, other.usage, other.optional) == key);
+        let key = (&field.spellings, field.usage, field.optional, &field.selection);
+        let known =
+            fields.iter().position(|other| (&other.spellings, other.usage, other.optional, &other.selection) == key);
         let slot = known.unwrap_or_else(|| {
             fields.push(field);
             fields.len() - 1
@@ -79,15 +114,24 @@ impl Wanted {
     }
 
     pub fn require(&mut self, topic: usize, path: Path, line: usize) -> FieldId {
-        self.add(topic, Field { spellings: vec![path], usage: Use::Exists, optional: false, line })
+        self.add(topic, Field::new(vec![path], Use::Exists, line))
     }
 
     pub fn only_bool(&mut self, topic: usize, line: usize) -> FieldId {
-        self.add(topic, Field { spellings: Vec::new(), usage: Use::OnlyBool, optional: true, line })
+        self.add(topic, Field { optional: true, ..Field::new(Vec::new(), Use::OnlyBool, line) })
+    }
+
+    /// A list, whose value is its length.
+    pub fn length(&mut self, topic: usize, list: Path, line: usize) -> FieldId {
+        self.add(topic, Field { optional: true, ..Field::new(vec![list], Use::Exists, line) })
     }
 }
 
 impl Field {
+    pub fn new(spellings: Vec<Path>, usage: Use, line: usize) -> Self {
+        Self { spellings, usage, optional: false, selection: Selection::default(), line }
+    }
+
     /// The path to read in messages of this layout, or what is wrong, worded to follow the topic's name.
     pub fn resolve(&self, layout: &Layout) -> Result<Path, String> {
         if self.usage == Use::OnlyBool {

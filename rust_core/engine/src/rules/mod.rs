@@ -1,16 +1,21 @@
 //! The rule language: what `when` means, and when a rule fires.
 
+mod describe;
 pub mod eval;
 pub mod expr;
 pub mod features;
 pub mod fields;
+pub mod keys;
+pub mod memory;
 pub mod parse;
 pub mod presets;
+pub mod selection;
 mod syntax;
 pub mod trigger;
 
 use expr::Expr;
 use fields::{FieldId, Place};
+use keys::Key;
 
 use crate::message::SECOND_NS;
 
@@ -25,7 +30,10 @@ pub struct Rule {
     pub condition: Expr,
     /// Each topic and threshold at which a `silent` in the condition flips.
     pub silences: Vec<(usize, i64)>,
+    pub key: Option<Key>,
     pub for_ns: i64,
+    /// What already holds when it is first checked, this soon after the start, does not fire.
+    pub ignore_start_ns: i64,
     pub each: bool,
     pub cooldown_ns: i64,
     pub window_ns: i64,
@@ -37,7 +45,7 @@ pub struct Rule {
 impl Rule {
     /// Every topic that the rule cannot be decided without.
     pub fn topics(&self) -> Vec<usize> {
-        let read = self.condition.fields().into_iter().map(|field| field.topic);
+        let read = self.condition.needed_fields().into_iter().map(|field| field.topic);
         let mut topics: Vec<_> =
             read.chain(self.silences.iter().map(|silence| silence.0)).chain([self.topic]).collect();
         topics.sort_unstable();

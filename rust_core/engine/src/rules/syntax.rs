@@ -1,14 +1,34 @@
 //! The words of the rule language: symbols, literals, topics and field paths.
 
-use super::expr::Expr;
+use super::{
+    expr::{Comparison, Expr},
+    selection::Literal,
+};
 use crate::path::{Path, Step, is_name_char};
 
 const MAX_STEPS: usize = 64;
+pub const COMPARISONS: [(&str, Comparison); 6] = [
+    ("==", Comparison::Equal),
+    ("!=", Comparison::NotEqual),
+    ("<=", Comparison::LessOrEqual),
+    (">=", Comparison::GreaterOrEqual),
+    ("<", Comparison::Less),
+    (">", Comparison::Greater),
+];
 
 /// `linear.x`, `/odom.pose`, or a topic by itself.
 pub struct Reference {
     pub topic: Option<String>,
     pub path: Path,
+    pub filters: Vec<Filter>,
+}
+
+/// `{name=="lidar"}`
+pub struct Filter {
+    /// From the top of the message.
+    pub path: Path,
+    pub comparison: Comparison,
+    pub literal: Literal,
 }
 
 pub struct Scanner<'a> {
@@ -166,15 +186,44 @@ impl<'a> Scanner<'a> {
         Ok(Step::Field(name))
     }
 
+    /// What has been read from `start` on.
+    pub fn since(&self, start: usize) -> &'a str {
+        self.text[start..self.at].trim()
+    }
+
+    /// The inside of a filter's braces, which follow `steps`.
+    fn filter(&mut self, steps: &[Step]) -> Result<Filter, String> {
+        self.position();
+        let mut path = Path(steps.to_vec()).with(self.name(&['`'])?);
+        while path.0.len() < MAX_STEPS && self.take(".") {
+            path = path.with(self.name(&['`', '"'])?);
+        }
+        let comparison = self.one_of(&COMPARISONS).ok_or_else(|| self.unexpected("a test such as == \"lidar\""))?;
+        let sign = if self.symbol("-") { -1 } else { 1 };
+        let literal = match self.literal()? {
+            Some(Expr::Integer(number)) => Literal::Integer(i128::from(sign) * number),
+            Some(Expr::Float(number)) => Literal::Float(f64::from(sign) * number),
+            Some(Expr::Text(text)) if sign == 1 => Literal::Text(text),
+            _ => return Err(self.unexpected("a number, true, false, or text in quotes")),
+        };
+        if !self.symbol("}") {
+            return Err(self.unexpected("`}` (each test has braces of its own, as in {a==1}{b==2})"));
+        }
+        Ok(Filter { path, comparison, literal })
+    }
+
     pub fn reference(&mut self) -> Result<Reference, String> {
         self.position();
         // A leading dot says "a field of this message", for a column that is named like a topic.
         let is_own = self.take(".");
         let has_topic = !is_own && (self.rest().starts_with(['/', '"', '\'']) || self.rest().starts_with("`/"));
         let topic = if has_topic { Some(self.topic()?) } else { None };
-        let mut steps = if has_topic { Vec::new() } else { vec![self.name(&['`'])?] };
-        while steps.len() < MAX_STEPS {
-            if self.take(".") {
+        let mut steps = if has_topic || self.rest().starts_with('{') { Vec::new() } else { vec![self.name(&['`'])?] };
+        let mut filters = Vec::new();
+        while steps.len() + filters.len() < MAX_STEPS {
+            if self.take("{") {
+                filters.push(self.filter(&steps)?);
+            } else if self.take(".") {
                 steps.push(self.name(&['`', '"'])?);
             } else if self.take("[") {
                 let start = self.at;
@@ -186,7 +235,7 @@ impl<'a> Scanner<'a> {
                 });
                 self.expect("]")?;
             } else {
-                return Ok(Reference { topic, path: Path(steps) });
+                return Ok(Reference { topic, path: Path(steps), filters });
             }
         }
         Err(self.error(&format!("a path may have at most {MAX_STEPS} steps")))

@@ -18,12 +18,24 @@ pub enum Change {
     },
 }
 
+/// When a condition is looked at, and why.
+#[derive(Clone, Copy)]
+pub struct Moment {
+    /// The time of a message, or of a deadline that has just passed.
+    pub time_ns: i64,
+    pub own_message: bool,
+    /// It lies within the rule's `ignore_start`.
+    pub is_early: bool,
+}
+
 #[derive(Debug)]
 pub struct Trigger {
     /// When the condition began to hold, while it does.
     since_ns: Option<i64>,
     fired: bool,
     from_start: bool,
+    /// It has held since the start, and the rule takes that for no failure.
+    is_ignored: bool,
     /// It has been true or false since the episode began.
     pub decided: bool,
     /// The next moment at which the condition must be looked at, message or not.
@@ -35,26 +47,30 @@ pub struct Trigger {
 
 impl Default for Trigger {
     fn default() -> Self {
+        Self::new(false)
+    }
+}
+
+impl Trigger {
+    pub fn new(decided: bool) -> Self {
         let decision_id = String::new();
         Self {
             since_ns: None,
             fired: false,
             from_start: false,
-            decided: false,
+            is_ignored: false,
+            decided,
             due_ns: NEVER,
             decision_id,
             position: None,
         }
     }
-}
 
-impl Trigger {
-    /// `time_ns` is the time of a message, or of a deadline that `scope` is just past.
-    pub fn look(&mut self, rule: &Rule, scope: &Scope, time_ns: i64, own_message: bool) -> Option<Change> {
-        let truth = scope.truth(&rule.condition);
+    pub fn look(&mut self, rule: &Rule, scope: &Scope, truth: Option<bool>, moment: Moment) -> Option<Change> {
         let change = match truth {
-            Some(true) => self.hold(rule, scope, time_ns, own_message),
+            Some(true) => self.hold(rule, scope, moment),
             Some(false) => {
+                self.is_ignored = false;
                 let fired = std::mem::take(&mut self.fired);
                 self.since_ns.take().filter(|_| fired).map(|since_ns| Change::Ended { since_ns })
             }
@@ -65,13 +81,16 @@ impl Trigger {
         change
     }
 
-    fn hold(&mut self, rule: &Rule, scope: &Scope, time_ns: i64, own_message: bool) -> Option<Change> {
-        let every_message = fires_on_any_message(rule, scope);
+    fn hold(&mut self, rule: &Rule, scope: &Scope, moment: Moment) -> Option<Change> {
+        let (Moment { time_ns, own_message, is_early }, every_message) = (moment, fires_on_any_message(rule, scope));
+        self.is_ignored = (self.is_ignored && !every_message) || (is_early && (!self.decided || every_message));
+        if self.is_ignored {
+            return None;
+        }
         let again = self.fired && own_message && (rule.each || every_message);
         if self.since_ns.is_none() {
             // With prev() or silent(), the first moment that can be decided may be the very event.
-            let mut is_event = every_message;
-            rule.condition.walk(&mut |expr| is_event |= matches!(expr, Expr::Field { previous: true, .. }));
+            let is_event = every_message || rule.condition.has_previous();
             self.from_start = !self.decided && !is_event && scope.now_ns == time_ns;
         }
         if self.since_ns.is_none() || again {

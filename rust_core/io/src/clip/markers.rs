@@ -4,14 +4,14 @@ use std::collections::VecDeque;
 
 use backtrail_engine::{
     contract::{Incident, RefusalKind},
+    frames::Tree,
     message::{Channel, SECOND_NS},
 };
 use serde_json::{Value, json};
 
 use super::{
-    base_frame::BaseFrame,
     panels::{SHOWN, stamp},
-    transforms::{Transforms, Tree},
+    transforms::Transforms,
 };
 
 /// Markers of a live run would otherwise pile up for ever.
@@ -92,21 +92,18 @@ pub(super) struct Placer {
     placed: Vec<Value>,
     /// By channel.
     transforms: Vec<Option<Box<Transforms>>>,
-    base_frame: BaseFrame,
     tree: Tree,
 }
 
 impl Placer {
     pub fn new(incident: &Incident, start_ns: i64, channels: &[Channel]) -> Self {
         let (waiting, transforms) = (marks(incident, start_ns).into(), channels.iter().map(Transforms::of).collect());
-        Self { waiting, placed: Vec::new(), transforms, base_frame: BaseFrame::default(), tree: Tree::default() }
+        Self { waiting, placed: Vec::new(), transforms, tree: Tree::default() }
     }
 
     pub fn see(&mut self, channel: usize, data: &[u8]) {
         if let Some(transforms) = self.transforms[channel].as_mut().filter(|_| !self.waiting.is_empty()) {
             for (child, parent, pose) in transforms.read(data) {
-                self.base_frame.consider(child);
-                self.base_frame.consider(parent);
                 self.tree.set(child, parent, pose);
             }
         }
@@ -120,7 +117,7 @@ impl Placer {
     /// A scene with that marker, if the robot's place is known. It repeats the earlier ones, for a viewer that seeks.
     pub fn place_next(&mut self) -> Option<Vec<u8>> {
         let mark = self.waiting.pop_front()?;
-        let (root, position) = self.tree.place(self.base_frame.name()?)?;
+        let (root, position) = self.tree.place(self.tree.base()?)?;
         self.placed.push(mark.entity(root, position));
         Some(scene(&self.placed))
     }

@@ -1,7 +1,6 @@
 //! Clips: one MCAP file holding the window around an incident.
 
 mod annotations;
-mod base_frame;
 mod contents;
 mod cutter;
 mod latched;
@@ -13,7 +12,6 @@ mod transforms;
 mod writer;
 
 pub use annotations::{Annotations, CHANNELS, EXCERPTS_TOPIC, Note, describe};
-pub(crate) use base_frame::BaseFrame;
 pub use contents::{Contents, contents};
 pub use cutter::{Cut, Window, cut};
 pub(crate) use latched::Earlier;

@@ -10,6 +10,7 @@ use backtrail_engine::{
     config::Config,
     contract::Counters,
     engine::{Engine, Event},
+    frames::BaseFrame,
     message::{Channel, Message, SECOND_NS},
     ring::{Horizons, Ring, Stamps},
     words,
@@ -19,7 +20,6 @@ use super::{
     Settings, book::Book, clips::ClipWriter, clock::RobotClock, link::Link, lock, pending::Pending, relay::Taps,
     topic::Topic,
 };
-use crate::clip::BaseFrame;
 
 const MOST_CHANNELS: usize = 10_000;
 /// Every publisher of transforms has been heard within this many messages, so later ones are not decoded.

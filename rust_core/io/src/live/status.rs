@@ -3,9 +3,7 @@
 use std::{collections::BTreeMap, time::Instant};
 
 use backtrail_engine::{
-    contract::{
-        self, BridgeStatus, Counters, GetStatusResponse, Recording, RingStatus, Role, STEPS_TOPIC, TopicStatus,
-    },
+    contract::{self, BridgeStatus, Counters, GetStatusResponse, Recording, RingStatus, Role, TopicStatus},
     words,
 };
 
@@ -59,6 +57,7 @@ impl Session {
             counters: Some(counters),
             problems,
             clips_pending: tally.clips_pending,
+            ..GetStatusResponse::default()
         }
     }
 
@@ -108,8 +107,7 @@ impl Session {
         }
         // Before the bridge has said what it has, nothing is known to be missing.
         let is_told = self.link.as_ref().is_some_and(|link| link.connection.is_some()) && !self.topics.is_empty();
-        for (index, wanted) in config.wanted.topics.iter().enumerate().filter(|(_, wanted)| wanted.name != STEPS_TOPIC)
-        {
+        for (index, wanted) in config.wanted.topics.iter().enumerate().filter(|(_, wanted)| !wanted.optional) {
             let mut channels = self.topics.iter().filter(|topic| topic.named == Some(index));
             let name = channels.clone().next().map_or(&wanted.name, |topic| &topic.channel.topic);
             let status = statuses.entry(name).or_insert_with(|| TopicStatus {

@@ -1,12 +1,17 @@
 //! Parses the rule language. Errors point at the character.
 
+mod calls;
+
 use super::{
     expr::{Arithmetic, Comparison, Expr},
-    features::{FEATURES, Feature, Request},
+    features::Request,
     fields::{Field, FieldId, Place, Use, Wanted},
-    syntax::{Reference, Scanner},
+    keys::Key,
+    selection::{Literal, Selection, Test},
+    syntax::{COMPARISONS, Filter, Reference, Scanner},
 };
 use crate::{
+    decode::Kind,
     message::SECOND_NS,
     path::{Path, Step},
     words,
@@ -14,30 +19,29 @@ use crate::{
 
 const MAX_LENGTH: usize = 4096;
 const MAX_DEPTH: usize = 32;
-const FUNCTIONS: [&str; 4] = ["abs", "contains", "prev", "silent"];
-const COMPARISONS: [(&str, Comparison); 6] = [
-    ("==", Comparison::Equal),
-    ("!=", Comparison::NotEqual),
-    ("<=", Comparison::LessOrEqual),
-    (">=", Comparison::GreaterOrEqual),
-    ("<", Comparison::Less),
-    (">", Comparison::Greater),
-];
 
 /// An entry of `fields = [...]`: a path, or else a column's name exactly as the table has it.
 pub fn field_name(text: &str) -> Path {
     let mut scanner = Scanner::new(text);
     match scanner.reference() {
-        Ok(Reference { topic: None, path }) if scanner.at_end() => path,
+        Ok(Reference { topic: None, path, filters }) if filters.is_empty() && scanner.at_end() => path,
         _ => Path(vec![Step::Field(text.to_owned())]),
     }
 }
 
 /// A field's type check depends on what is done with it, which is only known once its neighbours are parsed.
 enum Operand {
-    Field { topic: usize, path: Path, previous: bool },
+    Field { named: Named, previous: bool },
     Silent { topic: usize, at: usize },
     Ready(Expr),
+}
+
+/// A field of some topic.
+struct Named {
+    topic: usize,
+    path: Path,
+    filters: Vec<Filter>,
+    written: String,
 }
 
 pub struct Parser<'a> {
@@ -45,47 +49,95 @@ pub struct Parser<'a> {
     topic: usize,
     request: Request<'a>,
     depth: usize,
+    /// Inside `lately`, which a topic that never speaks makes false.
+    is_optional: bool,
 }
 
 type Parsed<T> = Result<T, String>;
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, topic: usize, line: usize, wanted: &'a mut Wanted) -> Self {
-        Self { scanner: Scanner::new(text), topic, request: Request { wanted, line }, depth: 0 }
+        Self {
+            scanner: Scanner::new(text),
+            topic,
+            request: Request { wanted, line, asked: Vec::new() },
+            depth: 0,
+            is_optional: false,
+        }
     }
 
-    pub fn condition(mut self) -> Parsed<Expr> {
+    pub fn condition(self) -> Parsed<Expr> {
+        self.whole(Use::Truth)
+    }
+
+    /// One of a decision's or a signal's `features`.
+    pub fn feature(self) -> Parsed<Expr> {
+        self.whole(Use::Scalar)
+    }
+
+    fn whole(mut self, usage: Use) -> Parsed<Expr> {
         if self.scanner.rest().chars().count() > MAX_LENGTH {
             return Err(format!("a rule may be at most {MAX_LENGTH} characters; split it into several outcomes"));
         }
         let operand = self.or()?;
         self.scanner.finish()?;
-        self.settle(operand, Use::Truth)
+        self.settle(operand, usage)
     }
 
     /// A field that holds an id.
     pub fn id(mut self) -> Parsed<FieldId> {
-        let (topic, path) = self.field()?;
+        let named = self.field()?;
         self.scanner.finish()?;
-        Ok(self.want(topic, path, Use::Id))
+        Ok(self.want(named, Use::Id, false))
+    }
+
+    /// A field that tells a rule's messages, or the elements of their lists, apart.
+    pub fn key(mut self) -> Parsed<Key> {
+        let named = self.field()?;
+        self.scanner.finish()?;
+        if named.topic != self.topic || named.path.depth() > 1 || !named.filters.is_empty() {
+            return Err("name a field of the rule's own topic, with at most one [:] and no filter".into());
+        }
+        let list =
+            named.path.lists().next().map(|list| self.request.wanted.length(self.topic, list, self.request.line));
+        Ok(Key { field: self.want(named, Use::Id, false), list })
     }
 
     /// A field with x and y inside it, or a topic whose messages have them at the top.
     pub fn place(mut self) -> Parsed<Place> {
-        let Reference { topic, path } = self.scanner.reference()?;
+        let Reference { topic, path, filters } = self.scanner.reference()?;
         self.scanner.finish()?;
+        if !filters.is_empty() {
+            return Err("a position takes no filter; name a field with x and y in it".into());
+        }
         let topic = topic.map_or(self.topic, |name| self.request.wanted.topic(&name, self.request.line));
         Ok(self.request.vector(topic, &[path]))
     }
 
-    fn want(&mut self, topic: usize, path: Path, usage: Use) -> FieldId {
-        self.request.wanted.add(topic, Field { spellings: vec![path], usage, optional: false, line: self.request.line })
+    fn want(&mut self, Named { topic, path, filters, .. }: Named, usage: Use, previous: bool) -> FieldId {
+        let Request { wanted, line, .. } = &mut self.request;
+        let tests = filters.into_iter().map(|Filter { path, comparison, literal }| {
+            let (depth, usage) =
+                (path.depth(), if matches!(literal, Literal::Text(_)) { Use::Text } else { Use::Number });
+            Test { slot: wanted.add(topic, Field::new(vec![path], usage, *line)).slot, depth, comparison, literal }
+        });
+        let tests: Vec<_> = tests.collect();
+        let lengths = path.lists().skip(1).map(|list| wanted.length(topic, list, *line).slot).collect();
+        let holds = !tests.is_empty() && (previous || (topic != self.topic && !self.is_optional));
+        wanted.add(
+            topic,
+            Field { selection: Selection { tests, lengths, holds }, ..Field::new(vec![path], usage, *line) },
+        )
     }
 
     fn settle(&mut self, operand: Operand, usage: Use) -> Parsed<Expr> {
         match operand {
-            Operand::Field { topic, path, previous } => {
-                Ok(Expr::Field { each: path.has_each(), id: self.want(topic, path, usage), previous })
+            Operand::Field { named, previous } => {
+                let (each, written) = (named.path.depth() > 0, named.filters.first().map(|_| named.written.clone()));
+                Ok(Expr::Field { each, written, id: self.want(named, usage, previous), previous })
+            }
+            Operand::Ready(Expr::Feature { text, is_text: true, .. }) if usage == Use::Number => {
+                Err(self.scanner.error(&format!("{text} is text; use it with ==, != or contains()")))
             }
             Operand::Silent { at, .. } => {
                 Err(self.scanner.error_at(at, "compare silent() with a number of seconds, as in silent(/scan) > 0.5"))
@@ -94,7 +146,7 @@ impl<'a> Parser<'a> {
                 let cause = format!("{} is text, and text can only go with ==, != or contains()", words::quoted(&text));
                 Err(self.scanner.error(&format!("{cause}. A field with an odd name goes in backticks")))
             }
-            Operand::Ready(expr) if usage == Use::Text && !matches!(expr, Expr::Text(_)) => {
+            Operand::Ready(expr) if usage == Use::Text && expr.kind() != Kind::Text => {
                 Err(self.scanner.error("a number is used as text"))
             }
             Operand::Ready(expr) => Ok(expr),
@@ -218,63 +270,33 @@ impl<'a> Parser<'a> {
             self.scanner.expect(")")?;
             return Ok(operand);
         }
-        let (topic, path) = self.field()?;
-        Ok(Operand::Field { topic, path, previous: false })
+        Ok(Operand::Field { named: self.field()?, previous: false })
     }
 
-    fn field(&mut self) -> Parsed<(usize, Path)> {
-        let Reference { topic, path } = self.scanner.reference()?;
-        match topic {
+    fn field(&mut self) -> Parsed<Named> {
+        let start = self.scanner.position();
+        let Reference { topic, path, filters } = self.scanner.reference()?;
+        let topic = match topic {
+            _ if filters.last().is_some_and(|last| last.path.0.starts_with(&path.0))
+                && path.0.last() == Some(&Step::Each) =>
+            {
+                return Err(self
+                    .scanner
+                    .error("name a field after the filter, as in status[:]{name==\"lidar\"}.level"));
+            }
             Some(name) if path.0.is_empty() => {
                 let cause = format!("name a field, as in {name}.data; a column with this name is written .`{name}`");
-                Err(self.scanner.error(&cause))
+                return Err(self.scanner.error(&cause));
             }
-            Some(name) => Ok((self.request.wanted.topic(&name, self.request.line), path)),
-            None => Ok((self.topic, path)),
-        }
-    }
-
-    fn topic_argument(&mut self) -> Parsed<usize> {
-        let name = self.scanner.topic()?;
-        Ok(self.request.wanted.topic(&name, self.request.line))
-    }
-
-    fn call(&mut self, name: &str, at: usize) -> Parsed<Operand> {
-        match name {
-            "abs" => {
-                let inner = self.nested(Self::sum)?;
-                Ok(Operand::Ready(Expr::Abs(Box::new(self.settle(inner, Use::Number)?))))
-            }
-            "contains" => {
-                let text = self.nested(Self::atom)?;
-                self.scanner.expect(",")?;
-                let part = self.nested(Self::atom)?;
-                Ok(Operand::Ready(Expr::Contains(self.pair(text, part, Use::Text)?)))
-            }
-            "prev" => self.field().map(|(topic, path)| Operand::Field { topic, path, previous: true }),
-            "silent" => self.topic_argument().map(|topic| Operand::Silent { topic, at }),
-            _ => self.feature(name, at),
-        }
-    }
-
-    fn feature(&mut self, name: &str, at: usize) -> Parsed<Operand> {
-        let Some(definition) = FEATURES.iter().find(|feature| feature.name == name) else {
-            let known: Vec<_> = FUNCTIONS.into_iter().chain(FEATURES.iter().map(|feature| feature.name)).collect();
-            let nearest = words::nearest(name, known.iter().copied()).unwrap_or_default();
-            let cause = format!("unknown function `{name}`; did you mean `{nearest}`? Known: {}", known.join(", "));
-            return Err(self.scanner.error_at(at, &cause));
+            Some(name) => self.topic_named(&name),
+            None => self.topic,
         };
-        let mut topics = vec![self.topic_argument()?];
-        while self.scanner.symbol(",") {
-            topics.push(self.topic_argument()?);
-        }
-        if topics.len() != definition.example.len() {
-            return Err(self.scanner.error_at(at, &format!("write it as {name}({})", definition.example.join(", "))));
-        }
-        let names: Vec<_> = topics.iter().map(|&topic| self.request.wanted.topics[topic].name.as_str()).collect();
-        let text = format!("{name}({})", names.join(", "));
-        let fields = (definition.fields)(&topics, &mut self.request);
-        Ok(Operand::Ready(Expr::Feature(Feature { text, fields, compute: definition.compute })))
+        Ok(Named { topic, path, filters, written: self.scanner.since(start).to_owned() })
+    }
+
+    fn topic_named(&mut self, name: &str) -> usize {
+        let Request { wanted, line, .. } = &mut self.request;
+        if self.is_optional { wanted.optional_topic(name, *line) } else { wanted.topic(name, *line) }
     }
 }
 
