@@ -29,7 +29,7 @@ def test_every_recording_reads_with_its_counts_and_is_left_as_it_was(public, man
         counts = {topic.topic: topic.count for topic in recording.topics}
         assert recording.messages == sum(counts.values())
         if entry["format"] == "ulog":
-            counts.pop("/log", None)
+            counts = {t: n for t, n in counts.items() if t not in ("/log", "/parameter_changes", "/hard_fault")}
         if "rows" in entry:
             assert recording.messages == entry["rows"], entry["name"]
         else:

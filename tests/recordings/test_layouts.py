@@ -8,8 +8,6 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from read_back import read_back
-from ros_writers import insert, write_db3
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from backtrail import _core
@@ -17,6 +15,8 @@ from backtrail.recordings import layouts, ros_types
 from backtrail.recordings.definitions import Definitions
 from backtrail.recordings.layouts.fitting import fits
 from backtrail.recordings.pieces import Channel
+from read_back import read_back
+from ros_writers import insert, write_db3
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -96,7 +96,8 @@ def test_every_bundled_layout_is_whole():
     for file in Path(layouts.__file__).parent.glob("*.toml"):
         for line in (line for line in file.read_text().splitlines() if line.startswith("[")):
             name = f"{file.stem}/{line.strip('[]')}"
-            assert (releases := layouts.candidates(name, "/t"))
+            releases = layouts.candidates(name, "/t")
+            assert releases
             for release in releases:
                 channel = Channel(0, "/t", "cdr", name, metadata={layouts.FITTING_KEY: release})
                 assert get_types_from_msg(Definitions([]).complete(channel).schema.decode(), name)

@@ -97,6 +97,30 @@ def test_samples_appended_after_a_cut_record_are_read():
     assert (read.messages, read.findings) == (MESSAGES, [])
 
 
+def test_changed_parameters_are_those_of_pyulog_without_its_repeats(public):
+    path = public / "px4-dropouts/sample.ulg"
+    read, log = read_back(path), ULog(str(path))
+    known, expected = dict(log.initial_parameters), []
+    for time_us, name, value in log.changed_parameters:
+        expected += [(pytest.approx(time_us, abs=50_000), name, value)] * (known[name] != value)
+        known[name] = value
+    times_us = [time_ns // 1000 for topic, time_ns, _ in read.messages if topic == "/parameter_changes"]
+    changes = decoded(read, "/parameter_changes")
+    assert [(time_us, each.name, each.value) for time_us, each in zip(times_us, changes, strict=True)] == expected
+    assert changes[0].change == "COM_AUTOS_PAR = 0 (was 1)"
+
+
+def test_a_crash_dump_in_several_records_is_one_message_at_the_last_sample():
+    def dump(text, is_continued):
+        key = f"char[{len(text)}] hardfault_plain".encode()
+        return record("M", bytes([is_continued, len(key)]) + key + text)
+
+    parts = dump(b"Begin\n Type:Hard Fault in fi", False) + dump(b"le:a.c running task: ekf2\n r0:0", True)
+    read = read_bytes(start() + sample(0, 10) + sample(0, 20) + parts)
+    assert [fault.text for fault in decoded(read, "/hard_fault")] == ["Hard Fault in file:a.c running task: ekf2"]
+    assert read.messages[-1][:2] == ("/hard_fault", 20_000)
+
+
 def test_dropouts_are_one_warning():
     (finding,) = read_bytes(start() + record("O", b"\x1e\0") + SAMPLES[0] + record("O", b"\x0c\0")).findings
     assert (finding.kind, finding.severity) == (FINDING_KIND_GAP, SEVERITY_WARNING)

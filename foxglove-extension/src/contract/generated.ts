@@ -104,6 +104,14 @@ export interface Departure {
   reason: string;
   gist: string;
 }
+export interface Detector {
+  name: string;
+  outcome_kind: string;
+  topic: string;
+  active: boolean;
+  obstacle: string;
+  remedy: string;
+}
 export interface Excerpt {
   series: Series[];
 }
@@ -134,6 +142,7 @@ export interface GetStatusResponse {
   problems: string[];
   clips_pending: number;
   alert_targets: AlertTarget[];
+  detectors: Detector[];
 }
 export interface Identity {
   tenant_id: string;
@@ -334,6 +343,7 @@ export interface Messages {
   Clip: Clip;
   Counters: Counters;
   Departure: Departure;
+  Detector: Detector;
   Excerpt: Excerpt;
   Gap: Gap;
   GetIncidentRequest: GetIncidentRequest;
@@ -386,12 +396,13 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   Clip: { path: ["string", ""], start_ns: ["bigint", ""], end_ns: ["bigint", ""], missing: ["string", "[]"], pending: ["boolean", ""], removed: ["boolean", ""] },
   Counters: { messages: ["bigint", ""], bytes: ["bigint", ""], dropped: ["bigint", ""], malformed: ["bigint", ""], late: ["bigint", ""], incidents: ["bigint", ""], repeats: ["bigint", ""], clips_written: ["bigint", ""], clips_failed: ["bigint", ""], bridge_losses: ["bigint", ""], clock_jumps: ["bigint", ""], duplicate_batches: ["bigint", ""], sender_dropped: ["bigint", ""], store_failures: ["bigint", ""], stalled_clients: ["bigint", ""], incidents_dropped: ["bigint", ""] },
   Departure: { topic: ["string", ""], field: ["string", ""], role: ["Role", ""], part: ["Part", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], evidence: ["Evidence", ""], reason: ["string", ""], gist: ["string", ""] },
+  Detector: { name: ["string", ""], outcome_kind: ["string", ""], topic: ["string", ""], active: ["boolean", ""], obstacle: ["string", ""], remedy: ["string", ""] },
   Excerpt: { series: ["Series", "[]"] },
   Gap: { start_ns: ["bigint", ""], end_ns: ["bigint", ""], cause: ["string", ""] },
   GetIncidentRequest: { id: ["string", ""], with_excerpt: ["boolean", ""] },
   GetIncidentResponse: { incident: ["Incident", "?"], excerpt: ["Excerpt", "?"], recurrence: ["Recurrence", "?"], account: ["string", ""] },
   GetStatusRequest: {  },
-  GetStatusResponse: { version: ["string", ""], robot_id: ["string", ""], uptime_s: ["number", ""], bridge: ["BridgeStatus", "?"], ring: ["RingStatus", "?"], topics: ["TopicStatus", "[]"], counters: ["Counters", "?"], problems: ["string", "[]"], clips_pending: ["number", ""], alert_targets: ["AlertTarget", "[]"] },
+  GetStatusResponse: { version: ["string", ""], robot_id: ["string", ""], uptime_s: ["number", ""], bridge: ["BridgeStatus", "?"], ring: ["RingStatus", "?"], topics: ["TopicStatus", "[]"], counters: ["Counters", "?"], problems: ["string", "[]"], clips_pending: ["number", ""], alert_targets: ["AlertTarget", "[]"], detectors: ["Detector", "[]"] },
   Identity: { tenant_id: ["string", ""], robot_id: ["string", ""], embodiment: ["string", ""], policy_version: ["string", ""], task_id: ["string", ""], model_hash: ["string", ""], boot_id: ["string", ""], episode_id: ["string", ""], site: ["string", ""] },
   Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""], linked_to: ["string", ""], linked: ["LinkedIncident", "[]"], position: ["Position", "?"], resolution: ["Resolution", "?"], earlier_resolutions: ["Resolution", "[]"], summary: ["string", ""], utc_offset_s: ["number", "?"], pinned: ["boolean", ""] },
   LinkedIncident: { id: ["string", ""], outcome: ["Outcome", "?"], possible_cause: ["string", ""] },

@@ -17,6 +17,9 @@ BATCH_BYTES = 1 << 20
 BOOKKEEPING_KEY = "backtrail.bookkeeping"
 """Channel metadata: a JSON array naming the fields that only count or time the rows of a table."""
 
+PARAMETERS_KEY = "backtrail.parameters"
+"""Channel metadata: a JSON object of the parameters' values when the recording began."""
+
 
 @dataclass(frozen=True)
 class Channel:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import mmap
-import struct
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -17,14 +16,13 @@ from backtrail.recordings import fingerprint, magic
 from backtrail.recordings.findings import loss, oddity, some
 from backtrail.recordings.pieces import BATCH_BYTES, Batch, Channel, Piece, ReadOptions, Source
 from backtrail.recordings.ulog_layout import type_name
+from backtrail.recordings.ulog_notes import Note, note_topics
 from backtrail.recordings.ulog_records import HEADER_BYTES, Records, release, section_ends
 
 Numbers = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 
 _MAX_TIME_US = (2**63 - 1) // 1000
-_LEVELS = ("EMERGENCY", "ALERT", "CRITICAL", "ERROR", "WARNING", "NOTICE", "INFO", "DEBUG")
-_LOG_SCHEMA = "".join(f"uint8 {name}={level}\n" for level, name in enumerate(_LEVELS)) + "uint8 level\nstring text\n"
 
 
 @dataclass
@@ -59,8 +57,9 @@ def _pieces(path: Path) -> Iterator[Piece]:
         if layout.timestamp_at is not None and len(offsets):
             times_us = _integers_at(data, offsets + layout.timestamp_at)
         streams.append(_Stream(offsets, times_us, len(layout.columns), partial(layout.encode, content)))
-    yield Channel(len(streams), "/log", "ros1", "px4/logged_text", "ros1msg", _LOG_SCHEMA.encode())
-    streams.append(_text_stream(records))
+    for channel, notes in note_topics(records):
+        yield replace(channel, id=len(streams))
+        streams.append(_note_stream(notes, streams))
 
     impossible = 0
     for stream in streams:
@@ -89,19 +88,27 @@ def _integers_at(data: mmap.mmap, offsets: Numbers) -> Numbers:
     return np.concatenate(parts)
 
 
-def _text_stream(records: Records) -> _Stream:
-    messages = {}
-    for offset, _, level, text in records.texts:
-        encoded = text.rstrip("\0").encode()
-        # The level is stored as a digit's character.
-        messages[offset] = struct.pack("<BI", level - 48 if 48 <= level <= 55 else level, len(encoded)) + encoded
+def _note_stream(notes: list[Note], streams: list[_Stream]) -> _Stream:
+    messages = {note.offset: note.message for note in notes}
 
     def encode(offsets: Numbers) -> tuple[Bytes, Numbers]:
         chosen = [messages[offset] for offset in offsets.tolist()]
         return np.frombuffer(b"".join(chosen), np.uint8), np.array([len(message) for message in chosen], np.int64)
 
-    times_us = np.array([text[1] for text in records.texts], np.uint64).view(np.int64)
-    return _Stream(np.array(list(messages), np.int64), times_us, max(map(len, messages.values()), default=0), encode)
+    offsets = np.array(list(messages), np.int64)
+    if any(note.time_us is None for note in notes):
+        times_us = _logged_by(offsets, streams)
+    else:
+        times_us = np.array([note.time_us for note in notes], np.uint64).view(np.int64)
+    return _Stream(offsets, times_us, max(map(len, messages.values()), default=0), encode)
+
+
+def _logged_by(offsets: Numbers, streams: list[_Stream]) -> Numbers:
+    """The time that the logger had reached at each offset, by its busiest topic: another's stamp may be far ahead."""
+    clock = max(streams, key=lambda stream: int(np.count_nonzero(stream.times_us)), default=None)
+    if clock is None or not len(clock.offsets):
+        return np.zeros(len(offsets), np.int64)
+    return clock.times_us[np.maximum(np.searchsorted(clock.offsets, offsets) - 1, 0)]
 
 
 def _places(stream: _Stream, streams: list[_Stream]) -> Numbers:

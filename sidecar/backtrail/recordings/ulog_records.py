@@ -28,6 +28,9 @@ _SAMPLE = ord("D")
 _LEAST_BYTES = dict(zip(b"ABCFILMOPQRS", (4, 40, 11, 3, 2, 9, 3, 2, 2, 3, 2, 8), strict=True))
 _LANDMARK = re.compile(rb"[ACDFLS]")
 _WINDOW_BYTES = 16 << 20
+_PARAMETER_TYPES = {"int32_t": struct.Struct("<i"), "float": struct.Struct("<f")}
+_FAULT_KEY = "hardfault_plain"
+_MOST_FAULT_BYTES = 4096
 
 
 @dataclass
@@ -58,11 +61,24 @@ def section_ends(path: Path, first: bytes) -> list[int]:
     return sorted(offset for offset in offsets if offset > HEADER_BYTES) if incompatible else []
 
 
+def _keyed(body: bytes) -> tuple[str, str, bytes]:
+    """The type, name and value of a parameter or a piece of information."""
+    kind, _, name = body[1 : 1 + body[0]].decode(errors="replace").partition(" ")
+    return kind, name, body[1 + body[0] :]
+
+
 class Records:
     def __init__(self, path: Path, data: mmap.mmap) -> None:
         self.topics: dict[str, Topic] = {}
         self.texts: list[tuple[int, int, int, str]] = []
         """Offset, time in microseconds, level and text."""
+        self.parameters: dict[str, float] = {}
+        """As they were before the first subscription."""
+        self.changes: list[tuple[int, str, float, float | None]] = []
+        """Offset, name, value and the value before."""
+        self.faults: list[tuple[int, bytes]] = []
+        """The offset and the beginning of each crash dump."""
+        self._latest: dict[str, float] = {}
         self._path, self._data = path, data
         self._formats: dict[str, list[tuple[str, int, str]]] = {}
         self._layouts: dict[str, Layout] = {}
@@ -146,11 +162,31 @@ class Records:
                 parse, text_at = (ULog.MessageLogging, 9) if kind == ord("L") else (ULog.MessageLoggingTagged, 11)
                 logged = parse(body[:text_at] + body[text_at:].decode(errors="replace").encode(), None)
                 self.texts.append((at, logged.timestamp, logged.log_level, logged.message))
+            elif kind == ord("P"):
+                self._parameter(at, *_keyed(body))
+            elif kind == ord("M"):
+                self._fault(at, bool(body[0]), *_keyed(body[1:]))
             elif kind == ord("O"):
                 self._dropouts_ms.append(int.from_bytes(body, "little"))
         except (ValueError, IndexError):
             return False
         return True
+
+    def _parameter(self, at: int, kind: str, name: str, data: bytes) -> None:
+        if kind not in _PARAMETER_TYPES or len(data) != _PARAMETER_TYPES[kind].size:
+            return
+        (value,) = _PARAMETER_TYPES[kind].unpack(data)
+        before, self._latest[name] = self._latest.get(name), value
+        if not self._subscriptions:
+            self.parameters[name] = value
+        # The logger writes every unsaved parameter again whenever one changes.
+        elif value != before:
+            self.changes.append((at, name, value, before))
+
+    def _fault(self, at: int, is_continued: bool, _kind: str, name: str, data: bytes) -> None:
+        if name == _FAULT_KEY:
+            at, earlier = self.faults.pop() if is_continued and self.faults else (at, b"")
+            self.faults.append((at, (earlier + data)[:_MOST_FAULT_BYTES]))
 
     def _subscribe(self, instance: int, subscription: int, name: str) -> None:
         topic_name = f"/{name}/{instance}" if instance else f"/{name}"

@@ -48,7 +48,7 @@ FINDING_KIND_FORMAT: FindingKind
 FINDING_KIND_UNREADABLE: FindingKind
 
 class Recording(_message.Message):
-    __slots__ = ("path", "format", "fingerprint", "messages", "start_ns", "end_ns", "duration_ns", "topics", "empty_topics", "findings", "robot_id", "parameters", "config_id", "is_clip")
+    __slots__ = ("path", "format", "fingerprint", "messages", "start_ns", "end_ns", "duration_ns", "topics", "empty_topics", "findings", "robot_id", "detectors", "parameters", "config_id", "is_clip")
     class ParametersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -67,6 +67,7 @@ class Recording(_message.Message):
     EMPTY_TOPICS_FIELD_NUMBER: _ClassVar[int]
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
     ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
+    DETECTORS_FIELD_NUMBER: _ClassVar[int]
     PARAMETERS_FIELD_NUMBER: _ClassVar[int]
     CONFIG_ID_FIELD_NUMBER: _ClassVar[int]
     IS_CLIP_FIELD_NUMBER: _ClassVar[int]
@@ -81,10 +82,27 @@ class Recording(_message.Message):
     empty_topics: _containers.RepeatedCompositeFieldContainer[Topic]
     findings: _containers.RepeatedCompositeFieldContainer[Finding]
     robot_id: str
+    detectors: _containers.RepeatedCompositeFieldContainer[Detector]
     parameters: _containers.ScalarMap[str, str]
     config_id: str
     is_clip: bool
-    def __init__(self, path: _Optional[str] = ..., format: _Optional[str] = ..., fingerprint: _Optional[str] = ..., messages: _Optional[int] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., duration_ns: _Optional[int] = ..., topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., empty_topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., robot_id: _Optional[str] = ..., parameters: _Optional[_Mapping[str, str]] = ..., config_id: _Optional[str] = ..., is_clip: bool = ...) -> None: ...
+    def __init__(self, path: _Optional[str] = ..., format: _Optional[str] = ..., fingerprint: _Optional[str] = ..., messages: _Optional[int] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., duration_ns: _Optional[int] = ..., topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., empty_topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., robot_id: _Optional[str] = ..., detectors: _Optional[_Iterable[_Union[Detector, _Mapping]]] = ..., parameters: _Optional[_Mapping[str, str]] = ..., config_id: _Optional[str] = ..., is_clip: bool = ...) -> None: ...
+
+class Detector(_message.Message):
+    __slots__ = ("name", "outcome_kind", "topic", "active", "obstacle", "remedy")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_KIND_FIELD_NUMBER: _ClassVar[int]
+    TOPIC_FIELD_NUMBER: _ClassVar[int]
+    ACTIVE_FIELD_NUMBER: _ClassVar[int]
+    OBSTACLE_FIELD_NUMBER: _ClassVar[int]
+    REMEDY_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    outcome_kind: str
+    topic: str
+    active: bool
+    obstacle: str
+    remedy: str
+    def __init__(self, name: _Optional[str] = ..., outcome_kind: _Optional[str] = ..., topic: _Optional[str] = ..., active: bool = ..., obstacle: _Optional[str] = ..., remedy: _Optional[str] = ...) -> None: ...
 
 class Topic(_message.Message):
     __slots__ = ("topic", "count", "schema", "encoding", "decoded", "role", "size_bytes", "start_ns", "end_ns", "fields")

@@ -267,7 +267,7 @@ class GetStatusRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetStatusResponse(_message.Message):
-    __slots__ = ("version", "robot_id", "uptime_s", "bridge", "ring", "topics", "counters", "problems", "clips_pending", "alert_targets")
+    __slots__ = ("version", "robot_id", "uptime_s", "bridge", "ring", "topics", "counters", "problems", "clips_pending", "alert_targets", "detectors")
     VERSION_FIELD_NUMBER: _ClassVar[int]
     ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
     UPTIME_S_FIELD_NUMBER: _ClassVar[int]
@@ -278,6 +278,7 @@ class GetStatusResponse(_message.Message):
     PROBLEMS_FIELD_NUMBER: _ClassVar[int]
     CLIPS_PENDING_FIELD_NUMBER: _ClassVar[int]
     ALERT_TARGETS_FIELD_NUMBER: _ClassVar[int]
+    DETECTORS_FIELD_NUMBER: _ClassVar[int]
     version: str
     robot_id: str
     uptime_s: float
@@ -288,7 +289,8 @@ class GetStatusResponse(_message.Message):
     problems: _containers.RepeatedScalarFieldContainer[str]
     clips_pending: int
     alert_targets: _containers.RepeatedCompositeFieldContainer[_alert_pb2.AlertTarget]
-    def __init__(self, version: _Optional[str] = ..., robot_id: _Optional[str] = ..., uptime_s: _Optional[float] = ..., bridge: _Optional[_Union[BridgeStatus, _Mapping]] = ..., ring: _Optional[_Union[RingStatus, _Mapping]] = ..., topics: _Optional[_Iterable[_Union[TopicStatus, _Mapping]]] = ..., counters: _Optional[_Union[Counters, _Mapping]] = ..., problems: _Optional[_Iterable[str]] = ..., clips_pending: _Optional[int] = ..., alert_targets: _Optional[_Iterable[_Union[_alert_pb2.AlertTarget, _Mapping]]] = ...) -> None: ...
+    detectors: _containers.RepeatedCompositeFieldContainer[_recording_pb2.Detector]
+    def __init__(self, version: _Optional[str] = ..., robot_id: _Optional[str] = ..., uptime_s: _Optional[float] = ..., bridge: _Optional[_Union[BridgeStatus, _Mapping]] = ..., ring: _Optional[_Union[RingStatus, _Mapping]] = ..., topics: _Optional[_Iterable[_Union[TopicStatus, _Mapping]]] = ..., counters: _Optional[_Union[Counters, _Mapping]] = ..., problems: _Optional[_Iterable[str]] = ..., clips_pending: _Optional[int] = ..., alert_targets: _Optional[_Iterable[_Union[_alert_pb2.AlertTarget, _Mapping]]] = ..., detectors: _Optional[_Iterable[_Union[_recording_pb2.Detector, _Mapping]]] = ...) -> None: ...
 
 class BridgeStatus(_message.Message):
     __slots__ = ("url", "connected", "subprotocol", "gaps")

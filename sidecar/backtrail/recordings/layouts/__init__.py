@@ -12,7 +12,7 @@ from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
-from backtrail.model.toml import loads
+from backtrail.model.toml_lines import tomllib
 from backtrail.recordings import ros_types
 from backtrail.recordings.ros_types import RosType, Types
 
@@ -92,4 +92,4 @@ def _files() -> dict[str, Path]:
 
 @cache
 def _tables(path: Path) -> dict[str, dict[str, str]]:
-    return loads(path.read_text(encoding="utf-8"))
+    return tomllib.loads(path.read_text(encoding="utf-8"))
