@@ -25,7 +25,15 @@ if TYPE_CHECKING:
         UsageError,
         WorkspaceError,
     )
-    from backtrail.model.v1.incident_pb2 import Incident, Method, RefusalKind, ReportedOutcome, Status
+    from backtrail.model.v1.incident_pb2 import (
+        FailureClass,
+        Incident,
+        Method,
+        RefusalKind,
+        ReportedOutcome,
+        ResolutionState,
+        Status,
+    )
     from backtrail.model.v1.recording_pb2 import FindingKind, Recording, Severity
     from backtrail.model.v1.service_pb2 import Channel, Message, Step
     from backtrail.workbench.attributing import Attribution, attribute
@@ -33,9 +41,12 @@ if TYPE_CHECKING:
     from backtrail.workbench.calibrating import calibrate
     from backtrail.workbench.checking import doctor
     from backtrail.workbench.clipping import clip
+    from backtrail.workbench.counting import stats
     from backtrail.workbench.demonstrating import demo
     from backtrail.workbench.importing import import_reviews
     from backtrail.workbench.initializing import init
+    from backtrail.workbench.matching import similar
+    from backtrail.workbench.resolving import resolve
     from backtrail.workbench.reviewing import note, review, review_queue
 
 __all__ = [
@@ -46,6 +57,7 @@ __all__ = [
     "Client",
     "ConfigError",
     "DecisionLog",
+    "FailureClass",
     "FindingKind",
     "Incident",
     "InputError",
@@ -55,6 +67,7 @@ __all__ = [
     "Recording",
     "RefusalKind",
     "ReportedOutcome",
+    "ResolutionState",
     "Severity",
     "Status",
     "Step",
@@ -71,9 +84,12 @@ __all__ = [
     "init",
     "list_incidents",
     "note",
+    "resolve",
     "review",
     "review_queue",
     "show",
+    "similar",
+    "stats",
 ]
 
 # Loaded on first use, so that a command pays only for what it needs.
@@ -90,7 +106,15 @@ _HOMES = {
         "UsageError",
         "WorkspaceError",
     ),
-    "model.v1.incident_pb2": ("Incident", "Method", "RefusalKind", "ReportedOutcome", "Status"),
+    "model.v1.incident_pb2": (
+        "FailureClass",
+        "Incident",
+        "Method",
+        "RefusalKind",
+        "ReportedOutcome",
+        "ResolutionState",
+        "Status",
+    ),
     "model.v1.recording_pb2": ("FindingKind", "Recording", "Severity"),
     "model.v1.service_pb2": ("Channel", "Message", "Step"),
     "workbench.attributing": ("Attribution", "attribute"),
@@ -101,6 +125,9 @@ _HOMES = {
     "workbench.demonstrating": ("demo",),
     "workbench.importing": ("import_reviews",),
     "workbench.initializing": ("init",),
+    "workbench.counting": ("stats",),
+    "workbench.matching": ("similar",),
+    "workbench.resolving": ("resolve",),
     "workbench.reviewing": ("note", "review", "review_queue"),
 }
 

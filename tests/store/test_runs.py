@@ -66,7 +66,7 @@ def test_a_change_of_only_the_excerpt_the_recording_or_a_success_is_saved(store)
     moved = Recording(path="/moved/a.mcap", fingerprint="a")
     assert save(store, [incident(1)], excerpt=Excerpt(), recording=moved, successes=[success(2, start_ns=1)]).changed
     assert store.excerpt(incident(1)) == Excerpt()
-    assert store.recording("acme", "a") == moved
+    assert store.recording("acme", "a") == Recording(path=moved.path, fingerprint="a", config_id="c1")
     assert store.successes() == [success(2, start_ns=1)]
 
 

@@ -10,12 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from backtrail.api.grpc.connection import USUAL_PORT, Connection, Stream
+from backtrail.api.memory_client import MemoryCalls
 from backtrail.doors.access import checked_token, read_token
 from backtrail.model.errors import UnavailableError, UsageError
 from backtrail.model.statuses import status_number
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident, ReportedOutcome
-from backtrail.workbench import paths, verdicts
+from backtrail.model.v1.memory_pb2 import Recurrence
+from backtrail.workbench import inquiries, paths, verdicts
 from backtrail.workbench.paths import StrPath, storable
 from backtrail.workbench.verdicts import Time
 
@@ -24,7 +26,7 @@ _RESEND_PAUSES_S = (0.25, 1.0)
 _RECONNECT_S = (0.25, 5.0)
 
 
-class Client:
+class Client(MemoryCalls):
     """Calls a sidecar over gRPC. Threads may share it. Its errors are the same types as the local functions raise.
 
     `server` is HOST:PORT, grpc://HOST:PORT or, for TLS, grpcs://HOST:PORT. The token is by default
@@ -112,6 +114,10 @@ class Client:
         until_ns: int = 0,
         limit: int | None = None,
         with_linked: bool = False,
+        site: str | None = None,
+        resolution: str | None = None,
+        failure_class: str | None = None,
+        pattern: str | None = None,
     ) -> list[Incident]:
         """As `backtrail.list_incidents`."""
         if limit is not None and limit < 0:
@@ -124,6 +130,7 @@ class Client:
             since_ns=since_ns,
             until_ns=until_ns,
             with_linked=with_linked,
+            **inquiries.list_filters(resolution, failure_class, pattern, site),
         )
         found: list[Incident] = []
         while limit is None or len(found) < limit:
@@ -139,6 +146,11 @@ class Client:
         """The incident with this id, or whose id starts so."""
         request = api.GetIncidentRequest(id=storable(incident_id))
         return self._connection.call("GetIncident", request, api.GetIncidentResponse, self._timeout_s).incident
+
+    def recurrence(self, incident_id: str) -> Recurrence:
+        """Its pattern, how many of that came before it, and whether it came in spite of a fix."""
+        request = api.GetIncidentRequest(id=storable(incident_id))
+        return self._connection.call("GetIncident", request, api.GetIncidentResponse, self._timeout_s).recurrence
 
     def excerpt(self, incident_id: str) -> Excerpt:
         """The numbers that were kept from the incident's window, with what the baseline expected of them."""

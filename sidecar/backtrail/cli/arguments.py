@@ -6,7 +6,7 @@ import argparse
 import textwrap
 from typing import Any
 
-from backtrail.cli import review_arguments
+from backtrail.cli import memory_arguments, review_arguments
 
 _OVERVIEW = """
     examples:
@@ -143,6 +143,7 @@ def parser() -> argparse.ArgumentParser:
     clip.add_argument("--recording", metavar="PATH", help="where the recording is now, if it has moved")
 
     review_arguments.add(command, _REMOTE)
+    memory_arguments.add(command, _REMOTE, listing)
 
     extension = command("extension", "install the panel for Foxglove and Lichtblick", "", "", "--out backtrail.foxe")
     extension.add_argument("--out", metavar="F.foxe", help="write it to this file instead, with its layout beside it")

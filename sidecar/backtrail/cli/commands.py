@@ -108,7 +108,8 @@ def _is_remote(options: Namespace) -> bool:
 
 
 def run_list(options: Namespace) -> int:
-    filters = {name: getattr(options, name) for name in ("kind", "status", "robot", "recording", "limit")}
+    names = ("kind", "status", "robot", "recording", "limit", "site", "resolution", "failure_class", "pattern")
+    filters = {name: getattr(options, name) for name in names}
     filters["with_linked"] = options.json
     if _is_remote(options):
         with _client(options) as client:
@@ -132,12 +133,13 @@ def run_show(options: Namespace) -> int:
     if _is_remote(options):
         with _client(options) as client:
             incident = client.get(options.id)
-            excerpt = client.excerpt(incident.id)
+            excerpt, seen = client.excerpt(incident.id), client.recurrence(incident.id)
     else:
-        from backtrail.workbench.browsing import with_excerpt
+        from backtrail.workbench.browsing import recurrence, with_excerpt
 
         incident, excerpt = with_excerpt(options.id, options.workspace)
-    _print([json_line(incident)] if options.json else full(incident, excerpt))
+        seen = recurrence(incident, options.workspace)
+    _print([json_line(incident)] if options.json else full(incident, excerpt, seen))
     return _DONE
 
 
@@ -176,6 +178,17 @@ def run_note(options: Namespace) -> int:
 
     with _client(options) if _is_remote(options) else nullcontext() as client:
         return reviewing.note(options, client)
+
+
+def _run_remembering(options: Namespace) -> int:
+    from backtrail.cli import remembering
+
+    with _client(options) if _is_remote(options) else nullcontext() as client:
+        getattr(remembering, options.command)(options, client)
+    return _DONE
+
+
+run_resolve = run_similar = run_stats = _run_remembering
 
 
 def run_calibrate(options: Namespace) -> int:

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from backtrail.cli import evidence_text
 from backtrail.cli.text import SHORT_ID, columns, leads, wrapped
-from backtrail.memory import account, evidence, remarks
+from backtrail.memory import account, evidence, figures, remarks
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident
+from backtrail.model.v1.memory_pb2 import Recurrence
 
 
 def _clip_place(incident: Incident) -> str:
@@ -23,7 +24,11 @@ def _remarks(incident: Incident) -> Iterator[str]:
             yield from wrapped(line, 5)
 
 
-def full(incident: Incident, excerpt: Excerpt) -> Iterator[str]:
+def _pattern(incident: Incident, recurrence: Recurrence) -> str:
+    return f"{recurrence.pattern_id}. {figures.seen(recurrence)}: backtrail similar {incident.id[:SHORT_ID]}"
+
+
+def full(incident: Incident, excerpt: Excerpt, recurrence: Recurrence | None = None) -> Iterator[str]:
     outcome, clip = incident.outcome, incident.clip
     yield f"{incident.id}  {account.summary(incident)}"
     yield f"{' ' * len(incident.id)}  {account.title(incident)}: {account.status_word(incident.status)}"
@@ -38,11 +43,12 @@ def full(incident: Incident, excerpt: Excerpt) -> Iterator[str]:
         yield from [evidence.leads_heading(incident), *leads(incident, len(incident.bindings)), ""]
     yield from evidence_text.chain(incident)
     yield from evidence_text.expectations(incident, excerpt)
-    if incident.reviews or incident.notes:
+    if remarks.entries(incident):
         yield from ["Reviews and notes", *_remarks(incident), ""]
     before, after = account.duration(outcome.time_ns - clip.start_ns), account.duration(clip.end_ns - outcome.time_ns)
     reach = f"{before} before to {after} after"
     facts = [
+        ("pattern", _pattern(incident, recurrence) if recurrence else ""),
         ("recording", incident.recording),
         ("rule", "" if outcome.rule.endswith(outcome.condition) and outcome.condition else outcome.rule),
         ("when", outcome.condition),

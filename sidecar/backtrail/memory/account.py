@@ -34,6 +34,11 @@ def clock(time_ns: int, start_ns: int, utc_offset_s: int = 0) -> str:
     return f"{time} ({(time_ns - start_ns) / _SECOND_NS:+.1f} s)"
 
 
+def minute(unix_ns: int) -> str:
+    """`2025-09-24 00:27 UTC`. Empty for a time from a clock that was never set."""
+    return f"{wall_time(unix_ns, 0):%Y-%m-%d %H:%M} UTC" if is_date(unix_ns) else ""
+
+
 def duration(length_ns: int) -> str:
     """A length of time, as exact as a reader needs: `40 ms`, `1.25 s`, `3 min 20 s`, `2 h 5 min`."""
     seconds = length_ns / _SECOND_NS

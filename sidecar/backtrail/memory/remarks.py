@@ -1,9 +1,10 @@
-"""An incident's reviews and notes in words."""
+"""An incident's reviews, notes and resolutions in words."""
 
 from typing import NamedTuple
 
-from backtrail.memory.account import clock, duration, span, status_word, verdict
-from backtrail.model.v1.incident_pb2 import STATUS_CONFIRMED, STATUS_EXCLUDED, Incident, Note, Review
+from backtrail.memory import resolutions
+from backtrail.memory.account import duration, minute, span, status_word, verdict
+from backtrail.model.v1.incident_pb2 import STATUS_CONFIRMED, STATUS_EXCLUDED, Incident, Note, Resolution, Review
 
 
 class Entry(NamedTuple):
@@ -18,6 +19,8 @@ def entries(incident: Incident) -> list[Entry]:
     """In the order in which they were written."""
     dated = [(review.reviewed_ns, review_entry(incident, review)) for review in incident.reviews]
     dated += [(note.noted_ns, note_entry(incident, note)) for note in incident.notes]
+    resolved = (*incident.earlier_resolutions, incident.resolution) if incident.HasField("resolution") else ()
+    dated += [(each.written_ns, _resolution_entry(each)) for each in resolved]
     return [entry for _, entry in sorted(dated, key=lambda pair: pair[0])]
 
 
@@ -31,6 +34,13 @@ def note_entry(incident: Incident, note: Note) -> Entry:
     after_ns = note.time_ns - incident.outcome.time_ns
     where = f"{duration(abs(after_ns))} {'after' if after_ns > 0 else 'before'}" if after_ns else "at"
     return Entry(f"Note {where} the outcome", _signature(note.author, note.noted_ns), note.text)
+
+
+def _resolution_entry(resolution: Resolution) -> Entry:
+    text = "\n".join(f"{name}: {said}" for name, said in resolutions.details(resolution))
+    return Entry(
+        f"Marked {resolutions.heading(resolution)}", _signature(resolution.author, resolution.written_ns), text
+    )
 
 
 def _replaced(incident: Incident, review: Review) -> str:
@@ -47,6 +57,4 @@ def _replaced(incident: Incident, review: Review) -> str:
 
 
 def _signature(name: str, unix_ns: int) -> str:
-    # To the minute. A robot whose clock was never set gives no date.
-    time = clock(unix_ns, 0)
-    return ", ".join(filter(None, (name, f"{time[:16]} UTC" if time.endswith("UTC") else "")))
+    return ", ".join(filter(None, (name, minute(unix_ns))))

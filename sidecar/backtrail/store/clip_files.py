@@ -50,7 +50,7 @@ def save(changes: Changes, file: ClipFile, found: Incident, excerpt: bytes, conf
     stored = None if body is None else Incident.FromString(body)
     if stored is None or stored.clip.pending:
         runs.save_incidents(changes, found.origin.fingerprint, [(found, excerpt)], is_clip=False, found_here=False)
-        if stored is None and (found.reviews or found.notes):
+        if stored is None and (found.reviews or found.notes or found.HasField("resolution")):
             remarks.restore(changes, found)
     elif stored.clip.path not in {other.path for other in seen(connection, incident_id)} and _fits(found, stored):
         claimed = {} if _has_same_window(found, stored) else {"found_here": False}

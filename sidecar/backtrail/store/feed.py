@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, FromClause, and_, bindparam, e
 from backtrail.model.errors import UsageError
 from backtrail.model.v1.incident_pb2 import Incident, Status
 from backtrail.model.v1.service_pb2 import ListIncidentsRequest, ListIncidentsResponse, WatchIncidentsResponse
-from backtrail.store import tables
+from backtrail.store import scope, tables
 from backtrail.store.tables import storable
 
 USUAL_PAGE, MAX_PAGE = 100, 1000
@@ -67,6 +67,7 @@ def page(connection: Connection, request: ListIncidentsRequest) -> ListIncidents
     conditions = matching(
         request.kind or None, request.status or None, request.robot_id or None, request.recording, request.with_linked
     )
+    conditions += scope.listed(connection, request)
     if request.since_ns:
         conditions.append(columns.time_ns >= request.since_ns)
     if request.until_ns:

@@ -8,7 +8,7 @@ from sqlalchemy import Table, select
 
 from backtrail.model.errors import UsageError
 from backtrail.model.v1.incident_pb2 import STATUS_CONFIRMED, STATUS_EXCLUDED, Incident, Note, Review
-from backtrail.store import runs, tables
+from backtrail.store import resolutions, runs, tables
 from backtrail.store.changes import Changes, Values
 
 # Of one incident. It is sent whole on every change, and gRPC clients take 4 MiB by default.
@@ -56,6 +56,7 @@ def restore(changes: Changes, found: Incident) -> None:
     found.linked_to = ""
     changes.insert(tables.reviews, _rows([(found, found.reviews)]))
     changes.insert(tables.notes, _rows([(found, found.notes)]))
+    resolutions.restore(changes, found)
     runs.derive_status(found)
     runs.rewrite(changes, found)
 

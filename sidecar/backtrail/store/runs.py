@@ -37,13 +37,15 @@ def derive_status(incident: Incident) -> None:
     incident.status = incident.reviews[-1].verdict if incident.reviews else incident.engine_status
 
 
-def save_recording(changes: Changes, tenant: str, recording: Recording) -> None:
+def save_recording(changes: Changes, tenant: str, recording: Recording, config_id: str, is_clip: bool) -> None:
+    stored = Recording(config_id=config_id, is_clip=is_clip)
+    stored.MergeFrom(recording)
     row = {
         "tenant": tenant,
         "fingerprint": recording.fingerprint,
         "robot_id": storable(recording.robot_id),
         "duration_ns": recording.duration_ns,
-        "body": recording.SerializeToString(deterministic=True),
+        "body": stored.SerializeToString(deterministic=True),
     }
     _put(changes, tables.recordings, row)
 
@@ -108,7 +110,7 @@ def withdraw(
     """Hides the recording's rows that `rules` no longer find, if no one wrote on them. Returns how many."""
     untouched = (
         ~exists().where(remarks.c.incident_id == table.c.id, remarks.c.tenant == table.c.tenant)
-        for remarks in (tables.reviews, tables.notes)
+        for remarks in (tables.reviews, tables.notes, tables.resolutions)
     )
     standing = select(table.c.id, table.c.rule).where(
         table.c.tenant == tenant, table.c.fingerprint == fingerprint, ~table.c.withdrawn, *untouched
@@ -145,6 +147,10 @@ def _merge(found: Incident, stored: Incident, is_clip: bool) -> Incident:
         incident.utc_offset_s = stored.utc_offset_s
     incident.reviews.extend(stored.reviews)
     incident.notes.extend(stored.notes)
+    incident.ClearField("resolution")
+    incident.ClearField("earlier_resolutions")
+    if stored.HasField("resolution"):
+        incident.MergeFrom(Incident(resolution=stored.resolution, earlier_resolutions=stored.earlier_resolutions))
     derive_status(incident)
     incident.summary = summary(incident)
     same_window = (stored.clip.start_ns, stored.clip.end_ns) == (found.clip.start_ns, found.clip.end_ns)

@@ -15,7 +15,7 @@ from backtrail.model.v1.calibration_pb2 import Calibration
 from backtrail.model.v1.incident_pb2 import BaselineSummary, Clip, Excerpt, Incident, Note, Review, Success
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.model.v1.service_pb2 import ListIncidentsRequest, ListIncidentsResponse, WatchIncidentsResponse
-from backtrail.store import baselines, calibrations, clip_files, feed, links, remarks, runs, tables
+from backtrail.store import baselines, calibrations, clip_files, feed, links, remarks, runs, scope, tables
 from backtrail.store.changes import Changes
 from backtrail.store.clip_files import ClipFile
 from backtrail.store.database import Database
@@ -38,6 +38,11 @@ class Store:
     def open(cls, folder: Path, *, create: bool) -> Store:
         """Opens the store in `folder`, migrating it if it is behind. Only `create` makes a missing one."""
         return cls(Database(folder, create=create))
+
+    @property
+    def database(self) -> Database:
+        """For the queries that live in modules of their own."""
+        return self._database
 
     def close(self) -> None:
         self._database.close()
@@ -68,7 +73,7 @@ class Store:
         tenant, fingerprint = storable(tenant), recording.fingerprint
         with self._database.writing() as connection:
             changes = Changes(connection)
-            runs.save_recording(changes, tenant, recording)
+            runs.save_recording(changes, tenant, recording, config.id, is_clip)
             runs.save_config(changes, tenant, config)
             stored, added, changed = runs.save_incidents(
                 changes, fingerprint, incidents, is_clip=is_clip, found_here=recording.format != "live"
@@ -91,6 +96,7 @@ class Store:
         recording: str | None = None,
         limit: int | None = None,
         with_linked: bool = False,
+        narrowed: ListIncidentsRequest | None = None,
     ) -> list[Incident]:
         """Each event's first, oldest first; with a limit, the newest ones. `recording` is any part of the path."""
         columns = tables.incidents.c
@@ -100,6 +106,7 @@ class Store:
                 raise UsageError(f"The limit is {limit}. Give 0 or more.")
             query = query.limit(min(limit, _LARGEST_LIMIT))
         with self._database.reading() as connection:
+            query = query.where(*scope.listed(connection, narrowed or ListIncidentsRequest()))
             bodies = connection.scalars(query.order_by(columns.time_ns.desc(), columns.id.desc()))
             return [Incident.FromString(body) for body in bodies][::-1]
 

@@ -7,6 +7,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Double,
     Index,
     Integer,
     LargeBinary,
@@ -18,7 +19,7 @@ from sqlalchemy import (
 )
 
 # Oldest first. Listed here so that opening an up-to-date store need not import Alembic.
-REVISIONS = ("0001", "0002")
+REVISIONS = ("0001", "0002", "0003")
 
 metadata = MetaData()
 
@@ -45,6 +46,7 @@ recordings = Table(
     Column("duration_ns", BigInteger, nullable=False),
     Column("body", LargeBinary, nullable=False),
     PrimaryKeyConstraint("tenant", "fingerprint", name="recordings_key"),
+    Index("recordings_by_change", "change", unique=True),
 )
 
 configs = Table(
@@ -129,6 +131,82 @@ notes = Table(
     Column("change", BigInteger, nullable=False),
     Column("body", LargeBinary, nullable=False),
     PrimaryKeyConstraint("incident_id", "tenant", "change", name="notes_key"),
+)
+
+# As for reviews.
+resolutions = Table(
+    "resolutions",
+    metadata,
+    Column("tenant", Text, nullable=False),
+    Column("incident_id", Text, nullable=False),
+    Column("change", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("incident_id", "tenant", "change", name="resolutions_key"),
+)
+
+# The next four are an index of `incidents` and `recordings`, which follows their change numbers and is never synced.
+# `store/indexing.py` says what the columns mean. This one has a row once anything is indexed: how far that has come.
+indexed = Table("indexed", metadata, Column("change", BigInteger, nullable=False))
+
+traits = Table(
+    "traits",
+    metadata,
+    Column("pattern", Text, nullable=False),
+    Column("at_ns", BigInteger, nullable=False),
+    Column("id", Text, nullable=False),
+    Column("tenant", Text, nullable=False),
+    Column("left_out", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("robot_id", Text, nullable=False),
+    Column("site", Text, nullable=False),
+    Column("policy_version", Text, nullable=False),
+    Column("time_ns", BigInteger, nullable=False),
+    Column("seen_ns", BigInteger, nullable=False),
+    Column("is_timed", Boolean, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("hour", BigInteger, nullable=False),
+    Column("rated", Integer, nullable=False),
+    Column("topic", Text, nullable=False),
+    Column("course", BigInteger, nullable=False),
+    Column("is_trusted", Boolean, nullable=False),
+    Column("state", Integer, nullable=False),
+    Column("failure_class", Integer, nullable=False),
+    Column("fixed_ns", BigInteger, nullable=False),
+    Column("fixed_in", Text, nullable=False),
+    Column("frame", Text),
+    Column("x", Double),
+    Column("y", Double),
+    Column("z", Double),
+    # So that a pattern's rows lie together, in time order.
+    PrimaryKeyConstraint("pattern", "at_ns", "id", "tenant", name="traits_key"),
+    Index("traits_by_id", "id", "tenant", unique=True),
+    sqlite_with_rowid=False,
+)
+
+words = Table(
+    "words",
+    metadata,
+    Column("id", Text, nullable=False),
+    Column("tenant", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    PrimaryKeyConstraint("id", "tenant", name="words_key"),
+)
+
+spans = Table(
+    "spans",
+    metadata,
+    Column("tenant", Text, nullable=False),
+    Column("robot_id", Text, nullable=False),
+    Column("at_ns", BigInteger, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("site", Text, nullable=False),
+    Column("policy_version", Text, nullable=False),
+    Column("end_ns", BigInteger, nullable=False),
+    Column("duration_ns", BigInteger, nullable=False),
+    Column("is_live", Boolean, nullable=False),
+    PrimaryKeyConstraint("tenant", "robot_id", "at_ns", "fingerprint", name="spans_key"),
+    Index("spans_by_recording", "fingerprint", "tenant", unique=True),
+    sqlite_with_rowid=False,
 )
 
 # Every version is kept. Of a robot type's, the one with the highest change number is in force.

@@ -114,6 +114,7 @@ def attribute(
             batch.salvage()
             raise
         result = batch.finish(reported)
+        saver.index()
     if tables := passed_over(given, filter(None, (*found, out_file, outcomes_file, *pins))):
         result.notes.append(
             f"Tables beside other recordings are not read unless you name them: {some([t.name for t in tables])}."

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from backtrail.model.statuses import status_number
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident
+from backtrail.model.v1.memory_pb2 import Recurrence
+from backtrail.model.v1.service_pb2 import ListIncidentsRequest
+from backtrail.workbench import indexing, inquiries, recurring
 from backtrail.workbench.paths import StrPath, workspace_folder
 from backtrail.workbench.recovering import open_store
 
@@ -17,6 +20,10 @@ def list_incidents(
     recording: str | None = None,
     limit: int | None = None,
     with_linked: bool = False,
+    site: str | None = None,
+    resolution: str | None = None,
+    failure_class: str | None = None,
+    pattern: str | None = None,
 ) -> list[Incident]:
     """The stored incidents, oldest first. `recording` is any part of a path, and `limit` keeps the newest.
 
@@ -27,9 +34,17 @@ def list_incidents(
         from backtrail.model.kinds import normal_kind
 
         kind = normal_kind(kind.strip())
+    narrowed = ListIncidentsRequest(**inquiries.list_filters(resolution, failure_class, pattern, site))
     with open_store(workspace_folder(workspace)) as store:
+        indexing.catch_up_for(store, narrowed)
         return store.incidents(
-            kind=kind, status=number, robot_id=robot, recording=recording, limit=limit, with_linked=with_linked
+            kind=kind,
+            status=number,
+            robot_id=robot,
+            recording=recording,
+            limit=limit,
+            with_linked=with_linked,
+            narrowed=narrowed,
         )
 
 
@@ -50,3 +65,8 @@ def with_excerpt(incident_id: str, workspace: StrPath | None) -> tuple[Incident,
     with open_store(workspace_folder(workspace)) as store:
         incident = store.incident(incident_id)
         return incident, store.excerpt(incident)
+
+
+def recurrence(incident: Incident, workspace: StrPath | None) -> Recurrence:
+    with open_store(workspace_folder(workspace)) as store:
+        return recurring.recurrence(store, incident)

@@ -84,8 +84,8 @@ def add_note(store: Store, given: Note) -> Incident:
     incident = store.incident(given.incident_id)
     note = Note(
         time_ns=given.time_ns if given.HasField("time_ns") else incident.outcome.time_ns,
-        text=_limited(given.text, "note", MAX_TEXT),
-        author=_limited(given.author, "author's name", MAX_NAME),
+        text=limited(given.text, "note", MAX_TEXT),
+        author=limited(given.author, "author's name", MAX_NAME),
         noted_ns=time.time_ns(),
     )
     if not note.text:
@@ -99,10 +99,10 @@ def checked_review(store: Store, incident: Incident, given: Review) -> Review:
     review = Review(
         incident_id=incident.id,
         verdict=given.verdict,
-        topic=_limited(given.topic, "topic", MAX_TOPIC),
-        reviewer=_limited(given.reviewer, "reviewer's name", MAX_NAME),
+        topic=limited(given.topic, "topic", MAX_TOPIC),
+        reviewer=limited(given.reviewer, "reviewer's name", MAX_NAME),
         reviewed_ns=time.time_ns(),
-        note=_limited(given.note, "review's note", MAX_TEXT),
+        note=limited(given.note, "review's note", MAX_TEXT),
         outside_software=given.outside_software,
     )
     if review.verdict not in (STATUS_CONFIRMED, STATUS_EXCLUDED):
@@ -161,7 +161,7 @@ def _check_is_near(incident: Incident, time_ns: int, what: str) -> None:
         )
 
 
-def _limited(text: str, what: str, most: int) -> str:
+def limited(text: str, what: str, most: int) -> str:
     text = text.strip()
     if len(text) > most:
         raise UsageError(f"The {what} has {len(text):,} characters, over the limit of {most:,}. Shorten it.")

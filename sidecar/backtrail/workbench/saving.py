@@ -93,3 +93,10 @@ class Saver:
         self.added -= sum(is_new for incident, is_new in now if incident.linked_to)
         self.added = min(self.added, sum(not incident.linked_to for incident, _ in now))
         return [incident for incident, _ in now]
+
+    def index(self) -> None:
+        """Now, so that the first question about these incidents does not wait for it."""
+        if store := self.store():
+            from backtrail.workbench import indexing
+
+            indexing.catch_up(store)

@@ -5,16 +5,29 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from backtrail.memory.account import account
 from backtrail.model.errors import BacktrailError, UnavailableError, UsageError
+from backtrail.model.v1 import memory_pb2 as memory
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.viewer_pb2 import CatchUpRequest, CatchUpResponse
 from backtrail.store import ClipFile, Store
-from backtrail.workbench import catching_up, configs, keeping, paths, recovering, reviewing
+from backtrail.workbench import (
+    catching_up,
+    configs,
+    counting,
+    indexing,
+    keeping,
+    matching,
+    paths,
+    recovering,
+    recurring,
+    resolving,
+    reviewing,
+)
 from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.folders import AllowedFolders
 from backtrail.workbench.paths import StrPath
@@ -138,12 +151,18 @@ class Sidecar:
         )
 
     def list_incidents(self, request: api.ListIncidentsRequest) -> api.ListIncidentsResponse:
+        indexing.catch_up_for(self._store, request)
         return self._store.page(request)
 
     def get_incident(self, request: api.GetIncidentRequest) -> api.GetIncidentResponse:
         incident = self._store.incident(request.id)
         excerpt = self._store.excerpt(incident) if request.with_excerpt else None
-        return api.GetIncidentResponse(incident=incident, excerpt=excerpt, account=account(incident))
+        return api.GetIncidentResponse(
+            incident=incident,
+            excerpt=excerpt,
+            account=account(incident),
+            recurrence=recurring.recurrence(self._store, incident),
+        )
 
     def add_review(self, request: api.AddReviewRequest) -> api.AddReviewResponse:
         incident = reviewing.add_review(self._store, request.review)
@@ -154,6 +173,17 @@ class Sidecar:
         incident = reviewing.add_note(self._store, request.note)
         self._watchers.wake()
         return api.AddNoteResponse(incident=incident)
+
+    def resolve(self, request: memory.ResolveRequest) -> memory.ResolveResponse:
+        response = resolving.add_resolution(self._store, request)
+        self._watchers.wake()
+        return response
+
+    def find_similar(self, request: memory.FindSimilarRequest) -> memory.FindSimilarResponse:
+        return matching.find_similar(self._store, request)
+
+    def get_stats(self, request: memory.GetStatsRequest) -> memory.GetStatsResponse:
+        return counting.get_stats(self._store, request)
 
     def watch(self, request: api.WatchIncidentsRequest) -> Watch:
         return Watch(self._watchers, request)
@@ -242,6 +272,9 @@ class Sidecar:
     def _keep_picking_up(self) -> None:
         before, pause_s = None, PICK_UP_EVERY_S
         while not self.stopping.wait(pause_s):
+            # So that no question has much to wait for. One that finds the store failing will say so.
+            with suppress(BacktrailError):
+                indexing.catch_up(self._store, self._go_on)
             started = time.thread_time()
             files = recovering.listing(self.workspace)
             stamps = {path: recovering.stamp(facts) for path, facts in files.items()}

@@ -39,7 +39,7 @@ def review_of(
         incident_id=incident.id,
         verdict=contract.STATUS_EXCLUDED if exclude else contract.STATUS_CONFIRMED,
         outside_software=outside,
-        reviewer=_name(reviewer),
+        reviewer=signed(reviewer),
         note=storable(note),
     )
     if confirm is not None:
@@ -60,7 +60,7 @@ def review_of(
 
 def note_of(incident: Incident, text: str, *, at: Time | None, author: str | None, tz: str | None) -> Note:
     time_ns = None if at is None else _time_ns(incident, at, tz)
-    return Note(incident_id=incident.id, time_ns=time_ns, text=storable(text), author=_name(author))
+    return Note(incident_id=incident.id, time_ns=time_ns, text=storable(text), author=signed(author))
 
 
 def is_spot_check(incident: Incident) -> bool:
@@ -83,7 +83,7 @@ def _time_ns(incident: Incident, given: Time, tz: str | None) -> int:
     return given
 
 
-def _name(given: str | None) -> str:
+def signed(given: str | None) -> str:
     try:
         return storable(getpass.getuser() if given is None else given)
     except (KeyError, OSError):  # a container's user may have no name

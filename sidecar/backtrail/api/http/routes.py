@@ -9,7 +9,7 @@ from typing import Any
 from google.protobuf.message import Message
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from backtrail.api.http import alertmanager, clips, docs_page, metrics, openapi, review_routes
+from backtrail.api.http import alertmanager, clips, docs_page, memory_routes, metrics, openapi, review_routes
 from backtrail.api.http.route import JSON, PROTOBUF, Call, Route
 from backtrail.doors import bodies
 from backtrail.model.v1 import service_pb2 as service
@@ -223,6 +223,7 @@ ROUTES = (
         description="The same file, for Foxglove's Remote file connection, which takes the format from the URL's end.",
     ),
     *review_routes.ROUTES,
+    *memory_routes.ROUTES,
     Route(
         "GET",
         "/v1/status",

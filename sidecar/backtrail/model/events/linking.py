@@ -62,9 +62,14 @@ def _set(incident: Incident, linked_to: str, others: Sequence[Incident]) -> bool
         reviews=heapq.merge(*map(own_reviews, written), key=lambda review: review.reviewed_ns),
         notes=heapq.merge(*map(_own_notes, written), key=lambda note: note.noted_ns),
     )
-    had = incident.linked_to, incident.linked, incident.reviews, incident.notes
-    if had == (linked_to, wanted.linked, wanted.reviews, wanted.notes):
+    # Its own resolution, else that of one which was resolved before it was linked.
+    resolved = (each.resolution for each in (incident, *others) if each.resolution.incident_id == each.id)
+    if resolution := next(resolved, None):
+        wanted.resolution.CopyFrom(resolution)
+    had = incident.linked_to, incident.linked, incident.reviews, incident.notes, incident.resolution
+    if had == (linked_to, wanted.linked, wanted.reviews, wanted.notes, wanted.resolution):
         return False
+    incident.ClearField("resolution")
     del incident.linked[:], incident.reviews[:], incident.notes[:]
     incident.MergeFrom(wanted)
     incident.linked_to = linked_to

@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 
 from backtrail.doors import bodies
 from backtrail.model.errors import NotFoundError, UsageError
+from backtrail.model.v1 import memory_pb2 as memory
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1 import viewer_pb2 as viewer
 from backtrail.viewers.foxglove import protocol
@@ -36,6 +37,9 @@ SERVICES = (
     Service("save", api.SaveRequest, api.SaveResponse, Sidecar.save),
     Service("status", api.GetStatusRequest, api.GetStatusResponse, lambda sidecar, _request: sidecar.status()),
     Service("play", viewer.PlayRequest, viewer.PlayResponse, None),
+    Service("resolve", memory.ResolveRequest, memory.ResolveResponse, Sidecar.resolve),
+    Service("similar", memory.FindSimilarRequest, memory.FindSimilarResponse, Sidecar.find_similar),
+    Service("stats", memory.GetStatsRequest, memory.GetStatsResponse, Sidecar.get_stats),
 )
 
 

@@ -1,0 +1,213 @@
+"""Keeps the index of the history in step with the incidents and recordings, whoever wrote them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Table, bindparam, func, select
+
+from backtrail.model.clocks import YEAR_2000_NS
+from backtrail.model.v1.incident_pb2 import Identity, Incident
+from backtrail.model.v1.recording_pb2 import Config, Recording
+from backtrail.store import runs, tables
+from backtrail.store.changes import Changes
+from backtrail.store.database import Database
+from backtrail.store.tables import storable
+
+HOUR_NS = 3600 * 10**9
+# `rated`: whether the incident's run has hours, and whether those are under the incident's policy version.
+NO_HOURS, HAS_HOURS, HAS_VERSION_HOURS = range(3)
+# So that a live incident never waits long for the lock.
+_BATCHES_A_TRANSACTION = 8
+
+
+class Traits(NamedTuple):
+    """What the index cannot tell by itself."""
+
+    pattern: str
+    left_out: str
+    """Why it does not count as a failure. Empty when it does."""
+    topic: str
+    """Of its cause."""
+    course: int
+    """A hash of what departed. Incidents that share one are the likeliest to be alike."""
+    is_trusted: bool
+    frame: str | None
+    """Positions are comparable when this and the site are equal. None when there is no position."""
+    words: str
+
+
+Describe = Callable[[Incident], Traits]
+Identify = Callable[[str], Identity]
+"""From the text of a robot.toml."""
+
+
+def catch_up(database: Database, describe: Describe, identify: Identify, go_on: Callable[[], None]) -> None:
+    """Writes nothing unless the index is behind. `go_on` may raise, to stop between two transactions."""
+    with database.reading() as connection:
+        is_behind = max(_latest(connection, tables.incidents), _latest(connection, tables.recordings)) > _latest(
+            connection, tables.indexed
+        )
+    while is_behind:
+        go_on()
+        with database.writing() as connection:
+            Changes(connection)
+            is_behind = all(_step(connection, describe, identify) for _ in range(_BATCHES_A_TRANSACTION))
+
+
+def _latest(connection: Connection, table: Table) -> int:
+    return connection.scalar(select(func.max(table.c.change))) or 0
+
+
+def _step(connection: Connection, describe: Describe, identify: Identify) -> bool:
+    """Takes the next changes in their order. Returns whether there were any."""
+    after = _latest(connection, tables.indexed)
+    columns = tables.incidents.c
+    queries = (
+        select(tables.recordings.c.change, tables.recordings.c.tenant, tables.recordings.c.body),
+        select(
+            columns.change,
+            columns.tenant,
+            columns.id,
+            columns.fingerprint,
+            columns.withdrawn,
+            columns.stored_ns,
+            columns.body,
+        ),
+    )
+    batches = []
+    for query in queries:
+        change = query.selected_columns.change
+        batches.append(connection.execute(query.where(change > after).order_by(change).limit(runs.BATCH)).all())
+    if not any(batches):
+        return False
+    full = [batch[-1].change for batch in batches if len(batch) == runs.BATCH]
+    reached = min(full) if full else max(batch[-1].change for batch in batches if batch)
+    recordings, incidents = ([row for row in batch if row.change <= reached] for batch in batches)
+    # A live run's recording is rewritten every minute, so its change may come after its incidents'.
+    _index_recordings(connection, [*recordings, *_unindexed_recordings(connection, incidents)], identify)
+    _index_incidents(connection, incidents, describe)
+    connection.execute(tables.indexed.delete())
+    connection.execute(tables.indexed.insert(), {"change": reached})
+    return True
+
+
+def _unindexed_recordings(connection: Connection, incidents: Sequence[Any]) -> list[Any]:
+    columns, wanted = tables.recordings.c, {(row.tenant, row.fingerprint) for row in incidents}
+    wanted -= _stored(connection, tables.spans, "fingerprint", wanted).keys()
+    query = select(columns.change, columns.tenant, columns.body)
+    return [
+        row
+        for tenant in {tenant for tenant, _ in wanted}
+        for row in connection.execute(
+            query.where(columns.tenant == tenant, columns.fingerprint.in_([key for _, key in wanted]))
+        )
+    ]
+
+
+def _index_recordings(connection: Connection, rows: Sequence[Any], identify: Identify) -> None:
+    found = {(row.tenant, (each := Recording.FromString(row.body)).fingerprint): each for row in rows}
+    stored = _stored(connection, tables.spans, "fingerprint", set(found))
+    identities: dict[tuple[str, str], Identity] = {}
+    spans, now_ns = [], time.time_ns()
+    for number, (key, recording) in enumerate(found.items()):
+        tenant, is_live = key[0], recording.format == "live"
+        if recording.is_clip or any(topic.topic == "/backtrail/incidents" for topic in recording.topics):
+            continue
+        if (tenant, recording.config_id) not in identities:
+            identities[tenant, recording.config_id] = identify(config_text(connection, tenant, recording.config_id))
+        identity = identities[tenant, recording.config_id]
+        # `at_ns` is its start. With no date, that is when it was first read, and `end_ns` is zero.
+        at_ns, end_ns = stored[key].at_ns if key in stored else now_ns + number, 0
+        if recording.end_ns >= YEAR_2000_NS:
+            is_set_midway = recording.start_ns < YEAR_2000_NS
+            end_ns = recording.end_ns
+            at_ns = end_ns - recording.duration_ns if is_set_midway else recording.start_ns
+        spans.append(
+            {
+                "tenant": tenant,
+                "robot_id": storable(recording.robot_id),
+                "at_ns": at_ns,
+                "fingerprint": recording.fingerprint,
+                "site": storable(identity.site),
+                "policy_version": storable(identity.policy_version),
+                "end_ns": end_ns,
+                "duration_ns": recording.duration_ns,
+                "is_live": is_live,
+            }
+        )
+    _replace(connection, tables.spans, "fingerprint", list(stored), spans)
+
+
+def config_text(connection: Connection, tenant: str, config_id: str) -> str:
+    body = connection.scalar(select(tables.configs.c.body).filter_by(tenant=tenant, id=config_id))
+    return Config.FromString(body or b"").text
+
+
+def _index_incidents(connection: Connection, rows: Sequence[Any], describe: Describe) -> None:
+    stored = _stored(connection, tables.traits, "id", {(row.tenant, row.id) for row in rows})
+    spans = _stored(connection, tables.spans, "fingerprint", {(row.tenant, row.fingerprint) for row in rows})
+    traits, words = [], []
+    for _, tenant, incident_id, fingerprint, withdrawn, stored_ns, body in rows:
+        if withdrawn:
+            continue
+        incident = Incident.FromString(body)
+        described, key = describe(incident), {"tenant": tenant, "id": incident_id}
+        row = _row(incident, described, spans.get((tenant, fingerprint)), stored_ns)
+        traits.append({**key, **row, "fingerprint": fingerprint})
+        words.append({**key, "text": storable(described.words)})
+    _replace(connection, tables.traits, "id", list(stored), traits)
+    _replace(connection, tables.words, "id", list(stored), words)
+
+
+def _row(incident: Incident, described: Traits, span: Any, seen_ns: int) -> dict[str, Any]:
+    time_ns, identity, resolution = incident.outcome.time_ns, incident.identity, incident.resolution
+    version, position, is_placed = storable(identity.policy_version), incident.position, described.frame is not None
+    return {
+        "pattern": described.pattern,
+        # When it happened if `is_timed`, and else only when it was first stored, which `seen_ns` always is.
+        "at_ns": time_ns if time_ns >= YEAR_2000_NS else seen_ns,
+        "is_timed": time_ns >= YEAR_2000_NS or bool(span and span.is_live),
+        "seen_ns": seen_ns,
+        "time_ns": time_ns,
+        "left_out": described.left_out,
+        "kind": storable(incident.outcome.kind),
+        "robot_id": storable(identity.robot_id),
+        "site": storable(identity.site),
+        "policy_version": version,
+        # Which hour of its run it came in.
+        "hour": (time_ns - incident.origin.start_ns) // HOUR_NS,
+        "rated": NO_HOURS if not span else HAS_VERSION_HOURS if span.policy_version == version else HAS_HOURS,
+        "topic": storable(described.topic),
+        "course": described.course,
+        "is_trusted": described.is_trusted,
+        "state": resolution.state,
+        "failure_class": resolution.failure_class,
+        "fixed_ns": resolution.fixed_ns,
+        "fixed_in": storable(resolution.fixed_in),
+        "frame": described.frame and storable(described.frame),
+        "x": position.x if is_placed else None,
+        "y": position.y if is_placed else None,
+        "z": position.z if is_placed else None,
+    }
+
+
+def _stored(connection: Connection, table: Table, name: str, keys: set[runs.Key]) -> dict[runs.Key, Any]:
+    rows = (
+        row
+        for batch in runs.batches(list({value for _, value in keys}))
+        for row in connection.execute(select(table).where(table.c[name].in_(batch)))
+    )
+    return {key: row for row in rows if (key := (row.tenant, getattr(row, name))) in keys}
+
+
+def _replace(
+    connection: Connection, table: Table, name: str, old: Sequence[runs.Key], new: Sequence[Mapping[str, Any]]
+) -> None:
+    if old:
+        statement = table.delete().where(table.c.tenant == bindparam("owner"), table.c[name] == bindparam("key"))
+        connection.execute(statement, [{"owner": tenant, "key": key} for tenant, key in old])
+    if new:
+        connection.execute(table.insert(), new)

@@ -1,0 +1,91 @@
+"""Counts over the whole index. The database does the counting, so memory does not grow with the history."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, case, func, select
+
+from backtrail.model.clocks import YEAR_2000_NS
+from backtrail.model.v1.incident_pb2 import RESOLUTION_STATE_RESOLVED
+from backtrail.store import tables
+from backtrail.store.indexing import HAS_VERSION_HOURS, NO_HOURS
+from backtrail.store.scope import Conditions, Scope
+from backtrail.store.tables import storable
+
+_traits, _spans = tables.traits.c, tables.spans.c
+_IS_DATED = _traits.time_ns >= YEAR_2000_NS
+
+
+def _count_where(condition: ColumnElement[bool]) -> ColumnElement[int]:
+    return func.sum(case((condition, 1), else_=0))
+
+
+def _running(scope: Scope) -> Conditions:
+    conditions = [_spans[name] == storable(value) for name in ("robot_id", "site") if (value := getattr(scope, name))]
+    if scope.has_times:
+        conditions.append(_spans.end_ns > max(scope.since_ns, 0))
+    if scope.until_ns:
+        conditions.append(_spans.at_ns < scope.until_ns)
+    return conditions
+
+
+def spans(connection: Connection, scope: Scope) -> Iterable[Sequence[Any]]:
+    """Each robot's runs in the order of their starts."""
+    names = ("tenant", "robot_id", "site", "policy_version", "fingerprint", "at_ns", "end_ns", "duration_ns")
+    query = select(*(_spans[name] for name in names)).where(*_running(scope))
+    return connection.execute(query.order_by(*tables.spans.primary_key))
+
+
+def extent(connection: Connection, scope: Scope) -> tuple[int, int] | None:
+    """The first and last date of any running or failure."""
+    queries = (
+        select(func.min(_spans.at_ns), func.max(_spans.end_ns)).where(_spans.end_ns > 0, *_running(scope)),
+        select(func.min(_traits.time_ns), func.max(_traits.time_ns)).where(_IS_DATED, *scope.failures()),
+    )
+    times = [time_ns for query in queries for time_ns in connection.execute(query).one() if time_ns]
+    if not times:
+        return None
+    return max(min(times), scope.since_ns), min(max(times), scope.until_ns - 1) if scope.until_ns else max(times)
+
+
+def by_setting(connection: Connection, scope: Scope, origin_ns: int, period_ns: int) -> Iterable[Sequence[Any]]:
+    """Robot, site, version, kind and period (-1 for none), then the failures: all, with hours, with the version's."""
+    period = case((_IS_DATED, (_traits.time_ns - origin_ns) // period_ns), else_=-1).label("period")
+    key = (_traits.robot_id, _traits.site, _traits.policy_version, _traits.kind, period)
+    counts = (func.count(), _count_where(_traits.rated != NO_HOURS), _count_where(_traits.rated == HAS_VERSION_HOURS))
+    return connection.execute(select(*key, *counts).where(*scope.failures()).group_by(*key))
+
+
+def by_standing(connection: Connection, scope: Scope) -> Iterable[Sequence[Any]]:
+    """Pattern, why it is left out, state and class, then the count and the last `at_ns`."""
+    key = (_traits.pattern, _traits.left_out, _traits.state, _traits.failure_class)
+    query = select(*key, func.count(), func.max(_traits.at_ns)).where(*scope.incidents())
+    return connection.execute(query.group_by(*key))
+
+
+def by_run(connection: Connection, scope: Scope) -> Iterable[Sequence[Any]]:
+    """Fingerprint, then the sum of each hour's failures, and of their squares."""
+    hours = select(_traits.fingerprint, func.count().label("failures"))
+    hours = hours.where(_traits.rated != NO_HOURS, *scope.failures()).group_by(_traits.fingerprint, _traits.hour)
+    fingerprint, failures = hours.subquery().c
+    return connection.execute(
+        select(fingerprint, func.sum(failures), func.sum(failures * failures)).group_by(fingerprint)
+    )
+
+
+def waits_ns(connection: Connection, scope: Scope) -> list[int]:
+    """From each resolved failure to its fix, shortest first."""
+    start_ns = case((_traits.at_ns < _traits.seen_ns, _traits.at_ns), else_=_traits.seen_ns)
+    wait_ns = _traits.fixed_ns - start_ns
+    query = select(wait_ns).where(_traits.state == RESOLUTION_STATE_RESOLVED, wait_ns >= 0, *scope.failures())
+    return sorted(connection.scalars(query))
+
+
+def firsts(connection: Connection, scope: Scope) -> int:
+    """How many failures in the scope were the first of their pattern in the whole history."""
+    first = select(_traits.pattern, func.min(_traits.at_ns).label("at_ns")).where(*Scope().failures())
+    starts = first.group_by(_traits.pattern).subquery()
+    is_first = (_traits.pattern == starts.c.pattern, _traits.at_ns == starts.c.at_ns)
+    return connection.scalar(select(func.count(_traits.pattern.distinct())).where(*is_first, *scope.failures())) or 0

@@ -1,0 +1,87 @@
+"""The history in figures."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from backtrail.memory import hours, intervals, rates, resolutions
+from backtrail.model.v1.memory_pb2 import GetStatsRequest, GetStatsResponse
+from backtrail.store import Store, occurrences, tallies
+from backtrail.store.scope import Scope, whole_pattern_id
+from backtrail.workbench import indexing, inquiries
+from backtrail.workbench.matching import scope_of
+from backtrail.workbench.paths import StrPath, workspace_folder
+from backtrail.workbench.recovering import open_store
+from backtrail.workbench.recurring import Recall, counts
+from backtrail.workbench.verdicts import Time
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+
+def stats(
+    *,
+    since: Time | None = None,
+    until: Time | None = None,
+    robot: str | None = None,
+    site: str | None = None,
+    kind: str | None = None,
+    pattern: str | None = None,
+    compare: tuple[str, str] | None = None,
+    top: int = inquiries.USUAL_TOP,
+    tz: str | None = None,
+    workspace: StrPath | None = None,
+) -> GetStatsResponse:
+    """Failures per robot-hour, recurrence, time to resolve, the top patterns, and two policy versions compared."""
+    request = inquiries.stats_request(pattern, compare, top, inquiries.scope(since, until, robot, site, kind, tz))
+    with open_store(workspace_folder(workspace)) as store:
+        return get_stats(store, request)
+
+
+def get_stats(store: Store, request: GetStatsRequest) -> GetStatsResponse:
+    scope, found = scope_of(request), GetStatsResponse(request=request)
+    with indexing.history(store) as connection:
+        if request.pattern_id:
+            scope = replace(scope, pattern=whole_pattern_id(connection, request.pattern_id))
+            found.request.pattern_id = scope.pattern
+        extent = tallies.extent(connection, scope)
+        calendar = hours.Calendar.covering(*extent) if extent else hours.Calendar()
+        failures = {row[0]: row[1:] for row in tallies.by_run(connection, scope)}
+        running = hours.running(tallies.spans(connection, scope), (scope.since_ns, scope.until_ns), calendar, failures)
+        groups = tallies.by_setting(connection, scope, calendar.origin_ns, calendar.period_ns)
+        rates.fill(found, groups, running, calendar)
+        _fill_patterns(found, connection, scope)
+        if waits_ns := tallies.waits_ns(connection, scope):
+            found.hours_to_resolve.CopyFrom(intervals.median([each / hours.HOUR_NS for each in waits_ns]))
+    return found
+
+
+def _fill_patterns(found: GetStatsResponse, connection: Connection, scope: Scope) -> None:
+    sizes, left_out, states, classes = (Counter[str]() for _ in range(4))
+    last_ns: dict[str, int] = {}
+    for pattern, why, state, failure_class, count, at_ns in tallies.by_standing(connection, scope):
+        if why:
+            left_out[why] += count
+            continue
+        sizes[pattern] += count
+        states[resolutions.state_name(state)] += count
+        classes[resolutions.class_word(failure_class)] += count
+        last_ns[pattern] = max(at_ns, last_ns.get(pattern, at_ns))
+    found.MergeFrom(GetStatsResponse(left_out=counts(left_out), states=counts(states), failure_classes=counts(classes)))
+    found.pattern_count = len(sizes)
+    found.recurrences = sizes.total() - (len(sizes) if scope == Scope() else tallies.firsts(connection, scope))
+
+    recall = Recall(connection)
+    in_force = {pattern: bars[-1] for pattern, bars in recall.bars(scope.pattern).items() if pattern in sizes}
+    returned = {
+        pattern
+        for pattern, bar in in_force.items()
+        if (bar.version or last_ns[pattern] > bar.fix.fixed_ns) and occurrences.returns(connection, bar, scope)[0]
+    }
+    found.returned_patterns = len(returned)
+    top = min(found.request.top or inquiries.USUAL_TOP, inquiries.MAX_TOP)
+    ranked = sorted(sizes, key=lambda pattern: (-sizes[pattern], -last_ns[pattern], pattern))
+    shown = ranked[:top] + [pattern for pattern in ranked[top:] if pattern in returned][:top]
+    found.patterns.extend(filter(None, (recall.pattern(pattern, scope, in_force.get(pattern)) for pattern in shown)))
