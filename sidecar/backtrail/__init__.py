@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     )
     from backtrail.model.v1.recording_pb2 import FindingKind, Recording, Severity
     from backtrail.model.v1.service_pb2 import Channel, Message, Step
+    from backtrail.workbench.alerting import alerts
     from backtrail.workbench.attributing import Attribution, attribute
     from backtrail.workbench.browsing import account, list_incidents, show
     from backtrail.workbench.calibrating import calibrate
@@ -75,6 +76,7 @@ __all__ = [
     "UsageError",
     "WorkspaceError",
     "account",
+    "alerts",
     "attribute",
     "calibrate",
     "clip",
@@ -117,6 +119,7 @@ _HOMES = {
     ),
     "model.v1.recording_pb2": ("FindingKind", "Recording", "Severity"),
     "model.v1.service_pb2": ("Channel", "Message", "Step"),
+    "workbench.alerting": ("alerts",),
     "workbench.attributing": ("Attribution", "attribute"),
     "workbench.browsing": ("account", "list_incidents", "show"),
     "workbench.calibrating": ("calibrate",),

@@ -56,4 +56,14 @@ def test_every_table_of_data_has_a_tenant_and_a_change_number(store, folder):
     lacking = {
         n for n in names if not {"tenant", "change"} <= {row[1] for row in sql(folder, f"PRAGMA table_info({n})")}
     }
-    assert lacking == {"alembic_version", "clip_files", "counter", "indexed", "spans", "traits", "words"}
+    assert lacking == {
+        "alembic_version",
+        "alert_targets",
+        "alerts",
+        "clip_files",
+        "counter",
+        "indexed",
+        "spans",
+        "traits",
+        "words",
+    }

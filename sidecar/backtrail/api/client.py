@@ -15,6 +15,7 @@ from backtrail.doors.access import checked_token, read_token
 from backtrail.model.errors import UnavailableError, UsageError
 from backtrail.model.statuses import status_number
 from backtrail.model.v1 import service_pb2 as api
+from backtrail.model.v1.alert_pb2 import AlertTarget, SendAlertsRequest, SendAlertsResponse
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident, ReportedOutcome
 from backtrail.model.v1.memory_pb2 import Recurrence
 from backtrail.workbench import inquiries, paths, verdicts
@@ -217,6 +218,15 @@ class Client(MemoryCalls):
         finally:
             chunks.cancel()
         return self.get(incident.id)
+
+    def alerts(
+        self, *, send: bool = False, test: bool = False, retry: bool = False, target: str = ""
+    ) -> list[AlertTarget]:
+        """As `backtrail.alerts`, with the sidecar's settings and secrets."""
+        found = [] if send or test or retry else [t for t in self.status().alert_targets if target in ("", t.name)]
+        # With none found, the call says why.
+        request = SendAlertsRequest(target=storable(target), test=test, retry=retry)
+        return found or list(self._connection.call("SendAlerts", request, SendAlertsResponse, 60.0).targets)
 
     def status(self) -> api.GetStatusResponse:
         return self._connection.call("GetStatus", api.GetStatusRequest(), api.GetStatusResponse, self._timeout_s)

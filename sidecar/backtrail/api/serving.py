@@ -9,6 +9,7 @@ from pathlib import Path
 from backtrail.api.grpc.server import GrpcServer
 from backtrail.api.http import start_http
 from backtrail.doors.access import Access, Address
+from backtrail.viewers.foxglove.links import reachable
 from backtrail.viewers.foxglove.port import ViewerPort
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.sidecar import Sidecar
@@ -50,6 +51,7 @@ class Server:
             started.callback(grpc_door.stop)
             http_door = start_http(sidecar, http, access)
             started.callback(http_door.stop)
+            sidecar.alerter.start(f"http{'s' if access.tls_cert else ''}://{reachable(http_door.address)}")
             viewer_port = ViewerPort(sidecar, foxglove, access)
             started.callback(viewer_port.stop)
             # These run last to first: the doors stay open until watchers have been given the last clips.

@@ -12,6 +12,7 @@ from backtrail.cli.arguments import parser
 from backtrail.model.errors import BacktrailError
 
 _UNUSABLE, _INTERRUPTED = 2, 130
+_CHANGE_INCIDENTS = ("attribute", "review", "resolve")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -30,6 +31,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         code: int = getattr(commands, f"run_{options.command}")(options)
         sys.stdout.flush()
+        if options.command in _CHANGE_INCIDENTS:
+            from backtrail.cli import alerting
+
+            alerting.send_due(options)
     except BacktrailError as error:
         terminal.tell("error", str(error))
         return _UNUSABLE

@@ -6,7 +6,7 @@ import argparse
 import textwrap
 from typing import Any
 
-from backtrail.cli import memory_arguments, review_arguments
+from backtrail.cli import memory_arguments, outbound_arguments, review_arguments
 
 _OVERVIEW = """
     examples:
@@ -17,7 +17,7 @@ _OVERVIEW = """
 
     exit codes:
       0 done, incidents or not              2 wrong usage or unusable input
-      1 doctor found a problem              3 done, but part of the input was lost
+      1 a check found a problem             3 done, but part of the input was lost
 """
 _RECORDINGS = "an MCAP, ROS 1 bag, ULog, CSV or JSON Lines file, a rosbag2 or LeRobot folder, or a folder of these"
 _REMOTE = "--server --token-file --tls-ca"
@@ -144,6 +144,7 @@ def parser() -> argparse.ArgumentParser:
 
     review_arguments.add(command, _REMOTE)
     memory_arguments.add(command, _REMOTE, listing)
+    outbound_arguments.add(command, _REMOTE)
 
     extension = command("extension", "install the panel for Foxglove and Lichtblick", "", "", "--out backtrail.foxe")
     extension.add_argument("--out", metavar="F.foxe", help="write it to this file instead, with its layout beside it")

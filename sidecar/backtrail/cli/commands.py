@@ -191,6 +191,13 @@ def _run_remembering(options: Namespace) -> int:
 run_resolve = run_similar = run_stats = _run_remembering
 
 
+def run_alerts(options: Namespace) -> int:
+    from backtrail.cli import alerting
+
+    with _client(options) if _is_remote(options) else nullcontext() as client:
+        return alerting.alerts(options, client)
+
+
 def run_calibrate(options: Namespace) -> int:
     from backtrail.cli.calibrating import calibrate
 

@@ -26,11 +26,13 @@ from backtrail.doors.access import Access, Address
 from backtrail.memory import account
 from backtrail.memory.account import printable
 from backtrail.model.errors import BacktrailError, UnavailableError, UsageError
+from backtrail.model.settings import load_settings
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.service_pb2 import GetStatusResponse
 from backtrail.viewers.foxglove.links import viewer_links
 from backtrail.workbench import demonstrating
 from backtrail.workbench.demo_robot import DemoRobot
+from backtrail.workbench.paths import workspace_folder
 
 DEFAULT_SPEED = 4.0
 SPEEDS = (1, 100)
@@ -91,6 +93,8 @@ def demo(options: Namespace) -> None:
     speed = DEFAULT_SPEED if options.speed is None else options.speed
     if not SPEEDS[0] <= speed <= SPEEDS[1]:
         raise UsageError(f"--speed is {speed:g}. Give from {SPEEDS[0]} to {SPEEDS[1]}.")
+    if any(target.to == "pagerduty" for target in load_settings(workspace_folder(options.workspace)).alerts):
+        raise UsageError("This workspace alerts PagerDuty, and the demo would page someone. Give another --workspace.")
     folder = demonstrating.unpack(options.workspace)
     demonstrating.learn(folder)
     # Closed last to first: the sidecar stops before its bridge does, and so never sees it go.

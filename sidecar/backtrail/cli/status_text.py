@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from backtrail.cli import text
+from backtrail.cli import alerting, text
 from backtrail.memory.account import duration, printable
 from backtrail.model.v1.incident_pb2 import Role
 from backtrail.model.v1.service_pb2 import BridgeStatus, GetStatusResponse, TopicStatus
@@ -36,6 +36,8 @@ def lines(status: GetStatusResponse) -> Iterator[str]:
     else:
         yield "No topic has been heard yet."
     yield ""
+    if status.alert_targets:
+        yield from [*alerting.table(status.alert_targets), ""]
     yield from [printable(f"problem: {problem}") for problem in problems(status)] or ["No problem found."]
 
 

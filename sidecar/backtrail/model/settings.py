@@ -6,7 +6,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from backtrail.model.toml_values import Section
+from backtrail.model.alert_settings import Target, check_targets
+from backtrail.model.ask_settings import Ask
+from backtrail.model.toml_values import Section, Several
 
 FILE_NAME = "backtrail.toml"
 
@@ -14,6 +16,12 @@ FILE_NAME = "backtrail.toml"
 @dataclass(frozen=True)
 class Settings(Section):
     """One line a section, as in `name: Name = Name()`. `Name` is a frozen dataclass built on `Section`."""
+
+    alerts: Several[Target] = ()
+    ask: Ask | None = None
+
+    def __post_init__(self) -> None:
+        check_targets(self.alerts)
 
 
 def load_settings(workspace: Path) -> Settings:

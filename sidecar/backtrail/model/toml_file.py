@@ -78,7 +78,7 @@ def _explain(fault: Mapping[str, Any], model: type) -> tuple[Place, str]:
     place: Place = fault["loc"]
     cause = fault.get("ctx", {}).get("error")
     if isinstance(cause, KeyValueError):
-        return (*place, cause.key), str(cause)
+        return (*place, *cause.place), str(cause)
     *parents, key = [part for part in place if isinstance(part, str)] or [""]
     title = f"[{'.'.join(parents)}]" if parents else "the file"
     if fault["type"] in _UNKNOWN:

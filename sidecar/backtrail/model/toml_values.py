@@ -54,9 +54,9 @@ class Section:
 class KeyValueError(ValueError):
     """From `__post_init__`: the fault lies at this key of the section, and `text` is a whole sentence."""
 
-    def __init__(self, key: str, text: str) -> None:
+    def __init__(self, key: str | tuple[str | int, ...], text: str) -> None:
         super().__init__(text)
-        self.key = key
+        self.place = (key,) if isinstance(key, str) else key
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,8 @@ class Secret:
         text = (read_settings(self.file) if self.file else os.environ.get(self.env, "")).strip()
         if not text:
             raise ConfigError(f"{self} is empty or not set. Put the secret there.")
-        if not re.fullmatch("[!-~]{1,4096}", text):
-            raise ConfigError(f"{self} must hold the secret alone: one word of up to 4,096 ASCII characters.")
+        if not re.fullmatch("[ -~]{1,4096}", text):
+            raise ConfigError(f"{self} must hold the secret alone: one line of up to 4,096 ASCII characters.")
         return text
 
 
@@ -123,7 +123,7 @@ def _path(value: object, folder: Path) -> Path:
     return Path(os.path.normpath(folder / expanded))
 
 
-def _secret(value: object, folder: Path) -> Secret:
+def named_secret(value: object, folder: Path) -> Secret:
     match value:
         # A long name with no underscore is a key that was pasted here, which errors would then repeat.
         case {"env": str(name), **rest} if not rest and re.fullmatch(r"(?![^_]{28})[A-Za-z_]\w{0,99}", name, re.ASCII):
@@ -139,6 +139,6 @@ Size = Annotated[int, Read(lambda value, _: size_bytes(value))]
 """In bytes."""
 RelativePath = Annotated[Path, Read(_path)]
 """Absolute once read: a relative one starts at the file."""
-NamedSecret = Annotated[Secret, Read(_secret)]
+NamedSecret = Annotated[Secret, Read(named_secret)]
 Several = Annotated[tuple[T, ...], Read(lambda value, _: value if isinstance(value, list) else [value], True)]
 """A list, where one value or table stands for a list of one."""

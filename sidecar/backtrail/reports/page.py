@@ -20,6 +20,12 @@ def render(report: Report) -> Iterator[str]:
     yield "</main>\n</body>\n</html>"
 
 
+def render_one(incident: Incident, excerpt: Excerpt) -> Iterator[str]:
+    yield from head(title(incident))
+    yield from _section(1, incident, excerpt)
+    yield "</main>\n</body>\n</html>"
+
+
 def head(title_text: str, more_style: str = "") -> Iterator[str]:
     """A page up to its opening `<main>`."""
     style = files("backtrail.reports").joinpath("page.css").read_text(encoding="utf-8")

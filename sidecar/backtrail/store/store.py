@@ -19,6 +19,7 @@ from backtrail.store import baselines, calibrations, clip_files, feed, links, re
 from backtrail.store.changes import Changes
 from backtrail.store.clip_files import ClipFile
 from backtrail.store.database import Database
+from backtrail.store.outbox import Outbox
 from backtrail.store.runs import Saved
 from backtrail.store.tables import storable
 
@@ -33,6 +34,7 @@ class Store:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.outbox = Outbox(database)
 
     @classmethod
     def open(cls, folder: Path, *, create: bool) -> Store:

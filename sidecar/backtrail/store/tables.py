@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 # Oldest first. Listed here so that opening an up-to-date store need not import Alembic.
-REVISIONS = ("0001", "0002", "0003")
+REVISIONS = ("0001", "0002", "0003", "0004")
 
 metadata = MetaData()
 
@@ -252,6 +252,32 @@ clip_files = Table(
     Column("incident_id", Text, nullable=False),
     Column("problem", Text, nullable=False),
     PrimaryKeyConstraint("path", name="clip_files_key"),
+)
+
+# The outbox. It is one workspace's and is never synced. A target serves every tenant, so its own is empty.
+alert_targets = Table(
+    "alert_targets",
+    metadata,
+    Column("tenant", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("is_enrolled", Boolean, nullable=False),
+    *(Column(name, Text, nullable=False) for name in ("origin", "storm_key", "problem")),
+    *(Column(name, BigInteger, nullable=False) for name in ("since_change", "seen_change", "tries", "sent")),
+    *(
+        Column(f"{name}_ns", BigInteger, nullable=False)
+        for name in ("tried", "due", "leased_until", "spent_until", "storm", "last_sent")
+    ),
+    Column("message", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("name", "tenant", name="alert_targets_key"),
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    *(Column(name, Text, nullable=False) for name in ("tenant", "target", "incident_id", "state", "key", "message_id")),
+    Column("noticed_ns", BigInteger, nullable=False),
+    PrimaryKeyConstraint("incident_id", "tenant", "target", name="alerts_key"),
+    Index("alerts_by_state", "target", "state", "key"),
 )
 
 

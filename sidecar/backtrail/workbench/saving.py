@@ -39,9 +39,12 @@ class Saver:
 
     def _open(self, folder: Path) -> None:
         try:
+            from backtrail.model.settings import load_settings
             from backtrail.store import Store
 
             self._store = Store.open(folder, create=True)
+            # Before the run is saved, so that a new target takes it for news.
+            self._store.outbox.enrol([target.name for target in load_settings(folder).alerts])
         except Exception as error:
             self._error = error
 

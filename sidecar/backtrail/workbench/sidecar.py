@@ -28,6 +28,7 @@ from backtrail.workbench import (
     resolving,
     reviewing,
 )
+from backtrail.workbench.alerter import Alerter
 from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.folders import AllowedFolders
 from backtrail.workbench.paths import StrPath
@@ -70,6 +71,8 @@ class Sidecar:
             self._file_problems = self._problems_of_files()
             self.first_cursor = self._store.cursor()
             self._watchers = Watchers(self._store)
+            self.alerter = Alerter(self._store, self.workspace, self._watchers)
+            opened.callback(self.alerter.stop)
             student = Student(self.robot, self._store, given, baseline, calibration)
             self._dashcam = Dashcam(self.robot, self._store, student, self.workspace, bridge, self._watchers.wake)
             self._opened = opened.pop_all()
@@ -164,6 +167,13 @@ class Sidecar:
             recurrence=recurring.recurrence(self._store, incident),
         )
 
+    def report(self, incident_id: str) -> str:
+        """One incident as an HTML page."""
+        from backtrail.reports import page
+
+        incident = self._store.incident(incident_id)
+        return "\n".join(page.render_one(incident, self._store.excerpt(incident)))
+
     def add_review(self, request: api.AddReviewRequest) -> api.AddReviewResponse:
         incident = reviewing.add_review(self._store, request.review)
         self._watchers.wake()
@@ -227,6 +237,7 @@ class Sidecar:
         status = self._dashcam.status()
         status.counters.stalled_clients += self._stalled_clients
         status.problems.extend(self._file_problems)
+        self.alerter.describe(status)
         return status
 
     def count_stalled_client(self) -> None:

@@ -9,7 +9,6 @@ import pytest
 
 import backtrail
 from backtrail.cli import main
-from backtrail.viewers import rerun
 from backtrail.viewers.rerun import window
 from rerun_scenes import ARM, Saved, arm_scene, drawn
 from served import attributed, eventually, serving
@@ -72,7 +71,7 @@ def test_the_demo_without_a_display_says_how_to_save(capsys, no_display):
 
 
 def test_a_missing_extra_gets_the_line_that_installs_it(monkeypatch, capsys):
-    monkeypatch.setattr(rerun, "find_spec", lambda module: None if module == "rerun" else module)
+    monkeypatch.setattr("backtrail.model.extras.find_spec", lambda module: None if module == "rerun" else module)
     assert main(["view", "3fa9"]) == 2
     package = capsys.readouterr().err.partition("install '")[2].partition("'")[0]
     assert package.startswith("rerun-sdk")

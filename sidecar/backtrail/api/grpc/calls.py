@@ -20,7 +20,15 @@ from backtrail.model.errors import AccessError, BacktrailError, UnavailableError
 STALL_S = 30.0
 
 # How many calls of each kind run at once. Each holds a thread, and no kind can take another's.
-PLACES = {"watches": 32, "push streams": 32, "downloads": 8, "attributions": 2, "probes": 16, "short calls": 32}
+PLACES = {
+    "watches": 32,
+    "push streams": 32,
+    "downloads": 8,
+    "attributions": 2,
+    "outbound calls": 4,
+    "probes": 16,
+    "short calls": 32,
+}
 
 
 @dataclass(frozen=True)

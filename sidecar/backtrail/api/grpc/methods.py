@@ -41,6 +41,7 @@ def sidecar_methods(sidecar: Sidecar) -> dict[str, Method]:
         "GetStats": single(memory_pb2.GetStatsRequest, sidecar.get_stats),
         "WatchIncidents": Method("watches", api.WatchIncidentsRequest, partial(_watch, sidecar)),
         "DownloadClip": Method("downloads", api.DownloadClipRequest, partial(_download, sidecar)),
+        "SendAlerts": single(alert_pb2.SendAlertsRequest, sidecar.alerter.send, "outbound calls"),
         "GetStatus": single(api.GetStatusRequest, lambda _: sidecar.status()),
     }
     return {f"/{SERVICE}/{name}": method for name, method in methods.items()}

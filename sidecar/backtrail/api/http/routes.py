@@ -9,7 +9,16 @@ from typing import Any
 from google.protobuf.message import Message
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from backtrail.api.http import alertmanager, clips, docs_page, memory_routes, metrics, openapi, review_routes
+from backtrail.api.http import (
+    alertmanager,
+    clips,
+    docs_page,
+    memory_routes,
+    metrics,
+    openapi,
+    outbound_routes,
+    review_routes,
+)
 from backtrail.api.http.route import JSON, PROTOBUF, Call, Route
 from backtrail.doors import bodies
 from backtrail.model.v1 import service_pb2 as service
@@ -224,6 +233,7 @@ ROUTES = (
     ),
     *review_routes.ROUTES,
     *memory_routes.ROUTES,
+    *outbound_routes.ROUTES,
     Route(
         "GET",
         "/v1/status",

@@ -8,11 +8,14 @@ from urllib.parse import urlencode
 from backtrail.doors.access import Access, Address
 
 
+def reachable(address: Address) -> Address:
+    """A listener on every interface goes by the machine's name."""
+    return Address(socket.gethostname(), address.port) if address.host in ("0.0.0.0", "::") else address
+
+
 def port_url(address: Address, access: Access) -> str:
     """With the word TOKEN where the token goes: what is printed ends up in logs."""
-    if address.host in ("0.0.0.0", "::"):
-        address = Address(socket.gethostname(), address.port)
-    return f"ws{'s' if access.tls_cert else ''}://{address}{'/?token=TOKEN' if access.token else ''}"
+    return f"ws{'s' if access.tls_cert else ''}://{reachable(address)}{'/?token=TOKEN' if access.token else ''}"
 
 
 def viewer_links(address: Address, access: Access) -> dict[str, str]:
