@@ -10,6 +10,22 @@ from backtrail.recordings.pieces import Channel, Source
 
 VERSION: str
 
+class _Part(TypedDict):
+    name: str
+    topic: str
+    fields: list[str]
+    max_age_ns: int | None
+    low: list[float]
+    high: list[float]
+    normalize: bool
+
+class _RobotType(TypedDict):
+    fps: int | None
+    action: list[_Part] | None
+    features: list[_Part] | None
+    cameras: list[_Part] | None
+    streams: list[tuple[str, int, list[str], list[str]]]
+
 class Config:
     """A parsed robot.toml. `name` is what errors call it."""
 
@@ -30,6 +46,8 @@ class Config:
     def bridge_url(self) -> str | None: ...
     @property
     def rule_names(self) -> list[str]: ...
+    @property
+    def robot_type(self) -> _RobotType: ...
     @property
     def rule_topics(self) -> list[str]: ...
 
@@ -154,6 +172,29 @@ def cut(
     progress: Callable[[float], None],
 ) -> list[bytes]:
     """Writes a clip, and returns the findings met on the way."""
+
+class _Said(TypedDict):
+    series: list[tuple[str, bool, bytes, bytes]]
+    payloads: list[tuple[int, int, int, int]]
+    problem: str | None
+    malformed: int
+
+class _Spans(TypedDict):
+    spans: list[tuple[int, list[_Said]] | None]
+    channels: list[Channel]
+    findings: list[bytes]
+
+def read_spans(
+    source: Source,
+    config: Config,
+    *,
+    spans: list[tuple[str, int, int, int]],
+    wants: list[tuple[str, list[str] | None]],
+    spool: Path,
+    complete: Callable[[Channel], Channel],
+    progress: Callable[[float], None],
+) -> _Spans:
+    """For each span that the recording reaches: how far it covers it, and what each wanted topic said."""
 
 def read_clip(path: Path) -> tuple[bytes, bytes, str]:
     """The incident, excerpt and config's text of a whole clip."""

@@ -19,6 +19,7 @@ pub mod path;
 pub mod ring;
 pub mod rules;
 pub mod run;
+pub mod series;
 pub mod spread;
 mod survey;
 mod topics;

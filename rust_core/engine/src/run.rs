@@ -150,13 +150,13 @@ impl Run {
     }
 
     pub fn jump_back(&mut self, from_ns: i64, to_ns: i64) {
-        self.end_stretch(false, "the clock jumped");
+        self.end_stretch(false, "the clock jumped", false);
         self.survey.jump_back(from_ns, to_ns);
         self.engine.jump_back();
     }
 
     pub fn episode(&mut self, name: &str, task: &str) {
-        self.end_stretch(self.take_late, "the episode ends");
+        self.end_stretch(self.take_late, "the episode ends", true);
         self.waiting.clear();
         self.survey.new_clock();
         self.engine.episode(name, task);
@@ -166,11 +166,15 @@ impl Run {
         self.engine.inherit(fingerprint, episode, start_ns);
     }
 
-    fn end_stretch(&mut self, take_late: bool, cause: &str) {
+    /// `is_whole` says that an episode has been seen to its end.
+    fn end_stretch(&mut self, take_late: bool, cause: &str, is_whole: bool) {
         let Some((start_ns, end_ns)) = self.stretch.take() else { return };
         self.stretch_messages = 0;
         let grace_ns = |outcome: &ReportedOutcome| if take_late { outcome.window_ns.max(DEFAULT_WINDOW_NS) } else { 0 };
         self.place(start_ns, |outcome| outcome.time_ns - end_ns <= grace_ns(outcome), false);
+        if is_whole {
+            self.engine.judge_episode();
+        }
         self.engine.flush();
         self.gather();
         self.end_clips(end_ns, cause);
@@ -213,7 +217,8 @@ impl Run {
 
     /// `met` is what the reader found. `whole` is false when it stopped early, so that a topic not seen may be there.
     pub fn finish(mut self, met: Vec<Finding>, whole: bool) -> Results {
-        self.end_stretch(self.take_late, "the recording ends");
+        let is_damaged = met.iter().any(|finding| finding.severity() == Severity::Loss);
+        self.end_stretch(self.take_late, "the recording ends", whole && !is_damaged);
         let mut findings = self.engine.problems();
         if self.is_flooded() {
             let busiest = self.incidents.last().and_then(|(incident, _)| incident.outcome.as_ref());
@@ -226,7 +231,6 @@ impl Run {
             );
             findings.push(Finding::new(FindingKind::Rule, Severity::Error, "", text));
         }
-        let is_damaged = met.iter().any(|finding| finding.severity() == Severity::Loss);
         let left_out = if is_damaged { self.drop_holes() } else { None };
         let mut recording = self.survey.finish(&self.config);
         recording.robot_id.clone_from(&self.config.identity.robot_id);

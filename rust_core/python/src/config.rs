@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use backtrail_engine::config::robot_type::SUCCESS_RULE;
 use pyo3::prelude::*;
 
-use crate::errors::ConfigError;
+use crate::{errors::ConfigError, robot_type};
 
 #[pyclass(frozen)]
 pub struct Config(pub Arc<backtrail_engine::config::Config>);
@@ -60,7 +61,13 @@ impl Config {
 
     #[getter]
     fn rule_names(&self) -> Vec<&str> {
-        self.0.rules.iter().map(|rule| rule.name.as_str()).collect()
+        let judge = self.0.robot_type.success.as_ref().map(|_| SUCCESS_RULE);
+        self.0.rules.iter().map(|rule| rule.name.as_str()).chain(judge).collect()
+    }
+
+    #[getter]
+    fn robot_type(&self) -> robot_type::Declared {
+        robot_type::declared(&self.0)
     }
 
     #[getter]

@@ -7,8 +7,10 @@ mod decision_log;
 mod errors;
 mod fields;
 mod live;
+mod robot_type;
 mod run;
 mod source;
+mod spans;
 mod viewing;
 
 use pyo3::{exceptions::PyValueError, prelude::*};
@@ -42,6 +44,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(clip::read_clip, module)?)?;
     module.add_function(wrap_pyfunction!(live::sample_bridge, module)?)?;
     module.add_function(wrap_pyfunction!(fields::read_fields, module)?)?;
+    module.add_function(wrap_pyfunction!(spans::read_spans, module)?)?;
     module.add_function(wrap_pyfunction!(json_line, module)?)?;
     module.add_function(wrap_pyfunction!(recalibrate, module)?)?;
     module.add_function(wrap_pyfunction!(run::run, module)?)

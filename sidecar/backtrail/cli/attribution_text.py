@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from backtrail.cli import text
 from backtrail.cli.terminal import tell
 from backtrail.memory.account import duration, printable
+from backtrail.model.v1.incident_pb2 import JUDGEMENT_SUCCESS, JUDGEMENT_UNSPECIFIED
 
 if TYPE_CHECKING:
     from backtrail.workbench.attributing import Attribution
@@ -59,7 +60,8 @@ def total(result: Attribution, is_stored: bool) -> str:
     found = text.count(events, "incident")
     found += f" ({result.added:,} new)" if is_stored and events else ""
     found += f" with {len(result.incidents) - events:,} more linked" if len(result.incidents) > events else ""
-    found += f" and {text.count(len(result.successes), 'success')}" if result.successes else ""
+    successes = sum(each.judgement in (JUDGEMENT_UNSPECIFIED, JUDGEMENT_SUCCESS) for each in result.successes)
+    found += f" and {text.count(successes, 'success')}" if successes else ""
     lost = "" if result.complete else " Part of the input was lost."
     which = "There was" if result.unsearched == len(result.recordings) else f"{result.unsearched:,} of them had"
     blind = f" {which} no rule, so no failure could be found." if result.unsearched else ""

@@ -2,10 +2,12 @@
 
 mod clip;
 mod outcomes;
+pub mod robot_type;
 mod streams;
 pub(crate) mod table;
 
 pub use clip::{ClipSettings, Limit};
+use robot_type::RobotType;
 pub use streams::Stream;
 use table::{Table, line_of};
 
@@ -42,6 +44,7 @@ pub struct Config {
     pub clock_column: Option<String>,
     pub clip: ClipSettings,
     pub bridge_url: Option<String>,
+    pub robot_type: RobotType,
     /// The fields of a logged step that say which policy made it.
     pub(crate) step_identity: Option<[FieldId; 5]>,
     /// Decisions, then signals.
@@ -65,6 +68,7 @@ impl Config {
             clock_column: None,
             clip: ClipSettings::default(),
             bridge_url: None,
+            robot_type: RobotType::default(),
             step_identity: None,
             streams: Vec::new(),
             rules: Vec::new(),
@@ -73,7 +77,11 @@ impl Config {
         let (clock, clip, bridge) = (root.table("clock")?, root.table("clip")?, root.table("bridge")?);
         let (decisions, signals, rules) =
             (root.tables("decisions")?, root.tables("signals")?, root.tables("outcomes")?);
+        let robot_type = root.table("robot_type")?;
         root.finish()?;
+        if let Some(table) = robot_type {
+            config.robot_type = RobotType::read(&table, &mut config.wanted)?;
+        }
         if let Some(table) = clock {
             let sources = [("log_time", Clock::LogTime), ("publish_time", Clock::PublishTime)];
             config.clock = table.choice("source", &sources)?.unwrap_or_default();

@@ -18,7 +18,7 @@ const KINDS: [&str; 7] =
     ["e_stop", "collision", "teleop_takeover", "downstream_failure", "failsafe", "task_success", "heartbeat"];
 
 /// `E-Stop` and `estop` are `e_stop`. Any other name is the user's own.
-fn normal_kind(kind: &str) -> String {
+pub fn normal_kind(kind: &str) -> String {
     let letters = |text: &str| text.to_lowercase().replace(['_', '-', ' '], "");
     KINDS.into_iter().find(|known| letters(known) == letters(kind)).unwrap_or(kind).to_owned()
 }
@@ -70,7 +70,7 @@ pub fn add_rule(config: &mut Config, table: &Table) -> Result<(), ConfigError> {
     if config.rules.iter().any(|rule| rule.name == name) {
         return Err(table.error("name", format!("two outcomes are both `{name}`; remove one, or give each a `name`")));
     }
-    let window_ns = table.duration("window")?.unwrap_or(DEFAULT_WINDOW_NS);
+    let window_ns = table.duration("window")?.or(config.robot_type.window_ns(&kind)).unwrap_or(DEFAULT_WINDOW_NS);
     if window_ns == 0 {
         return Err(table.error("window", "a `window` of zero holds no decision; try \"5s\""));
     }

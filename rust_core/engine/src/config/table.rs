@@ -15,7 +15,7 @@ pub struct Table<'a> {
     title: String,
     line: usize,
     /// The keys that were asked for, which makes them the known ones.
-    asked: RefCell<Vec<&'static str>>,
+    asked: RefCell<Vec<&'a str>>,
 }
 
 pub fn line_of(source: &str, span: Option<Range<usize>>) -> usize {
@@ -40,7 +40,7 @@ impl<'a> Table<'a> {
 
     fn get<T>(
         &self,
-        key: &'static str,
+        key: &'a str,
         wanted: &str,
         read: impl FnOnce(&'a Item) -> Option<T>,
     ) -> Result<Option<T>, ConfigError> {
@@ -112,7 +112,7 @@ impl<'a> Table<'a> {
         })
     }
 
-    pub fn duration(&self, key: &'static str) -> Result<Option<i64>, ConfigError> {
+    pub fn duration(&self, key: &'a str) -> Result<Option<i64>, ConfigError> {
         self.get(key, "a duration with its unit, such as \"500ms\", \"5s\" or \"2m\", of at most 30 days", |item| {
             if item.as_integer() == Some(0) {
                 return Some(0);
@@ -120,6 +120,38 @@ impl<'a> Table<'a> {
             let duration = humantime::parse_duration(&item.as_str()?.trim().to_lowercase()).ok()?;
             i64::try_from(duration.as_nanos()).ok().filter(|ns| *ns <= MAX_DURATION_NS)
         })
+    }
+
+    /// A list of finite numbers. One number stands for a list of one.
+    pub fn numbers(&self, key: &'static str) -> Result<Vec<f64>, ConfigError> {
+        let number =
+            |value: &Value| value.as_float().or(value.as_integer().map(|n| n as f64)).filter(|n| n.is_finite());
+        let read = |item: &Item| match item.as_array() {
+            Some(values) => values.iter().map(number).collect(),
+            None => Some(vec![number(item.as_value()?)?]),
+        };
+        Ok(self.get(key, "a number or a list of them, such as [-1, 0.5]", read)?.unwrap_or_default())
+    }
+
+    pub fn boolean(&self, key: &'static str) -> Result<Option<bool>, ConfigError> {
+        self.get(key, "true or false, without quotes", Item::as_bool)
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.items.contains_key(key)
+    }
+
+    /// For a table whose keys are the user's own.
+    pub fn keys(&self) -> impl Iterator<Item = &'a str> {
+        self.items.iter().map(|(key, _)| key)
+    }
+
+    /// As [`Self::tables`], where one table stands for a list of one.
+    pub fn one_or_more(&self, key: &'static str) -> Result<Vec<Table<'a>>, ConfigError> {
+        if self.items.get(key).is_some_and(Item::is_table_like) {
+            return Ok(self.table(key)?.into_iter().collect());
+        }
+        self.tables(key)
     }
 
     pub fn bytes(&self, key: &'static str) -> Result<Option<u64>, ConfigError> {

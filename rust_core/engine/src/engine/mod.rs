@@ -1,5 +1,6 @@
 //! The engine: one for files and live data alike. Messages and ticks go in, [`Event`]s come out.
 
+mod judging;
 mod learning;
 mod live;
 mod outcomes;
@@ -108,6 +109,8 @@ pub struct Engine {
     contexts: steps::Contexts,
     ledger: Ledger,
     successes: Successes,
+    /// What the robot type's success rule has said: 1, 0 or NaN.
+    answers: History,
     row: Vec<f64>,
     happenings: Vec<Happening>,
     unreadable_reports: usize,
@@ -194,6 +197,7 @@ impl Engine {
             }
         }
         self.note_place(time_ns);
+        self.note_answer(topic, time_ns);
         for index in 0..self.listeners[topic].0.len() {
             let rule = self.listeners[topic].0[index];
             self.look(rule, time_ns, time_ns, self.config.rules[rule].topic == topic);
@@ -327,6 +331,7 @@ impl Engine {
     /// The messages are a clip of another recording, whose incidents keep their ids.
     pub fn inherit(&mut self, fingerprint: &str, episode: &str, start_ns: i64) {
         self.ledger.fingerprint = Some(fingerprint.to_owned());
+        fingerprint.clone_into(&mut self.context.origin.cut_from);
         (self.context.origin.episode, self.context.origin.start_ns) = (episode.to_owned(), start_ns);
     }
 
@@ -334,6 +339,7 @@ impl Engine {
         self.flush();
         self.unmatched.clear();
         self.trail.clear();
+        self.answers.clear();
         self.topics.iter_mut().for_each(|topic| topic.last_ns = None);
         self.tracks.iter_mut().for_each(Track::clear);
         self.watches.iter_mut().for_each(|watch| watch.features.clear());

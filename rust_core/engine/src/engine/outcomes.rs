@@ -139,7 +139,8 @@ impl Engine {
     pub fn report(&mut self, reported: &ReportedOutcome) {
         let (kind, time_ns) = (&reported.kind, reported.time_ns);
         let name = format!("reported:{kind}");
-        let of_kind = self.config.rules.iter().find(|rule| rule.kind == *kind).map(|rule| rule.window_ns);
+        let of_rule = self.config.rules.iter().find(|rule| rule.kind == *kind).map(|rule| rule.window_ns);
+        let of_kind = self.config.robot_type.window_ns(kind).or(of_rule);
         let window_ns =
             Some(reported.window_ns.min(MAX_TIME_NS / 4)).filter(|&ns| ns > 0).or(of_kind).unwrap_or(DEFAULT_WINDOW_NS);
         if self.bar(reported).is_some() && !is_failure(kind) {
@@ -178,7 +179,9 @@ impl Engine {
             );
             return Some(refusal(RefusalKind::OtherTenant, reason));
         }
-        differ(&reported.boot_id, &ours.boot_id).map(|(theirs, ours)| {
+        // A time that counts from a boot means nothing in another, whatever the kind.
+        let needs_same_boot = self.config.robot_type.needs_same_boot(&reported.kind) || reported.time_ns < YEAR_2000_NS;
+        differ(&reported.boot_id, &ours.boot_id).filter(|_| needs_same_boot).map(|(theirs, ours)| {
             let reason = format!(
                 "The outcome was timed in boot {theirs} and the decisions in {ours}; their clocks cannot be compared."
             );
@@ -279,7 +282,7 @@ impl Engine {
     pub(super) fn success(&self, id: String, outcome: Outcome, start_ns: i64, bindings: Vec<Binding>) -> Success {
         let identity = Some(self.identity(&outcome.decision_id, &bindings));
         let (recording, origin) = (self.context.recording.clone(), Some(self.context.origin.clone()));
-        Success { id, recording, outcome: Some(outcome), start_ns, bindings, identity, origin, overlaps_failure: false }
+        Success { id, recording, outcome: Some(outcome), start_ns, bindings, identity, origin, ..Success::default() }
     }
 
     pub(super) fn attribute_firings(&mut self, now_ns: i64) {
@@ -301,7 +304,8 @@ impl Engine {
             barred.map_or_else(|| past.attribute(&question), Answer::refused);
         if !is_failure(&outcome.kind) {
             let start_ns = earliest_ns(&bindings, outcome.time_ns).min(outcome.time_ns - window_ns);
-            let success = self.success(id, outcome, start_ns, bindings);
+            let mut success = self.judged(self.success(id, outcome, start_ns, bindings));
+            success.set_engine_status(status);
             self.successes.hold(success);
             self.due_ns = self.due_ns.min(self.successes.due_ns());
             return;

@@ -18,7 +18,7 @@ use crate::{
 
 impl Engine {
     pub fn new(config: Arc<Config>, context: Context) -> Self {
-        let reported_ns = context.reported_window_ns.max(DEFAULT_WINDOW_NS);
+        let reported_ns = context.reported_window_ns.max(DEFAULT_WINDOW_NS).max(config.robot_type.longest_window_ns());
         let look_back_ns = config.rules.iter().map(|rule| rule.window_ns + rule.for_ns).fold(reported_ns, i64::max);
         let window_ns = config.longest_window_ns().max(context.reported_window_ns);
         let tile_ns = capture::tile_ns(window_ns);
@@ -68,6 +68,7 @@ impl Engine {
             contexts: Default::default(),
             ledger: Ledger::default(),
             successes: Successes::new(look_back_ns),
+            answers: History::of(["answer".to_owned()], ripe_ns),
             row: Vec::new(),
             happenings: Vec::new(),
             unreadable_reports: 0,
