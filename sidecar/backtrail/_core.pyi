@@ -174,7 +174,7 @@ def cut(
     """Writes a clip, and returns the findings met on the way."""
 
 class _Said(TypedDict):
-    series: list[tuple[str, bool, bytes, bytes]]
+    series: list[tuple[str, list[str], bytes, bytes]]
     payloads: list[tuple[int, int, int, int]]
     problem: str | None
     malformed: int

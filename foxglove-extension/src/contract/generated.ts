@@ -202,6 +202,7 @@ export interface Origin {
   clock_jumps: number;
   start_ns: bigint;
   config_id: string;
+  cut_from: string;
 }
 export interface Outcome {
   kind: string;
@@ -407,7 +408,7 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""], linked_to: ["string", ""], linked: ["LinkedIncident", "[]"], position: ["Position", "?"], resolution: ["Resolution", "?"], earlier_resolutions: ["Resolution", "[]"], summary: ["string", ""], utc_offset_s: ["number", "?"], pinned: ["boolean", ""] },
   LinkedIncident: { id: ["string", ""], outcome: ["Outcome", "?"], possible_cause: ["string", ""] },
   Note: { incident_id: ["string", ""], time_ns: ["bigint", "?"], text: ["string", ""], author: ["string", ""], noted_ns: ["bigint", ""] },
-  Origin: { fingerprint: ["string", ""], episode: ["string", ""], clock_jumps: ["number", ""], start_ns: ["bigint", ""], config_id: ["string", ""] },
+  Origin: { fingerprint: ["string", ""], episode: ["string", ""], clock_jumps: ["number", ""], start_ns: ["bigint", ""], config_id: ["string", ""], cut_from: ["string", ""] },
   Outcome: { kind: ["string", ""], topic: ["string", ""], time_ns: ["bigint", ""], rule: ["string", ""], condition: ["string", ""], detail: ["string", ""], held_from_start: ["boolean", ""], decision_id: ["string", ""], key: ["string", ""], suggested: ["boolean", ""] },
   PlayRequest: { incident_id: ["string", ""], from_ns: ["bigint", "?"], speed: ["number", ""] },
   PlayResponse: { playback: ["Playback", "?"] },

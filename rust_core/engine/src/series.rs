@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::{
-    decode::{Kind, Layout, Plan, Value, Values, hash},
+    decode::{Kind, Layout, Plan, Value, Values},
     message::Channel,
     path::{Path, Step},
     rules::{
@@ -14,15 +14,15 @@ use crate::{
 
 /// A longer list is bulk data, such as a scan, and is taken only where it was named.
 const MOST_UNNAMED: usize = 64;
-pub const MOST_SERIES: usize = 65_536;
+const MOST_SERIES: usize = 65_536;
 /// Lists that name the elements of the lists beside them, whose order may differ from message to message.
 const NAME_LISTS: [&str; 2] = ["name", "joint_names"];
 
 #[derive(Default)]
 pub struct Series {
     pub name: String,
-    /// The values are hashes, which only tell equal texts from different ones.
-    pub is_text: bool,
+    /// For text: what the values are indexes into.
+    pub labels: Vec<String>,
     pub times_ns: Vec<i64>,
     pub values: Vec<f64>,
 }
@@ -195,8 +195,10 @@ impl Shelf {
         series.times_ns.push(time_ns);
         series.values.push(match value {
             Value::Text(text) => {
-                series.is_text = true;
-                (hash(text.as_bytes()) >> 11) as f64
+                if series.labels.last().is_none_or(|last| last != text) {
+                    series.labels.push(text.to_owned());
+                }
+                (series.labels.len() - 1) as f64
             }
             _ => number(value).unwrap_or(f64::NAN),
         });

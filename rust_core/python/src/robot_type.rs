@@ -40,7 +40,9 @@ pub fn declared(config: &Config) -> Declared {
     };
     let parts = |parts: &Option<Vec<Part>>| parts.as_ref().map(|parts| parts.iter().map(part).collect());
     let name = |topic: &usize| config.wanted.topics[*topic].name.clone();
-    let streams = config.streams.iter().map(|stream| {
+    // The fields of a topic that is followed only through features, such as /tf, mean nothing by themselves.
+    let plain = config.streams.iter().filter(|stream| stream.features.is_empty() || !stream.fields.is_empty());
+    let streams = plain.map(|stream| {
         (name(&stream.topic), stream.role.into(), texts(&stream.fields), stream.inputs.iter().map(name).collect())
     });
     let robot_type = &config.robot_type;

@@ -37,11 +37,13 @@ struct Request {
     progress: Py<PyAny>,
 }
 
+type Series = (String, Vec<String>, Vec<u8>, Vec<u8>);
+
 /// What one topic said in one span, after its last earlier message.
 #[derive(Default, IntoPyObject)]
 pub struct Said {
-    /// Name, whether it is text, then times and values as native int64 and float64.
-    series: Vec<(String, bool, Vec<u8>, Vec<u8>)>,
+    /// Name, the labels of a text, then times and values as native int64 and float64.
+    series: Vec<Series>,
     /// Time, channel, and the offset and size in the spool.
     payloads: Vec<(i64, usize, u64, usize)>,
     problem: Option<String>,
@@ -129,7 +131,7 @@ impl Pass {
                 for series in gatherer.take() {
                     let times = series.times_ns.iter().flat_map(|time| time.to_ne_bytes()).collect();
                     let values = series.values.iter().flat_map(|value| value.to_ne_bytes()).collect();
-                    said.series.push((series.name, series.is_text, times, values));
+                    said.series.push((series.name, series.labels, times, values));
                 }
             }
             said

@@ -80,6 +80,13 @@ class FailureClass(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     FAILURE_CLASS_ENVIRONMENT: _ClassVar[FailureClass]
     FAILURE_CLASS_OPERATOR: _ClassVar[FailureClass]
 
+class Judgement(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    JUDGEMENT_UNSPECIFIED: _ClassVar[Judgement]
+    JUDGEMENT_SUCCESS: _ClassVar[Judgement]
+    JUDGEMENT_NO_SUCCESS: _ClassVar[Judgement]
+    JUDGEMENT_UNKNOWN: _ClassVar[Judgement]
+
 class Role(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     ROLE_UNSPECIFIED: _ClassVar[Role]
@@ -139,6 +146,10 @@ FAILURE_CLASS_HARDWARE: FailureClass
 FAILURE_CLASS_NETWORK: FailureClass
 FAILURE_CLASS_ENVIRONMENT: FailureClass
 FAILURE_CLASS_OPERATOR: FailureClass
+JUDGEMENT_UNSPECIFIED: Judgement
+JUDGEMENT_SUCCESS: Judgement
+JUDGEMENT_NO_SUCCESS: Judgement
+JUDGEMENT_UNKNOWN: Judgement
 ROLE_UNSPECIFIED: Role
 ROLE_DECISION: Role
 ROLE_SIGNAL: Role
@@ -361,18 +372,20 @@ class Identity(_message.Message):
     def __init__(self, tenant_id: _Optional[str] = ..., robot_id: _Optional[str] = ..., embodiment: _Optional[str] = ..., policy_version: _Optional[str] = ..., task_id: _Optional[str] = ..., model_hash: _Optional[str] = ..., boot_id: _Optional[str] = ..., episode_id: _Optional[str] = ..., site: _Optional[str] = ...) -> None: ...
 
 class Origin(_message.Message):
-    __slots__ = ("fingerprint", "episode", "clock_jumps", "start_ns", "config_id")
+    __slots__ = ("fingerprint", "episode", "clock_jumps", "start_ns", "config_id", "cut_from")
     FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
     EPISODE_FIELD_NUMBER: _ClassVar[int]
     CLOCK_JUMPS_FIELD_NUMBER: _ClassVar[int]
     START_NS_FIELD_NUMBER: _ClassVar[int]
     CONFIG_ID_FIELD_NUMBER: _ClassVar[int]
+    CUT_FROM_FIELD_NUMBER: _ClassVar[int]
     fingerprint: str
     episode: str
     clock_jumps: int
     start_ns: int
     config_id: str
-    def __init__(self, fingerprint: _Optional[str] = ..., episode: _Optional[str] = ..., clock_jumps: _Optional[int] = ..., start_ns: _Optional[int] = ..., config_id: _Optional[str] = ...) -> None: ...
+    cut_from: str
+    def __init__(self, fingerprint: _Optional[str] = ..., episode: _Optional[str] = ..., clock_jumps: _Optional[int] = ..., start_ns: _Optional[int] = ..., config_id: _Optional[str] = ..., cut_from: _Optional[str] = ...) -> None: ...
 
 class Review(_message.Message):
     __slots__ = ("incident_id", "verdict", "topic", "time_ns", "end_ns", "reviewer", "reviewed_ns", "note", "outside_software", "replaced_status", "replaced_topic", "replaced_time_ns", "linked_ids")
@@ -445,7 +458,7 @@ class Resolution(_message.Message):
     def __init__(self, incident_id: _Optional[str] = ..., state: _Optional[_Union[ResolutionState, str]] = ..., cause: _Optional[str] = ..., fix: _Optional[str] = ..., ticket: _Optional[str] = ..., failure_class: _Optional[_Union[FailureClass, str]] = ..., duplicate_of: _Optional[str] = ..., fixed_ns: _Optional[int] = ..., fixed_in: _Optional[str] = ..., author: _Optional[str] = ..., written_ns: _Optional[int] = ...) -> None: ...
 
 class Success(_message.Message):
-    __slots__ = ("id", "recording", "outcome", "start_ns", "bindings", "identity", "origin", "overlaps_failure")
+    __slots__ = ("id", "recording", "outcome", "start_ns", "bindings", "identity", "origin", "overlaps_failure", "judgement", "engine_status")
     ID_FIELD_NUMBER: _ClassVar[int]
     RECORDING_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
@@ -454,6 +467,8 @@ class Success(_message.Message):
     IDENTITY_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     OVERLAPS_FAILURE_FIELD_NUMBER: _ClassVar[int]
+    JUDGEMENT_FIELD_NUMBER: _ClassVar[int]
+    ENGINE_STATUS_FIELD_NUMBER: _ClassVar[int]
     id: str
     recording: str
     outcome: Outcome
@@ -462,7 +477,9 @@ class Success(_message.Message):
     identity: Identity
     origin: Origin
     overlaps_failure: bool
-    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., start_ns: _Optional[int] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., overlaps_failure: bool = ...) -> None: ...
+    judgement: Judgement
+    engine_status: Status
+    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., start_ns: _Optional[int] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., overlaps_failure: bool = ..., judgement: _Optional[_Union[Judgement, str]] = ..., engine_status: _Optional[_Union[Status, str]] = ...) -> None: ...
 
 class ReportedOutcome(_message.Message):
     __slots__ = ("time_ns", "kind", "note", "decision_id", "window_ns", "position", "tenant_id", "robot_id", "boot_id", "episode", "suggested")
