@@ -17,7 +17,7 @@ Bag = dict[object, float]
 # Under this, two incidents have nothing in common that is worth showing.
 LEAST = 0.1
 _STRONG, _MODERATE = 0.7, 0.45
-_WEIGHTS = {"cause": 0.3, "leads": 0.1, "chain": 0.15, "shape": 0.25, "timing": 0.05, "outcome": 0.1, "words": 0.05}
+_WEIGHTS = {"cause": 0.25, "leads": 0.1, "chain": 0.12, "shape": 0.35, "timing": 0.05, "outcome": 0.1, "words": 0.03}
 _MOST_NAMED = 3
 
 
@@ -97,7 +97,9 @@ def facets(one: Signature, other: Signature) -> dict[str, float]:
         if bag or other.bags[name]
     }
     if one.shapes or other.shapes:
-        found["shape"] = 2 * sum(_series_likeness(one, other).values()) / (len(one.shapes) + len(other.shapes))
+        alike = _series_likeness(one, other)
+        weights = [(name, shapes.weight(shape)) for each in (one, other) for name, shape in each.shapes.items()]
+        found["shape"] = sum(weight * alike.get(name, 0.0) for name, weight in weights) / sum(w for _, w in weights)
     if one.cause.topic and other.cause.topic:
         shorter, longer = sorted((one.lead_s + 0.1, other.lead_s + 0.1))
         found["timing"] = shorter / longer * found["cause"]

@@ -39,3 +39,8 @@ def shape(series: Series, window_s: float) -> Shape | None:
 
 def likeness(one: Shape, other: Shape) -> float:
     return math.exp(-(math.dist(one, other) ** 2))
+
+
+def weight(shape: Shape) -> float:
+    """A series that left what was expected of it says more than one that went on as usual."""
+    return 0.25 + max(shape[2::3])
