@@ -43,7 +43,9 @@ def score(folder: Path) -> list[object]:
         found = backtrail.attribute(folder / "runs", config=config if config.exists() else None, workspace=workspace)
         kinds = {i.linked_to or i.id: truth[i.outcome.time_ns] for i in found.incidents if i.outcome.time_ns in truth}
         incidents = [incident for incident in found.incidents if incident.id in kinds]
-        firsts = [(i, best) for i in incidents for best in backtrail.similar(i.id, limit=1, workspace=workspace).matches]
+        firsts = [
+            (i, best) for i in incidents for best in backtrail.similar(i.id, limit=1, workspace=workspace).matches
+        ]
     right = [(kinds.get(best.incident.id) == kinds[i.id], best.strength == STRENGTH_STRONG) for i, best in firsts]
     strong = [is_right for is_right, is_strong in right if is_strong]
     rivals = (nearest_by_tf_idf([text(i) for i in incidents]) for text in (lambda i: i.summary, backtrail.account))

@@ -73,7 +73,13 @@ def fill(workspace: Path, world: Path, incidents: int, runs: int) -> None:
                 ids.append(incident.id)
             config = Config(id=text, text=text)
             store.save_run(
-                tenant="default", recording=recording, config=config, incidents=found, successes=[], rules=(), is_clip=False
+                tenant="default",
+                recording=recording,
+                config=config,
+                incidents=found,
+                successes=[],
+                rules=(),
+                is_clip=False,
             )
         for incident_id in rng.sample(ids, round(RESOLVED_SHARE * incidents)):
             resolving.add_resolution(store, ResolveRequest(id=incident_id, fix="a guard rail", fixed_in="v6"))

@@ -126,7 +126,7 @@ def good_runs(connection: Connection, incident: Incident, most: int) -> tuple[li
         return [], True
     run = connection.execute(select(tables.spans).filter_by(tenant=tenant, fingerprint=own.fingerprint)).first()
     is_dated = bool(own.at_ns == own.time_ns)
-    start_ns = min(run.at_ns, own.at_ns) if run else own.at_ns
+    start_ns = run.at_ns if run else own.at_ns
     recent = (
         select(_spans.fingerprint, _spans.at_ns)
         .where(_spans.tenant == tenant, _spans.robot_id == own.robot_id, _spans.at_ns < start_ns)

@@ -1,0 +1,115 @@
+import shutil
+
+import pytest
+
+import backtrail
+from backtrail import NotFoundError, UsageError
+from backtrail.model.v1 import memory_pb2 as memory
+from histories import at, failure, stored_run
+from served import attributed, drive, robot, serving
+
+
+def named(counts):
+    return {each.name: each.incidents for each in counts}
+
+
+def test_a_copy_a_rerun_and_a_clip_add_no_hours():
+    (stop,) = attributed(10)
+    once = backtrail.stats().total
+    assert (once.failures, once.hours * 3600) == (1, pytest.approx(19.9))
+    shutil.copy("runs/run.mcap", "copy.mcap")
+    backtrail.clip(stop.id, "clip.mcap")
+    backtrail.attribute(["runs/run.mcap", "copy.mcap", "clip.mcap"], config="runs/robot.toml")
+    assert backtrail.stats().total == once
+
+
+def test_a_sidecars_running_time_counts():
+    with serving(config=robot()) as (_, client):
+        client.push(drive(0, 36, bumps=[20]))
+    total = backtrail.stats().total
+    assert (total.failures, total.hours) == (1, pytest.approx(0.01, rel=0.01))
+
+
+def test_time_that_one_robots_recordings_share_counts_once():
+    stored_run(0, 10, failure(1, 1), format="live")
+    stored_run(2, 3)
+    stored_run(8, 12)
+    stored_run(0, 5, robot_id="other")
+    stored_run(0, 3, name="from-boot", is_dated=False)
+    stats = backtrail.stats()
+    assert [(each.name, each.hours) for each in stats.robots] == [("amr-07", pytest.approx(15)), ("other", 5)]
+    assert stats.total.per_hour.value == pytest.approx(1 / 20)
+    assert sum(each.hours for each in stats.periods) == pytest.approx(17)
+
+
+def test_only_real_failures_count_and_an_event_counts_once():
+    twin = failure(2, 1 + 1e-4, outcome={"kind": "e_stop", "rule": "stop"})
+    odd = [failure(4, 4, outcome={"kind": "manual"}), *(failure(n, n, outcome={"suggested": True}) for n in (5, 6))]
+    stored_run(0, 10, failure(1, 1), twin, failure(3, 3), *odd)
+    backtrail.review("0003", exclude=True)
+    backtrail.review("0006", confirm=1)
+    stats = backtrail.stats()
+    assert (stats.total.failures, stats.recurrences, stats.pattern_count) == (2, 1, 1)
+    assert named(stats.left_out) == {"linked": 1, "excluded": 1, "manual": 1, "suggested": 1}
+
+
+def test_a_withdrawn_incident_no_longer_counts():
+    stored_run(0, 10, failure(1, 1), failure(2, 2))
+    assert backtrail.stats().total.failures == 2
+    stored_run(0, 10, failure(1, 1))
+    assert (backtrail.stats().total.failures, len(backtrail.similar("0001").matches)) == (1, 0)
+
+
+def test_filters_narrow_both_the_failures_and_the_hours():
+    stored_run(0, 48, failure(1, 1), failure(2, 30), failure(3, 31, outcome={"kind": "e_stop"}), site="kiel")
+    stored_run(0, 10, failure(4, 5), robot_id="b", site="ulm")
+    stored_run(0, 2, failure(5, 1), name="from-boot", is_dated=False, site="kiel")
+    filters = (
+        {"since": "2025-01-02"},
+        {"until": "2025-01-01 07:00", "tz": "Europe/Berlin"},
+        {"robot": "b"},
+        {"site": "kiel", "kind": "E-Stop"},
+        {"since": "1d"},
+    )
+    totals = [backtrail.stats(**each).total for each in filters]
+    assert [(each.failures, round(each.hours, 6)) for each in totals] == [(2, 24), (2, 12), (1, 10), (1, 50), (0, 0)]
+    assert backtrail.stats(since="2025-01-02").recurrences == 1
+    with pytest.raises(NotFoundError, match="No incident has the pattern"):
+        backtrail.stats(pattern="zz")
+
+
+def test_time_to_resolve_is_the_median_of_the_resolved():
+    stored_run(0, 10, *(failure(n, n) for n in range(1, 6)))
+    for number, hours in ((1, 2), (2, 5), (3, 100)):
+        backtrail.resolve(f"000{number}", fix="x", fixed_at=at(number + hours))
+    backtrail.resolve("0004", duplicate_of="0001")
+    stats = backtrail.stats()
+    assert (stats.hours_to_resolve.value, stats.hours_to_resolve.HasField("low")) == (5, False)
+    assert named(stats.states) == {"resolved": 3, "duplicate": 1, "open": 1}
+
+
+@pytest.mark.parametrize(
+    ("after", "trend"),
+    [
+        ([100.5 + 10 * n for n in range(10)], memory.TREND_FEWER),
+        ([100.5 + 3 * n for n in range(33)], memory.TREND_UNCLEAR),
+        ([100.5 + n for n in range(100)], memory.TREND_MORE),
+        # As many, but in one bad hour and a half.
+        ([100.5 + n / 60 for n in range(100)], memory.TREND_UNCLEAR),
+    ],
+)
+def test_a_version_is_called_better_or_worse_only_when_the_data_can_tell(after, trend):
+    stored_run(0, 100, *(failure(n, 2.5 * n + 0.5) for n in range(40)), policy_version="v9")
+    stored_run(100, 200, *(failure(n, hours) for n, hours in enumerate(after, 100)), policy_version="v10")
+    found = backtrail.stats().comparison
+    assert (found.before.name, found.trend, found.ratio.value) == ("v9", trend, pytest.approx(len(after) / 40))
+
+
+def test_a_version_with_no_hours_of_its_own_is_not_compared():
+    stored_run(0, 10, failure(1, 1), policy_version="v1")
+    stored_run(20, 30, failure(2, 21, identity={"policy_version": "from-a-step"}))
+    stats = backtrail.stats()
+    assert not stats.HasField("comparison")
+    assert {each.name for each in stats.policy_versions if each.rated} == {"v1"}
+    with pytest.raises(UsageError, match=r"has no running time.*These have: v1"):
+        backtrail.stats(compare=("v1", "from-a-step"))
