@@ -18,7 +18,6 @@ from pathlib import Path
 
 from causes.worlds import WORLDS
 from find_causes import RUNS, made, print_table
-from live import memory_mb
 from measuring import ENVIRONMENT, HERE
 
 import backtrail
@@ -28,6 +27,7 @@ from backtrail.model.v1.memory_pb2 import ResolveRequest
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.store import Store
 from backtrail.workbench import indexing, resolving
+from live import memory_mb
 
 ROBOTS, SITES, VERSIONS, ROUNDS = 50, 5, 12, 5
 START_NS, YEAR_NS = 1_735_689_600 * 10**9, 365 * 86_400 * 10**9

@@ -126,7 +126,7 @@ def parser() -> argparse.ArgumentParser:
     listing.add_argument("--status", help="only trusted, needs_review, unattributed, confirmed or excluded")
     listing.add_argument("--robot", metavar="ID", help="only this robot_id")
     listing.add_argument("--recording", metavar="TEXT", help="only recordings whose path has this text")
-    listing.add_argument("--limit", metavar="N", type=int, help="only the newest N")
+    listing.add_argument("--limit", metavar="N", type=int, help="only the newest N (default: 200; with --json, all)")
 
     command(
         "show",

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from backtrail.api.client import Client
 
 _DONE, _CHECK_SAID_NO, _PART_LOST, _INTERRUPTED = 0, 1, 3, 130
+_LISTED = 200
 
 
 def _print(lines: Iterable[str]) -> None:
@@ -111,6 +112,8 @@ def run_list(options: Namespace) -> int:
     names = ("kind", "status", "robot", "recording", "limit", "site", "resolution", "failure_class", "pattern")
     filters = {name: getattr(options, name) for name in names}
     filters["with_linked"] = options.json
+    if is_capped := options.limit is None and not options.json:
+        filters["limit"] = _LISTED + 1
     if _is_remote(options):
         with _client(options) as client:
             incidents = client.list_incidents(**filters)
@@ -122,6 +125,9 @@ def run_list(options: Namespace) -> int:
         tell("note", "no incident to list.")
     elif options.json:
         _print(map(json_line, incidents))
+    elif is_capped and len(incidents) > _LISTED:
+        _print(text.table(incidents[1:]))
+        tell("note", f"these are the newest {_LISTED}. --limit N lists more, and --json all.")
     else:
         _print(text.table(incidents))
     return _DONE

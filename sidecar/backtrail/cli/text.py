@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from backtrail.memory import account, evidence
+from backtrail.memory import account, evidence, resolutions
 from backtrail.memory.account import printable
 from backtrail.model.v1 import recording_pb2
 from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_NEARNESS_ONLY, Incident, Role
@@ -90,7 +90,12 @@ def brief(incident: Incident) -> Iterator[str]:
 
 
 def table(incidents: Sequence[Incident]) -> Iterator[str]:
-    return _table(incidents, "STATUS", [account.status_word(incident.status) for incident in incidents])
+    return _table(incidents, "STATUS", [_standing(incident) for incident in incidents])
+
+
+def _standing(incident: Incident) -> str:
+    resolved = f", {resolutions.state_word(incident.resolution.state)}" if incident.resolution.state else ""
+    return account.status_word(incident.status) + resolved
 
 
 def queue(incidents: Sequence[Incident]) -> Iterator[str]:

@@ -95,7 +95,7 @@ def _section(number: int, incident: Incident, plot: str | None) -> Iterator[str]
         yield ""
     if refusal := content.refusal(incident):
         yield f"> **{refusal.label}:** {_text(refusal.value)}\n"
-    if incident.reviews or incident.notes:
+    if remarks.entries(incident):
         yield "### Reviews and notes\n"
         for entry in remarks.entries(incident):
             yield f"- {_text(': '.join(filter(None, (entry.signature, entry.what))))}"

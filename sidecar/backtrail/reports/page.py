@@ -105,7 +105,7 @@ def _section(number: int, incident: Incident, excerpt: Excerpt) -> Iterator[str]
         yield from _leads(incident)
     if refusal := content.refusal(incident):
         yield f'<p class="refusal"><strong>{refusal.label}:</strong> {_text(refusal.value)}</p>'
-    if incident.reviews or incident.notes:
+    if remarks.entries(incident):
         yield from _remarks(incident)
     yield '<h3>Details</h3><dl class="facts">'
     for fact in content.facts(incident):

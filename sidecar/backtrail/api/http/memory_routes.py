@@ -30,7 +30,7 @@ ROUTES = (
         gives=memory.ResolveResponse,
         example={"id": "3fa9", "cause": "glass wall", "fix": "added it to the map"},
         codes={200: "Done.", 404: "No incident has that id."},
-        max_body_bytes=320 * 1024,
+        max_body_bytes=256 * 1024,
         lane="write",
     ),
     Route(
