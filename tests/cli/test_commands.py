@@ -102,7 +102,7 @@ def test_no_incident_and_no_message_both_exit_0(command):
     config(STOP)
     for scene in (stop_scene(), []):
         code, out, _ = command(f"attribute {write(scene)}")
-        assert (code, out.split(" in ")[0]) == (0, "0 incidents")
+        assert (code, out.splitlines()[-1].split(" in ")[0]) == (0, "0 incidents")
 
 
 def test_damage_exits_3_with_the_incidents_that_could_be_read(command):
@@ -185,7 +185,7 @@ def test_a_recordings_text_cannot_drive_the_terminal(command):
 def test_many_incidents_are_printed_as_a_table(command):
     config(rule())
     lines = command(f"attribute {write(series('/a', [twist()] * 30))} --no-store")[1].splitlines()
-    assert (lines[0].split()[:3], len(lines)) == (["ID", "TIME", "KIND"], 63)
+    assert (lines[0].split()[:3], len(lines)) == (["ID", "TIME", "KIND"], 64)
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,7 @@ def test_a_px4_failsafe_counts_only_while_armed():
     Path("flight.ulg").write_bytes(start + samples)
     incident = only(backtrail.attribute("flight.ulg", store=False))
     assert (incident.outcome.kind, incident.outcome.time_ns) == ("failsafe", 5 * 10**9)
-    assert incident.bindings[0].reasons[0].startswith("nav_state went from 2 to 14")
+    assert incident.bindings[0].reasons[0].startswith("nav_state went from POSCTL to OFFBOARD")
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,6 @@ def test_a_px4_failsafe_counts_only_while_armed():
         "neato-clean/drive_square",
         "tb3-gazebo-clock/rosbag",
         "tb3-nav-modes/rosbag_demo.bag",
-        "px4-appended/sample_appended_multiple.ulg",
         "px4-dropouts/sample.ulg",
         "px4-offboard-land/sample.ulg",
         "px4-sitl-rtl/sample_px4_events.ulg",
@@ -132,6 +131,12 @@ def test_a_px4_failsafe_counts_only_while_armed():
 def test_no_incident_is_invented_in_a_clean_public_recording(public, path):
     result = backtrail.attribute(public / path, store=False)
     assert (result.incidents, result.complete) == ([], True)
+
+
+def test_the_real_hard_fault_is_found_with_no_config(public):
+    incident = only(backtrail.attribute(public / "px4-appended/sample_appended_multiple.ulg", store=False))
+    assert (incident.outcome.kind, round(incident.outcome.time_ns / 1e9, 1)) == ("hard_fault", 21.9)
+    assert "running task: hardfault_log" in incident.outcome.detail
 
 
 def test_the_real_bump_is_found_with_no_config_once_its_type_is_installed(public, monkeypatch):

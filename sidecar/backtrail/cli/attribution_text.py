@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from backtrail.cli import text
 from backtrail.cli.terminal import tell
 from backtrail.memory.account import duration, printable
+from backtrail.memory.detectors import told
 from backtrail.model.v1.incident_pb2 import JUDGEMENT_SUCCESS, JUDGEMENT_UNSPECIFIED
 
 if TYPE_CHECKING:
@@ -53,6 +54,12 @@ def tell_findings(result: Attribution) -> None:
         tell("not read", error)
 
 
+def detectors(result: Attribution) -> Iterator[str]:
+    for label, line in told([recording.detectors for recording in result.recordings]):
+        first, *rest = text.wrapped(f"{label.capitalize()}: {line}", 2)
+        yield from (first[2:], *rest)
+
+
 def total(result: Attribution, is_stored: bool) -> str:
     messages = text.count(sum(recording.messages for recording in result.recordings), "message")
     length = duration(sum(recording.duration_ns for recording in result.recordings))
@@ -65,6 +72,8 @@ def total(result: Attribution, is_stored: bool) -> str:
     lost = "" if result.complete else " Part of the input was lost."
     which = "There was" if result.unsearched == len(result.recordings) else f"{result.unsearched:,} of them had"
     blind = f" {which} no rule, so no failure could be found." if result.unsearched else ""
+    if not blind and (unseen := {d.name for r in result.recordings for d in r.detectors if not d.active}):
+        blind = f" {text.count(len(unseen), 'detector')} could not run."
     return f"{found} in {text.count(len(result.recordings), 'recording')} ({messages}, {length}).{lost}{blind}"
 
 

@@ -38,7 +38,8 @@ def run_attribute(options: Namespace) -> int:
         _print(map(json_line, result.incidents))
     else:
         _print(attribution_text.incidents(result))
-    print(attribution_text.total(result, options.store), file=sys.stderr if options.json else sys.stdout)
+    ending = (*attribution_text.detectors(result), attribution_text.total(result, options.store))
+    print(*ending, sep="\n", file=sys.stderr if options.json else sys.stdout)
     for written in filter(None, (options.out, options.report)):
         tell("wrote", written)
     return _DONE if result.complete else _PART_LOST

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from backtrail.memory import account, evidence, resolutions
 from backtrail.memory.account import printable
+from backtrail.memory.detectors import told
 from backtrail.model.v1 import recording_pb2
 from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_NEARNESS_ONLY, Incident, Role
 from backtrail.model.v1.recording_pb2 import Recording
@@ -150,8 +151,10 @@ def checkup(recording: Recording) -> Iterator[str]:
             )
         )
     yield from columns(rows, "  ") if len(rows) > 1 else ()
-    for finding in sorted(recording.findings, key=lambda finding: -finding.severity):
-        first, *rest = wrapped(f"{severity_word(finding.severity)}: {finding.text}", 4)
+    findings = sorted(recording.findings, key=lambda finding: -finding.severity)
+    for label, line in (*told([recording.detectors]), *((severity_word(f.severity), f.text) for f in findings)):
+        first, *rest = wrapped(f"{label}: {line}", 4)
         yield from (first[2:], *rest)
     if not recording.findings:
-        yield "  No problem found."
+        is_blind = not all(detector.active for detector in recording.detectors)
+        yield "  No problem found in what was recorded." if is_blind else "  No problem found."

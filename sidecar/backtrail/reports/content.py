@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from backtrail.memory import evidence
 from backtrail.memory.account import baseline, clock, duration, linked, span, status_word
+from backtrail.memory.detectors import told
 from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_OUTSIDE_SOFTWARE, Binding, Excerpt, Incident
 from backtrail.model.v1.recording_pb2 import SEVERITY_ERROR, SEVERITY_LOSS, Recording
 
@@ -85,6 +86,7 @@ class Report:
         """The serious ones first."""
         notices = [Notice("not read", True, "", message) for message in self.unread]
         notices += [Notice("note", False, "", note) for note in self.notes]
+        notices += [Notice(label, False, "", text) for label, text in told([r.detectors for r in self.recordings])]
         for recording in self.recordings:
             for finding in recording.findings:
                 label = {SEVERITY_LOSS: "lost", SEVERITY_ERROR: "error"}.get(finding.severity, "warning")
@@ -103,6 +105,8 @@ class Report:
             return "None of the input could be read, so this report says nothing about the robot."
         if incomplete:
             return "Part of the input could not be read or used, so incidents may be missing. The details are below."
+        if not self.entries and any(not each.active for recording in self.recordings for each in recording.detectors):
+            return "No failure rule fired, but some detectors could not run. They are named below."
         if self.recordings and not self.entries:
             return "No failure rule fired. A failure that no rule describes would not show here."
         return ""

@@ -17,7 +17,7 @@ from backtrail.recordings import find, passed_over
 from backtrail.recordings.findings import some
 from backtrail.recordings.mcap import attached_config
 from backtrail.recordings.pieces import Source
-from backtrail.workbench import baselines, configs, paths, zones
+from backtrail.workbench import baselines, configs, detectors, paths, zones
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.printing import json_line
@@ -177,6 +177,7 @@ class _Batch:
         try:
             reading = self._read(path, reported, progress)
             self._judge(reading.recording)
+            detectors.add_to(reading.recording, reading.robot)
         except (InputError, ConfigError) as error:
             self._errors.append(error)
         else:
@@ -205,19 +206,22 @@ class _Batch:
         return read(source, robot, tell, reported=reported, learning=self._weigher.learning())
 
     def _read_inferred(self, source: Source, reported: Reported | None, progress: Progress) -> Reading:
-        from backtrail.workbench.inferring import infer
-        from backtrail.workbench.vetting import vet
+        from backtrail.workbench.inferring import surveyed
+        from backtrail.workbench.vetting import drop_misfits, is_doubted, vet
 
-        draft = infer(read(source, self._robot, part(progress, 0, 2), thorough=True).recording, source.embodiment)
+        draft, _ = surveyed(source, self._robot, part(progress, 0, 2))
 
         def apply(progress: Progress) -> Reading:
             robot = Robot(draft.text(), "the inferred config", Path.cwd())
             return read(source, robot, progress, reported=reported, learning=self._weigher.learning())
 
         reading = apply(part(progress, 1, 2))
-        # Vetting reads the recording again, and only matters where a rule fired.
-        if (reading.incidents or reading.successes) and vet(draft, source, lambda _: progress(1.0)):
+        if drop_misfits(draft, reading.recording):
             reading = apply(lambda _: progress(1.0))
+        # Vetting reads the recording again, and only matters where a doubtful rule fired.
+        if is_doubted(draft, reading) and vet(draft, source, lambda _: progress(1.0)):
+            reading = apply(lambda _: progress(1.0))
+        reading.recording.detectors.extend(draft.blind)
         guess = draft.note(has_reported=reported is not None)
         self._guesses.setdefault(guess, []).append(paths.storable(source.path.name))
         return reading

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import json
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from backtrail.memory.account import printable
+from backtrail.memory.detectors import told
+from backtrail.model.v1.recording_pb2 import Detector
 from backtrail.recordings.findings import some
 
-Setting = str | float | list[str]
+Setting = Any
+"""Whatever TOML can hold."""
 
 BEFORE_S, AFTER_S = 60, 5
 
@@ -29,7 +34,7 @@ _EXAMPLES: dict[str, dict[str, Setting]] = {
 @dataclass(frozen=True)
 class Entry:
     table: str
-    settings: Mapping[str, Setting]
+    settings: dict[str, Setting]
     comment: str = ""
     is_active: bool = True
     """A guess that could invent incidents is written out as a comment."""
@@ -47,6 +52,10 @@ class Draft:
     bridge_url: str = ""
     remarks: list[str] = field(default_factory=list)
     """What the reader should know, and no setting says."""
+    stacks: list[tuple[str, str]] = field(default_factory=list)
+    """The title and the namespace of each that was found."""
+    blind: list[Detector] = field(default_factory=list)
+    """Those for which no rule could be made."""
 
     def add(self, table: str, comment: str = "", *, is_active: bool = True, **settings: Setting) -> None:
         self.entries.append(Entry(table, settings, comment, is_active))
@@ -55,7 +64,8 @@ class Draft:
         return [entry for entry in self.entries if entry.table == table and entry.is_active]
 
     def text(self) -> str:
-        lines = [line for text in (self.heading, *self.remarks) for line in _comment(text)]
+        blind = [f"Blind to {text}" for _, text in told([self.blind])]
+        lines = [line for text in (self.heading, *self.remarks, *blind) for line in _comment(text)]
         examples = {"robot_id": "amr-07", "embodiment": "amr", "policy_version": "nav-2.3"}
         lines += ["", *_comment("These go with each incident. Give each robot its own robot_id: ids are made from it.")]
         lines += [
@@ -90,14 +100,14 @@ class Draft:
         return [line for entry in entries for line in _table(entry)]
 
     def note(self, *, has_reported: bool) -> str:
-        """What a run with this draft looks for, and what it cannot see."""
+        """What was guessed. The run's detectors say what it looks for."""
         decisions = list(dict.fromkeys(str(entry.settings["topic"]) for entry in self.active("decisions")))
-        rules = [
-            f"{e.settings.get('outcome_kind') or e.settings['preset']} on {e.settings['topic']}"
-            for e in self.active("outcomes")
-        ]
-        blind = "none" if has_reported else "none, so no failure can be found; add a rule, or give --at"
-        return " ".join([f"Decisions: {some(decisions) or 'none'}. Rules: {some(rules) or blind}.", *self.remarks])
+        stacks = [f"{title} under {namespace}" if namespace else title for title, namespace in self.stacks]
+        sentences = [f"Stacks: {some(stacks)}."] if stacks else []
+        sentences.append(f"Decisions: {some(decisions) or 'none'}.")
+        if not self.active("outcomes") and not has_reported:
+            sentences.append("Rules: none, so no failure can be found; add a rule, or give --at.")
+        return " ".join([*sentences, *self.remarks])
 
 
 def literal(value: object) -> str:
@@ -107,8 +117,13 @@ def literal(value: object) -> str:
     return json.dumps(value)
 
 
+def table_text(table: str, settings: Mapping[str, Setting]) -> str:
+    """With one line for each key."""
+    return "\n".join([f"[[{table}]]", *(_line(key, value) for key, value in settings.items())])
+
+
 def _table(entry: Entry) -> list[str]:
-    body = [f"[[{entry.table}]]", *(_line(key, value) for key, value in entry.settings.items())]
+    body = table_text(entry.table, entry.settings).split("\n")
     return ["", *_comment(entry.comment), *(line if entry.is_active else f"# {line}" for line in body)]
 
 
@@ -117,7 +132,17 @@ def _comment(text: str) -> list[str]:
 
 
 def _line(key: str, value: Setting) -> str:
+    return f"{key if re.fullmatch('[A-Za-z0-9_-]+', key) else _value(key)} = {_value(value)}"
+
+
+def _value(value: Setting) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_line(key, inner) for key, inner in value.items())} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    if isinstance(value, float):
+        return repr(value)
     if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
-        return f"{key} = '{value}'"
-    # TOML's strings and arrays are JSON's, but for DEL.
-    return f"{key} = {json.dumps(value, ensure_ascii=False)}".replace("\x7f", "\\u007f")
+        return f"'{value}'"
+    # TOML's strings are JSON's, but for DEL.
+    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", "\\u007f")

@@ -1,268 +1,92 @@
-"""Guesses what a recording's topics mean from their names and types.
-
-A wrong guess about a decision costs a weak lead. One about an outcome would invent incidents, so a doubtful rule
-is only suggested.
-"""
+"""A config for a robot that has none: from the stack profiles, and for the other topics from their names."""
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from backtrail.model.v1.recording_pb2 import Field, Recording, Topic
-from backtrail.workbench.drafts import Draft, Entry
+from backtrail.model.v1.recording_pb2 import Detector, Recording, Topic
+from backtrail.recordings.pieces import Source
+from backtrail.workbench.configs import Robot
+from backtrail.workbench.detectors import Blindness, Feed, feed_of
+from backtrail.workbench.drafts import Draft, Setting
+from backtrail.workbench.glimpsing import Glimpse
+from backtrail.workbench.guessing import TWISTS, guess, kind_in, type_of
+from backtrail.workbench.progress import Progress
+from backtrail.workbench.reading import read
+from backtrail.workbench.stacks import Stacks
 
-_TWISTS = {"Twist", "TwistStamped"}
-_DECISION_TYPES = {
-    "Path",
-    "JointTrajectory",
-    "MultiDOFJointTrajectory",
-    "AckermannDrive",
-    "AckermannDriveStamped",
-    "PoseWithCovarianceStamped",
-}
-_DECISION_WORDS = {
-    "cmd",
-    "command",
-    "commands",
-    "plan",
-    "goal",
-    "mode",
-    "action",
-    "policy",
-    "setpoint",
-    "trajectory",
-    "target",
-    "req",
-    "decision",
-}
-_SIGNAL_TYPES = {
-    "Odometry",
-    "Imu",
-    "JointState",
-    "BatteryState",
-    "Range",
-    "Wrench",
-    "WrenchStamped",
-    "NavSatFix",
-    "Pose",
-    "PoseStamped",
-    "Accel",
-    *_TWISTS,
-}
-_SIGNAL_WORDS = {"odom", "odometry", "imu", "pose", "velocity", "speed", "battery", "accel", "force", "range"}
-_PX4_SIGNALS = {"/vehicle_local_position", "/vehicle_attitude", "/battery_status"}
-_NEVER_TYPES = {
-    "Log",
-    "Image",
-    "CompressedImage",
-    "PointCloud2",
-    "Marker",
-    "MarkerArray",
-    "OccupancyGrid",
-    "TFMessage",
-    "GoalStatusArray",
-}
-_ANSWER_WORDS = {"ack", "feedback", "result", "status", "event"}
-
-_KINDS = {
-    "e_stop": r"\b(e ?stop(ped)?|emergency( stop)?)\b",
-    "collision": r"\b(bump(er)?s?|collision|collided|crash(ed)?)\b",
-    "teleop_takeover": r"\b(take ?over|intervention)\b",
-    "failsafe": r"\bfail ?safe\b",
-    "downstream_failure": r"\b(failure|failed|fault)\b",
-    "task_success": r"\b(success|succeeded)\b",
-}
-# With these, true may mean that all is well, or the number may be a measurement.
-_DOUBT_WORDS = {
-    *("ok", "okay", "no", "not", "clear", "cleared", "reset", "release", "released", "free", "safe", "ready"),
-    *("enable", "enabled", "avoidance", "check", "distance", "time", "count", "risk", "probability", "rate"),
-    *("allow", "allowed", "ignore", "disable", "disabled", "use", "max", "min", "num", "total", "predicted"),
-}
-# After the kind, only these leave a name meaning the event itself: /bumper/left does, and /estop/heartbeat does not.
-_PLAIN_WORDS = {
-    *("left", "right", "front", "rear", "back", "side", "center", "centre", "middle", "top", "bottom"),
-    *("pressed", "triggered", "active", "activated", "engaged", "detected", "hit", "contact", "is", "on"),
-    *("data", "state", "states", "status", "value", "flag", "event", "events", "button", "switch", "sensor", "code"),
-}
-_STATE_FIELDS = ("pressed", "is_pressed", "triggered", "active", "engaged", "data", "state", "value")
-_MOST_SWITCHES = 8
-# A topic's fields leave out lists of bytes, which are mostly images. In these, they are switches.
-_BYTE_ARRAYS = {"Int8MultiArray", "UInt8MultiArray", "ByteMultiArray"}
+# A full battery may report a little over 1.
+_MOST_AS_A_SHARE = 1.5
 
 
-def infer(recording: Recording, embodiment: str) -> Draft:
-    name = PurePath(recording.path).name
+def surveyed(source: Source, robot: Robot, progress: Progress) -> tuple[Draft, Recording]:
+    """In one pass over the recording. `robot` is the config that says nothing."""
+    glimpse = Glimpse(robot.definitions.complete)
+    recording = read(glimpse.tapped(source), robot, progress, thorough=True).recording
+    return infer(recording, source.embodiment, glimpse), recording
+
+
+def infer(recording: Recording, embodiment: str, glimpse: Glimpse | None = None, feed: Feed | None = None) -> Draft:
+    name, glimpse, feed = PurePath(recording.path).name, glimpse or Glimpse(), feed or feed_of(recording)
     draft = Draft(f"What the topics of {name} mean, guessed from their names and types. Check each guess.")
-    draft.identity["embodiment"] = embodiment
-    topics = [topic for topic in recording.topics if not topic.topic.startswith("/backtrail/")]
+    topics = [t for t in (*recording.topics, *recording.empty_topics) if not t.topic.startswith("/backtrail/")]
+    silent = {topic.topic for topic in recording.empty_topics}
+    spoken = [topic for topic in topics if topic.topic not in silent]
+    stacks = Stacks(draft, topics, silent, glimpse, feed)
     # A lone topic is a table, whose name says nothing, unless a recorder gave it the name of a failure.
-    is_table = len(topics) == 1 and not (recording.format == "mcap" and _kind(topics[0].topic))
-    for topic in topics:
-        if _type(topic) in _NEVER_TYPES:
-            continue
-        if recording.format == "ulog":
-            _flight_topic(draft, topic)
-        elif topic.encoding == "json" and (is_table or not _by_name(draft, topic)):
-            _by_columns(draft, topic)
-        elif topic.encoding != "json":
-            _by_name(draft, topic)
-    _presets(draft, topics)
+    is_table = len(spoken) == 1 and not (recording.format == "mcap" and kind_in(spoken[0].topic))
+    for topic in (topic for topic in topics if topic.topic not in stacks.claimed):
+        guess(draft, topic, is_table=is_table, is_silent=topic.topic in silent)
+    _presets(draft, spoken, stacks.claimed, glimpse)
+    stacks.connect()
+    _note_blindness(draft, topics, feed)
+    draft.identity["embodiment"] = embodiment or ("" if is_table else _robot_type(draft, spoken, recording))
     return draft
 
 
-def _type(topic: Topic) -> str:
-    return re.split(r"[/.]", topic.schema)[-1]
+def _robot_type(draft: Draft, topics: Sequence[Topic], recording: Recording) -> str:
+    """A name for the baseline. It rests on the sensors, since a failure may bring decisions that no other run has."""
+    signals = {entry.settings["topic"] for entry in draft.active("signals")}
+    steady = [t for t in topics if t.topic in signals and 2 * (t.end_ns - t.start_ns) >= recording.duration_ns]
+    names = sorted(topic.topic.lstrip("/") for topic in steady if not kind_in(topic.topic))
+    stack = re.sub(r"\W", "", draft.stacks[0][0].lower()) if draft.stacks else "robot"
+    return f"{stack}-{hashlib.sha256(chr(0).join(names).encode()).hexdigest()[:6]}" if names else ""
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+def _note_blindness(draft: Draft, topics: Sequence[Topic], feed: Feed) -> None:
+    by_name = {topic.topic: topic for topic in topics}
+    rules = [entry for entry in draft.entries if entry.table == "outcomes"]
+    for settings in (rule.settings for rule in rules if not rule.is_active and "outcome_kind" in rule.settings):
+        kind, topic = settings["outcome_kind"], settings["topic"]
+        if not by_name[topic].decoded:
+            draft.blind.append(Blindness(feed, by_name).undecoded(kind, kind, topic))
+    kinds = {rule.settings.get("outcome_kind") for rule in rules if rule.is_active}
+    kinds |= {detector.outcome_kind for detector in draft.blind}
+    drives = any(type_of(topic) in TWISTS and "cmd_vel" in topic.topic for topic in topics)
+    if drives and not kinds & {"collision", "failsafe"}:
+        by_hand = "`backtrail save`" if feed == "bridge" else "--at TIME --within 10m"
+        remedy = f"Add a rule for one to robot.toml, or mark the moment with {by_hand}."
+        obstacle = "no topic is known to be a bumper"
+        draft.blind.append(Detector(name="collision", outcome_kind="collision", obstacle=obstacle, remedy=remedy))
 
 
-def _kind(name: str) -> str | None:
-    return next((kind for kind, pattern in _KINDS.items() if re.search(pattern, " ".join(_words(name)))), None)
-
-
-def _is_doubtful(name: str) -> bool:
-    """Whether a name may stand for a setting, a measurement or good news, and not for the failure in it."""
-    words = " ".join(_words(name))
-    ends = [match.end() for pattern in _KINDS.values() for match in re.finditer(pattern, words)]
-    after = words[max(ends) :].split() if ends else []
-    return bool(_DOUBT_WORDS & set(words.split())) or not _PLAIN_WORDS.issuperset(after)
-
-
-def _about(topic: Topic) -> str:
-    return f"{topic.schema or topic.encoding}, {topic.count:,} message{'' if topic.count == 1 else 's'}"
-
-
-def _by_name(draft: Draft, topic: Topic) -> bool:
-    words, kind = set(_words(topic.topic)), _kind(topic.topic)
-    is_mode = (_type(topic) == "String" and bool(words & {"state", "fsm"})) or (
-        topic.schema.startswith("mavros_msgs") and _type(topic) == "State"
-    )
-    if kind and _type(topic) not in _SIGNAL_TYPES:
-        _outcome(draft, topic, kind)
-    elif _type(topic) in _DECISION_TYPES or is_mode or (words & _DECISION_WORDS and not words & _ANSWER_WORDS):
-        draft.add("decisions", _about(topic), topic=topic.topic)
-    elif topic.decoded and (_type(topic) in _SIGNAL_TYPES or words & _SIGNAL_WORDS):
-        draft.add("signals", _about(topic), topic=topic.topic)
-    else:
-        return False
-    return True
-
-
-def _outcome(draft: Draft, topic: Topic, kind: str) -> None:
-    fields = [field for field in topic.fields if field.type != "text"]
-    if _type(topic) in _BYTE_ARRAYS:
-        fields = [Field(path="data[:]", type="number")]
-    state = next((field for name in _STATE_FIELDS for field in fields if field.path == name), None)
-    is_switches = 0 < len(fields) <= _MOST_SWITCHES and (kind == "collision" or all(f.type == "bool" for f in fields))
-    chosen = [state] if state else fields if is_switches else []
-    is_doubtful = any(_is_doubtful(name) for name in (topic.topic, *(field.path for field in chosen)))
-    # A bumper's switches may be numbers, but a force or a position is a measurement.
-    is_doubtful |= not state and any(f.type != "bool" and not _is_switch(f.path) for f in chosen)
-    remark = f"{topic.topic} may mean {kind}, but has no rule, because"
-    if not topic.decoded:
-        draft.remarks.append(f"{remark} its type is not known.")
-        draft.add(
-            "outcomes",
-            f"{_about(topic)}. Needs message_definitions.",
-            is_active=False,
-            topic=topic.topic,
-            outcome_kind=kind,
-            when="FIELD != 0",
-        )
-    elif _type(topic) == "Empty" and not is_doubtful:
-        draft.add("outcomes", f"{_about(topic)}. Each one fires.", topic=topic.topic, outcome_kind=kind)
-    elif chosen and not is_doubtful:
-        draft.entries.append(_switch_rule(topic, kind, chosen, _about(topic), is_active=True))
-    elif topic.fields and not fields:
-        draft.remarks.append(f"{remark} each message may or may not be one.")
-        names = ", ".join(field.path for field in topic.fields[:12])
-        comment = f"{_about(topic)}. Each one fires, unless you add a `when`. Fields: {names}."
-        draft.add("outcomes", comment, is_active=False, topic=topic.topic, outcome_kind=kind)
-    else:
-        draft.remarks.append(f"{remark} its fields do not say when.")
-        names = ", ".join(field.path for field in topic.fields[:12]) or "none"
-        comment = f"{_about(topic)}. Say when it is a failure. Fields: {names}."
-        draft.add(
-            "outcomes",
-            comment,
-            is_active=False,
-            topic=topic.topic,
-            outcome_kind=kind,
-            when=_any_set(chosen) or "FIELD != 0",
-        )
-
-
-def _switch_rule(topic: Topic, kind: str, fields: Sequence[Field], comment: str, *, is_active: bool) -> Entry:
-    settings = {"topic": topic.topic, "outcome_kind": kind, "when": _any_set(fields)}
-    return Entry("outcomes", settings, comment, is_active, [field.path for field in fields if field.type != "bool"])
-
-
-def _is_switch(name: str) -> bool:
-    return bool(_kind(name)) or _PLAIN_WORDS.issuperset(_words(name))
-
-
-def _any_set(fields: Sequence[Field]) -> str:
-    return " or ".join(field.path if field.type == "bool" else f"{field.path} != 0" for field in fields)
-
-
-def _by_columns(draft: Draft, topic: Topic) -> None:
-    """A table holds decisions, signals and outcomes side by side."""
-    columns: dict[str, list[str]] = {"decisions": [], "signals": []}
-    for field in topic.fields:
-        words, kind = set(_words(field.path)), _kind(field.path)
-        if kind and field.type != "text":
-            own_name = next(filter(_kind, re.split(r"[./]", field.path)), field.path)
-            is_plain = field.type == "bool" or len(set(_words(own_name)) - _PLAIN_WORDS) <= 2
-            is_sure = is_plain and not _is_doubtful(field.path)
-            comment = "" if is_sure else "Check that this is the failure, and not its absence or a measurement."
-            draft.entries.append(_switch_rule(topic, kind, [field], comment, is_active=is_sure))
-        elif not words & {"annotation", "next", "index"}:
-            columns["decisions" if words & _DECISION_WORDS else "signals"].append(field.path.split("[:]")[0])
-    for table, names in columns.items():
-        if names:
-            draft.add(table, _about(topic), topic=topic.topic, fields=list(dict.fromkeys(names)))
-
-
-def _flight_topic(draft: Draft, topic: Topic) -> None:
-    fields = {field.path for field in topic.fields}
-    if topic.topic == "/vehicle_status":
-        if modes := sorted(fields & {"nav_state", "arming_state"}):
-            draft.add("decisions", "The flight mode.", topic=topic.topic, fields=modes)
-        if fields >= {"failsafe", "arming_state"}:
-            draft.add(
-                "outcomes",
-                "A failsafe while armed.",
-                topic=topic.topic,
-                outcome_kind="failsafe",
-                when="failsafe and arming_state == 2",
-            )
-    elif topic.topic in {
-        "/vehicle_command",
-        "/trajectory_setpoint",
-        "/vehicle_local_position_setpoint",
-        "/position_setpoint_triplet",
-        "/vehicle_attitude_setpoint",
-    }:
-        draft.add("decisions", _about(topic), topic=topic.topic)
-    elif topic.topic in _PX4_SIGNALS:
-        draft.add("signals", _about(topic), topic=topic.topic)
-
-
-def _presets(draft: Draft, topics: Sequence[Topic]) -> None:
+def _presets(draft: Draft, topics: Sequence[Topic], claimed: set[str], glimpse: Glimpse) -> None:
     def of(*types: str) -> list[str]:
         busiest = sorted(topics, key=lambda topic: -topic.count)
-        return [topic.topic for topic in busiest if topic.decoded and _type(topic) in types]
+        return [topic.topic for topic in busiest if topic.decoded and type_of(topic) in types]
 
     def beside(name: str, others: Sequence[str]) -> str | None:
         """The topic in the same namespace, so that one robot's command is not held against another's motion."""
         return next((other for other in others if other.rpartition("/")[0] == name.rpartition("/")[0]), None)
 
+    def last(names: Sequence[str], *ends: str) -> list[str]:
+        return [name for name in names if name.rpartition("/")[2] in ends and name not in claimed]
+
     # Only what reaches the base counts: a smoother or a monitor may rightly hold an earlier command back.
-    for command in (name for name in of(*_TWISTS) if name.rpartition("/")[2] in ("cmd_vel", "cmd_vel_unstamped")):
+    for command in last(of(*TWISTS), "cmd_vel", "cmd_vel_unstamped"):
         if motion := beside(command, of("Odometry")):
             draft.add("outcomes", "Commanded but not moving for 5 s.", preset="stall", topic=command, motion=motion)
         elif elsewhere := of("Odometry"):
@@ -270,11 +94,22 @@ def _presets(draft: Draft, topics: Sequence[Topic]) -> None:
             comment = "Commanded but not moving for 5 s. Check that the two topics are one robot's."
             draft.add("outcomes", comment, is_active=False, preset="stall", topic=command, motion=elsewhere[0])
     for battery in of("BatteryState"):
-        draft.add(
-            "outcomes", "Under 20% for 5 s, where the charge runs from 0 to 1.", preset="low_battery", topic=battery
-        )
-    for plan in (name for name in of("Path") if name.rpartition("/")[2] in ("plan", "global_plan")):
+        _battery(draft, battery, [charge for charge in glimpse.numbers(battery, "percentage") if charge > 0])
+    for plan in last(of("Path"), "plan", "global_plan"):
         if pose := beside(plan, [name for name in of("PoseWithCovarianceStamped") if "initial" not in name]):
             draft.add("outcomes", "Over 0.5 m from the plan for 2 s.", preset="path_deviation", topic=pose, plan=plan)
     for scan in of("LaserScan")[:1]:
         draft.add("outcomes", "The scanner falls silent.", is_active=False, preset="dropout", topic=scan, silence="1s")
+
+
+def _battery(draft: Draft, topic: str, charges: Sequence[float]) -> None:
+    """The charge is defined to run from 0 to 1, and many drivers give 0 to 100."""
+    settings: dict[str, Setting] = {"name": f"low battery on {topic}", "topic": topic}
+    if charges:
+        full = 100 if max(charges) > _MOST_AS_A_SHARE else 1
+        comment = f"Under 20% for 5 s. This charge runs from 0 to {full}."
+        draft.add("outcomes", comment, **settings, preset="low_battery", threshold=full / 5)
+    else:
+        when = f"percentage > 0 and percentage < 0.2 or percentage > {_MOST_AS_A_SHARE} and percentage < 20"
+        settings |= {"outcome_kind": "low_battery", "when": when, "for": "5s", "cooldown": "10m"}
+        draft.add("outcomes", "Under 20% for 5 s, whether the charge runs to 1 or to 100.", **settings)

@@ -8,10 +8,9 @@ from backtrail.model.errors import InputError, UsageError
 from backtrail.recordings import find
 from backtrail.workbench import configs, paths
 from backtrail.workbench.drafts import Draft
-from backtrail.workbench.inferring import infer
+from backtrail.workbench.inferring import surveyed
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.progress import Progress, part
-from backtrail.workbench.reading import read
 from backtrail.workbench.sampling import listen_ns, sample
 from backtrail.workbench.vetting import vet
 from backtrail.workbench.wizard import Setup
@@ -74,11 +73,9 @@ def _from_recordings(found: list[Path], progress: Progress | None) -> Draft:
     for index, path in enumerate(tried):
         try:
             source = robot.open(path)
-            recording = read(source, robot, part(progress, index, len(tried) + 1), thorough=True).recording
+            drafts.append((surveyed(source, robot, part(progress, index, len(tried) + 1))[0], source))
         except InputError as error:
             errors.append(str(error))
-        else:
-            drafts.append((infer(recording, source.embodiment), source))
     if not drafts:
         raise InputError("\n".join(errors))
     draft, source = max(drafts, key=lambda pair: (len(pair[0].active("outcomes")), len(pair[0].entries)))

@@ -72,7 +72,7 @@ class Setup:
 
     def draft(self) -> Draft:
         sample = self.sample
-        draft = infer(Recording(topics=[each.topic for each in sample.traffic if not each.is_bulky]), "")
+        draft = infer(Recording(topics=[each.topic for each in sample.traffic if not each.is_bulky]), "", feed="bridge")
         draft.heading = (
             f"What the topics at {sample.url} mean, guessed from their names and types after listening for "
             f"{duration(sample.listened_ns)}. Check each guess."

@@ -37,7 +37,7 @@ def fitted(pieces: Iterable[Piece]) -> Iterator[Piece]:
             for number in sorted(held.keys() & set(array("I", piece.channels))):
                 channel = held.pop(number)
                 spoken.add(channel.topic)
-                yield _noted(channel, _fitting(channel, list(islice(_messages(piece, number), _MOST_MESSAGES))))
+                yield _noted(channel, _fitting(channel, list(islice(messages_in(piece, number), _MOST_MESSAGES))))
         yield piece
     # With no message, no layout can mislead.
     for channel in (channel for topic, channel in silent.items() if topic not in spoken):
@@ -53,7 +53,8 @@ def _noted(channel: Channel, releases: list[str]) -> Channel:
     return replace(channel, metadata={**channel.metadata, FITTING_KEY: " ".join(releases)})
 
 
-def _messages(batch: Batch, number: int) -> Iterator[bytes]:
+def messages_in(batch: Batch, number: int) -> Iterator[bytes]:
+    """Those of one channel, unpacked if rosbag2 compressed each."""
     sizes = array("I", batch.sizes)
     for channel, size, end in zip(array("I", batch.channels), sizes, accumulate(sizes), strict=True):
         if channel == number:
