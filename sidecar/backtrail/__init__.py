@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from backtrail.workbench.alerting import alerts
     from backtrail.workbench.attributing import Attribution, attribute
     from backtrail.workbench.browsing import account, list_incidents, show
+    from backtrail.workbench.bundling import bundle
     from backtrail.workbench.calibrating import calibrate
     from backtrail.workbench.checking import doctor
     from backtrail.workbench.clipping import clip
@@ -48,7 +49,9 @@ if TYPE_CHECKING:
     from backtrail.workbench.initializing import init
     from backtrail.workbench.matching import similar
     from backtrail.workbench.resolving import resolve
+    from backtrail.workbench.retention import disk_use, pin, sweep
     from backtrail.workbench.reviewing import note, review, review_queue
+    from backtrail.workbench.unbundling import import_bundle
 
 __all__ = [
     "AccessError",
@@ -78,20 +81,25 @@ __all__ = [
     "account",
     "alerts",
     "attribute",
+    "bundle",
     "calibrate",
     "clip",
     "demo",
+    "disk_use",
     "doctor",
+    "import_bundle",
     "import_reviews",
     "init",
     "list_incidents",
     "note",
+    "pin",
     "resolve",
     "review",
     "review_queue",
     "show",
     "similar",
     "stats",
+    "sweep",
 ]
 
 # Loaded on first use, so that a command pays only for what it needs.
@@ -122,6 +130,9 @@ _HOMES = {
     "workbench.alerting": ("alerts",),
     "workbench.attributing": ("Attribution", "attribute"),
     "workbench.browsing": ("account", "list_incidents", "show"),
+    "workbench.bundling": ("bundle",),
+    "workbench.retention": ("disk_use", "pin", "sweep"),
+    "workbench.unbundling": ("import_bundle",),
     "workbench.calibrating": ("calibrate",),
     "workbench.checking": ("doctor",),
     "workbench.clipping": ("clip",),

@@ -6,7 +6,7 @@ import argparse
 import textwrap
 from typing import Any
 
-from backtrail.cli import memory_arguments, outbound_arguments, review_arguments
+from backtrail.cli import bundling, memory_arguments, outbound_arguments, retention, review_arguments
 
 _OVERVIEW = """
     examples:
@@ -142,6 +142,8 @@ def parser() -> argparse.ArgumentParser:
     clip.add_argument("--out", metavar="F.mcap", required=True, help="where to write")
     clip.add_argument("--recording", metavar="PATH", help="where the recording is now, if it has moved")
 
+    bundling.add(command, _REMOTE)
+    retention.add(command, _REMOTE)
     review_arguments.add(command, _REMOTE)
     memory_arguments.add(command, _REMOTE, listing)
     outbound_arguments.add(command, _REMOTE)

@@ -205,6 +205,17 @@ def run_alerts(options: Namespace) -> int:
         return alerting.alerts(options, client)
 
 
+def _run_storing(options: Namespace) -> int:
+    from backtrail.cli import bundling, retention
+
+    with _client(options) if _is_remote(options) else nullcontext() as client:
+        (bundling.bundle if options.command == "bundle" else retention.disk)(options, client)
+    return _DONE
+
+
+run_bundle = run_disk = _run_storing
+
+
 def run_calibrate(options: Namespace) -> int:
     from backtrail.cli.calibrating import calibrate
 

@@ -14,6 +14,8 @@ from backtrail.model.v1.memory_pb2 import Recurrence
 def _clip_place(incident: Incident) -> str:
     if incident.clip.pending:
         return "being written"
+    if incident.clip.removed:
+        return "no longer kept"
     return incident.clip.path or f"backtrail clip {incident.id[:SHORT_ID]} --out clip.mcap"
 
 
@@ -60,6 +62,7 @@ def full(incident: Incident, excerpt: Excerpt, recurrence: Recurrence | None = N
             for field, value in incident.identity.ListFields()
             if (field.name, value) != ("tenant_id", "default")
         ),
+        ("pinned", "no sweep removes it" * incident.pinned),
         ("clip", f"{reach}: {_clip_place(incident)}"),
         *(("", missing) for missing in clip.missing),
     ]

@@ -8,6 +8,7 @@ from backtrail.cli import alerting, text
 from backtrail.memory.account import duration, printable
 from backtrail.model.v1.incident_pb2 import Role
 from backtrail.model.v1.service_pb2 import BridgeStatus, GetStatusResponse, TopicStatus
+from backtrail.model.wording import size as size
 
 # The other counters are shown only when they are not zero.
 _ALWAYS = ("messages", "incidents", "clips_written")
@@ -64,8 +65,3 @@ def _row(topic: TopicStatus) -> tuple[str, ...]:
 
 def _seconds(seconds: float) -> str:
     return duration(round(seconds * 1e9))
-
-
-def size(amount: float) -> str:
-    unit, scale = next((pair for pair in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)) if amount >= pair[1]), ("B", 1))
-    return f"{amount / scale:.4g} {unit}"

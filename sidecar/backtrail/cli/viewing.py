@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from backtrail.cli.terminal import progress_bar, tell
 from backtrail.memory.account import printable, title
-from backtrail.model.errors import UsageError
+from backtrail.model.errors import InputError, NotFoundError, UsageError
 from backtrail.store import FILE_NAME
 from backtrail.viewers import rerun
 from backtrail.workbench import paths, viewing
@@ -47,8 +47,7 @@ def view(options: Namespace, connect: Callable[[], Client] | None) -> None:
         out = scratch / "incident.rrd" if options.save is None else paths.absolute(options.save)
         if connect:
             with connect() as client:
-                fetched = client.download_clip(options.id, scratch / "clip.mcap", wait_s=_WAIT_FOR_CLIP_S)
-            showing = viewing.from_clip(fetched, scratch / "clip.mcap")
+                showing = _fetched(client, options.id, scratch / "clip.mcap")
         else:
             with progress_bar("Cutting") as progress:
                 place = {"workspace": options.workspace, "recording": options.recording}
@@ -76,3 +75,12 @@ def view(options: Namespace, connect: Callable[[], Client] | None) -> None:
                 process.wait()
         except KeyboardInterrupt:
             return
+
+
+def _fetched(client: Client, incident_id: str, file: Path) -> viewing.Showing:
+    incident = client.get(incident_id)
+    try:
+        return viewing.from_clip(client.download_clip(incident.id, file, wait_s=_WAIT_FOR_CLIP_S), file)
+    except (InputError, NotFoundError) as error:
+        # The incident outlives its clip.
+        return viewing.Showing(incident, client.excerpt(incident.id), "", None, str(error))

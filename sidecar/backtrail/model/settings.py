@@ -8,6 +8,7 @@ from pathlib import Path
 
 from backtrail.model.alert_settings import Target, check_targets
 from backtrail.model.ask_settings import Ask
+from backtrail.model.retention_settings import Retention
 from backtrail.model.toml_values import Section, Several
 
 FILE_NAME = "backtrail.toml"
@@ -17,6 +18,7 @@ FILE_NAME = "backtrail.toml"
 class Settings(Section):
     """One line a section, as in `name: Name = Name()`. `Name` is a frozen dataclass built on `Section`."""
 
+    retention: Retention = Retention()
     alerts: Several[Target] = ()
     ask: Ask | None = None
 

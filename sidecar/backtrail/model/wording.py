@@ -46,3 +46,9 @@ def is_outside(incident: Incident) -> bool:
     if incident.reviews and incident.reviews[-1].verdict == contract.STATUS_CONFIRMED:
         return incident.reviews[-1].outside_software
     return incident.refusal.kind == contract.REFUSAL_KIND_OUTSIDE_SOFTWARE
+
+
+def size(amount: float) -> str:
+    """Of bytes: `812 B`, `14.25 MB`."""
+    unit, scale = next((pair for pair in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)) if amount >= pair[1]), ("B", 1))
+    return f"{amount / scale:.4g} {unit}"

@@ -42,6 +42,8 @@ def save(changes: Changes, file: ClipFile, found: Incident, excerpt: bytes, conf
     connection, columns = changes.connection, tables.incidents.c
     tenant, incident_id = runs.key_of(found)
     note(connection, file)
+    if connection.scalar(select(columns.deleted).where(columns.tenant == tenant, columns.id == incident_id)):
+        return
     known = select(tables.configs.c.id).where(tables.configs.c.tenant == tenant, tables.configs.c.id == config.id)
     if connection.scalar(known) is None:
         runs.save_config(changes, tenant, config)

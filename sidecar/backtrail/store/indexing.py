@@ -125,6 +125,13 @@ def _index_recordings(connection: Connection, rows: Sequence[Any], identify: Ide
             is_set_midway = recording.start_ns < YEAR_2000_NS
             end_ns = recording.end_ns
             at_ns = end_ns - recording.duration_ns if is_set_midway else recording.start_ns
+        duration_ns = recording.duration_ns
+        if recording.HasField("counted_from_ns"):
+            # The store lacks its earlier incidents, so the hours in which they came must not count.
+            if recording.counted_from_ns >= end_ns or not end_ns:
+                continue
+            at_ns = max(at_ns, recording.counted_from_ns)
+            duration_ns = min(duration_ns, end_ns - at_ns)
         spans.append(
             {
                 "tenant": tenant,
@@ -134,7 +141,7 @@ def _index_recordings(connection: Connection, rows: Sequence[Any], identify: Ide
                 "site": storable(identity.site),
                 "policy_version": storable(identity.policy_version),
                 "end_ns": end_ns,
-                "duration_ns": recording.duration_ns,
+                "duration_ns": duration_ns,
                 "is_live": is_live,
             }
         )
@@ -165,6 +172,8 @@ def _index_incidents(connection: Connection, rows: Sequence[Any], describe: Desc
 def _row(incident: Incident, described: Traits, span: Any, seen_ns: int) -> dict[str, Any]:
     time_ns, identity, resolution = incident.outcome.time_ns, incident.identity, incident.resolution
     version, position, is_placed = storable(identity.policy_version), incident.position, described.frame is not None
+    # A pinned incident can outlast the hours in which it came.
+    has_hours = span and not (span.is_live and YEAR_2000_NS <= time_ns < span.at_ns)
     return {
         "pattern": described.pattern,
         # When it happened if `is_timed`, and else only when it was first stored, which `seen_ns` always is.
@@ -179,7 +188,7 @@ def _row(incident: Incident, described: Traits, span: Any, seen_ns: int) -> dict
         "policy_version": version,
         # Which hour of its run it came in.
         "hour": (time_ns - incident.origin.start_ns) // HOUR_NS,
-        "rated": NO_HOURS if not span else HAS_VERSION_HOURS if span.policy_version == version else HAS_HOURS,
+        "rated": NO_HOURS if not has_hours else HAS_VERSION_HOURS if span.policy_version == version else HAS_HOURS,
         "topic": storable(described.topic),
         "course": described.course,
         "is_trusted": described.is_trusted,

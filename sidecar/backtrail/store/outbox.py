@@ -203,7 +203,8 @@ class Box:
 
     def _is_live(self, tenant: str, fingerprint: str) -> bool:
         query = select(tables.recordings.c.body).filter_by(tenant=tenant, fingerprint=fingerprint)
-        return Recording.FromString(self._connection.scalar(query) or b"").format == "live"
+        recording = Recording.FromString(self._connection.scalar(query) or b"")
+        return recording.format == "live" and not recording.imported
 
 
 def _entry(row: Any) -> Entry:

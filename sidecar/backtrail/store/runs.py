@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import Table, exists, select
+from sqlalchemy import ColumnElement, Table, exists, select
 
 from backtrail.model.summary import summary
 from backtrail.model.v1.incident_pb2 import Incident, Success
@@ -38,16 +38,32 @@ def derive_status(incident: Incident) -> None:
 
 
 def save_recording(changes: Changes, tenant: str, recording: Recording, config_id: str, is_clip: bool) -> None:
+    """A file that is read again has all its incidents again, and so its hours. A live run keeps what it has lost."""
     stored = Recording(config_id=config_id, is_clip=is_clip)
     stored.MergeFrom(recording)
+    columns, key = tables.recordings.c, {"tenant": tenant, "fingerprint": recording.fingerprint}
+    old = changes.connection.execute(select(columns.stored_ns, columns.retired, columns.body).filter_by(**key)).first()
+    goes_on = old and recording.format == "live" and not recording.imported
+    if old and goes_on and (before := Recording.FromString(old.body)).HasField("counted_from_ns"):
+        stored.counted_from_ns = before.counted_from_ns
     row = {
-        "tenant": tenant,
-        "fingerprint": recording.fingerprint,
+        **key,
         "robot_id": storable(recording.robot_id),
         "duration_ns": recording.duration_ns,
+        "stored_ns": old.stored_ns if old and (goes_on or not old.retired) else time.time_ns(),
+        "retired": stored.HasField("counted_from_ns") and stored.counted_from_ns > stored.end_ns,
         "body": stored.SerializeToString(deterministic=True),
     }
     _put(changes, tables.recordings, row)
+    if old and old.retired and not (row["retired"] or goes_on):
+        recount(changes, (tenant, recording.fingerprint))
+
+
+def recount(changes: Changes, recording: Key, *conditions: ColumnElement[bool]) -> None:
+    """Whether its incidents count in rates has changed. A new change number has them indexed again."""
+    query = select(tables.incidents.c.id).filter_by(tenant=recording[0], fingerprint=recording[1], withdrawn=False)
+    ids = changes.connection.scalars(query.where(*conditions)).all()
+    changes.update(tables.incidents, [{"tenant": recording[0], "id": each} for each in ids])
 
 
 def save_config(changes: Changes, tenant: str, config: Config) -> None:
@@ -56,7 +72,12 @@ def save_config(changes: Changes, tenant: str, config: Config) -> None:
 
 
 def save_incidents(
-    changes: Changes, fingerprint: str, found: Sequence[tuple[Incident, bytes]], *, is_clip: bool, found_here: bool
+    changes: Changes,
+    fingerprint: str | None,
+    found: Sequence[tuple[Incident, bytes]],
+    *,
+    is_clip: bool,
+    found_here: bool,
 ) -> tuple[list[Incident], int, int]:
     """The incidents as they now stand, and how many were added and changed. Of two with one id, the first stays."""
     merged: dict[Key, Incident] = {}
@@ -73,8 +94,9 @@ def save_incidents(
             row = {**_row(new, fingerprint), "found_here": found_here}
             row.update(status=new.status, clip_pending=new.clip.pending, linked_to=new.linked_to)
             row.update(recording=storable(new.recording), excerpt=excerpt)
+            row.update(deleted=False, stored_ns=old["stored_ns"] if old and not old["deleted"] else time.time_ns())
             if old is None:
-                inserts.append({**row, "added_after": changes.last, "stored_ns": time.time_ns()})
+                inserts.append({**row, "added_after": changes.last})
                 added += 1
             elif not is_clip and _differs(row, old):
                 updates.append(row)
@@ -85,7 +107,7 @@ def save_incidents(
     return [merged[key_of(incident)] for incident, _ in found], added, changed
 
 
-def save_successes(changes: Changes, fingerprint: str, found: Sequence[Success], *, is_clip: bool) -> None:
+def save_successes(changes: Changes, fingerprint: str | None, found: Sequence[Success], *, is_clip: bool) -> None:
     seen: set[Key] = set()
     for batch in batches(found):
         stored = _stored(changes, tables.successes, [success.id for success in batch])
@@ -154,18 +176,20 @@ def _merge(found: Incident, stored: Incident, is_clip: bool) -> Incident:
     derive_status(incident)
     incident.summary = summary(incident)
     same_window = (stored.clip.start_ns, stored.clip.end_ns) == (found.clip.start_ns, found.clip.end_ns)
-    if stored.clip.path and same_window and not found.clip.path and not is_clip:
+    # A live incident is stored again when its rule repeats, with the clip that it once had.
+    if same_window and not is_clip and (stored.clip.removed or (stored.clip.path and not found.clip.path)):
         # Whole, because `missing` describes the file that was cut.
         incident.clip.CopyFrom(stored.clip)
     return incident
 
 
-def _row(found: Incident | Success, fingerprint: str) -> dict[str, Any]:
+def _row(found: Incident | Success, fingerprint: str | None) -> dict[str, Any]:
+    """With no `fingerprint`, it is that of its origin."""
     return {
         "tenant": storable(found.identity.tenant_id),
         "id": found.id,
         "withdrawn": False,
-        "fingerprint": fingerprint,
+        "fingerprint": storable(found.origin.fingerprint) if fingerprint is None else fingerprint,
         "rule": storable(found.outcome.rule),
         "kind": storable(found.outcome.kind),
         "robot_id": storable(found.identity.robot_id),

@@ -16,10 +16,12 @@ from backtrail.model.v1.incident_pb2 import BaselineSummary, Clip, Excerpt, Inci
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.model.v1.service_pb2 import ListIncidentsRequest, ListIncidentsResponse, WatchIncidentsResponse
 from backtrail.store import baselines, calibrations, clip_files, feed, links, remarks, runs, scope, tables
+from backtrail.store.carrying import Carrier
 from backtrail.store.changes import Changes
 from backtrail.store.clip_files import ClipFile
 from backtrail.store.database import Database
 from backtrail.store.outbox import Outbox
+from backtrail.store.retaining import Retainer
 from backtrail.store.runs import Saved
 from backtrail.store.tables import storable
 
@@ -35,6 +37,7 @@ class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.outbox = Outbox(database)
+        self.retainer, self.carrier = Retainer(database), Carrier(database)
 
     @classmethod
     def open(cls, folder: Path, *, create: bool) -> Store:
@@ -149,11 +152,16 @@ class Store:
             if prefix and len(rows) == 1:
                 return Incident.FromString(rows[0].body)
             if prefix and not rows:
-                withdrawn = connection.scalar(select(columns.id).where(matches).limit(1))
-                if withdrawn is None:
+                gone = connection.execute(select(columns.id, columns.deleted).where(matches).limit(1)).first()
+                if gone is None:
                     raise self._no_incident(id_or_prefix)
+                if gone.deleted:
+                    raise NotFoundError(
+                        f"The incident {gone.id} was deleted for its age, as delete_after in backtrail.toml says. "
+                        "Attribute its recording, or import a bundle of it, to bring it back."
+                    )
                 raise NotFoundError(
-                    f"The incident {withdrawn} was withdrawn: a later run of its rule no longer found it. "
+                    f"The incident {gone.id} was withdrawn: a later run of its rule no longer found it. "
                     "Run `backtrail attribute` with the earlier config to bring it back."
                 )
         candidates = ", ".join(f"{row.id} ({row.kind})" for row in rows[:MAX_CANDIDATES])
@@ -303,7 +311,7 @@ class Store:
         tenant, incident_id = runs.key_of(incident)
         columns = tables.incidents.c
         found: bytes | None = connection.scalar(
-            select(column).where(columns.tenant == tenant, columns.id == incident_id)
+            select(column).where(columns.tenant == tenant, columns.id == incident_id, ~columns.deleted)
         )
         if found is None:
             raise self._no_incident(incident.id)

@@ -16,6 +16,7 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    false,
 )
 
 # Oldest first. Listed here so that opening an up-to-date store need not import Alembic.
@@ -45,6 +46,10 @@ recordings = Table(
     Column("robot_id", Text, nullable=False),
     Column("duration_ns", BigInteger, nullable=False),
     Column("body", LargeBinary, nullable=False),
+    # As for incidents.
+    Column("stored_ns", BigInteger, nullable=False, server_default="0"),
+    # None of its hours count in any rate.
+    Column("retired", Boolean, nullable=False, server_default=false()),
     PrimaryKeyConstraint("tenant", "fingerprint", name="recordings_key"),
     Index("recordings_by_change", "change", unique=True),
 )
@@ -82,6 +87,8 @@ incidents = Table(
     Column("linked_to", Text, nullable=False, server_default=""),
     # Unix time at which this store first had it, from which retention counts its age.
     Column("stored_ns", BigInteger, nullable=False, server_default="0"),
+    # Retention has left only its id. Such a row is also withdrawn.
+    Column("deleted", Boolean, nullable=False, server_default=false()),
     # The incident as it is served, with a copy of its reviews and notes.
     Column("body", LargeBinary, nullable=False),
     # Last, so that SQLite reads the other columns without walking these kilobytes.

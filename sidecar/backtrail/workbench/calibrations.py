@@ -68,8 +68,7 @@ def _read(path: Path) -> list[Calibration]:
         except (ValueError, TypeError, OverflowError, RecursionError, json_format.ParseError) as error:
             cause = str(error).partition("\n")[0].rstrip(".")[:200]
             raise ConfigError(f"{path} is no calibration: {cause}. {_WAY_OUT}") from None
-        methods = {curve.method for curve in calibration.curves}
-        if len(methods) < len(calibration.curves) or not all(map(_is_sound, calibration.curves)):
+        if not is_sound(calibration):
             raise ConfigError(
                 f"{path}: a curve of the robot type {calibration.embodiment!r} is damaged. Each needs a method of its "
                 f"own, its number of reviews, and rising scores, each with a probability from 0 to 1. {_WAY_OUT}"
@@ -81,6 +80,11 @@ def _read(path: Path) -> list[Calibration]:
     if not held:
         raise ConfigError(f"{path} is empty. {_WAY_OUT}")
     return held
+
+
+def is_sound(calibration: Calibration) -> bool:
+    methods = {curve.method for curve in calibration.curves}
+    return len(methods) == len(calibration.curves) and all(map(_is_sound, calibration.curves))
 
 
 def _is_sound(curve: Curve) -> bool:

@@ -9,12 +9,12 @@ from backtrail.memory.account import summary
 from backtrail.model.errors import InputError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.recording_pb2 import SEVERITY_LOSS, Finding
-from backtrail.store import FILE_NAME, Store
+from backtrail.store import FILE_NAME, ClipFile, Store
 from backtrail.workbench import keeping, paths
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.progress import Progress, part
-from backtrail.workbench.recovering import open_store
+from backtrail.workbench.recovering import open_store, stamp
 
 DAMAGED = "The recording is damaged, so messages may be missing:"
 
@@ -42,6 +42,17 @@ def clip(
         return store.set_clip(incident, incident.clip)
 
 
+def keep(
+    store: Store, workspace: Path, incident: Incident, recording: Path | None = None, progress: Progress | None = None
+) -> Path:
+    """Cuts the clip into the workspace."""
+    out = keeping.free_name(workspace, incident)
+    cut(store, workspace, incident, out, recording, progress)
+    store.set_clip(incident, incident.clip)
+    store.note_clip_file(ClipFile(paths.storable(out), stamp(out.lstat()), incident.id))
+    return out
+
+
 def cut(
     store: Store, folder: Path, incident: Incident, out: StrPath, recording: StrPath | None, progress: Progress | None
 ) -> None:
@@ -60,7 +71,7 @@ def cut(
             f"{path} is not the recording that {incident.id} was found in, or has changed since. "
             "Give the right one with --recording, or attribute this one again."
         )
-    incident.clip.path = paths.storable(out_file)
+    keeping.restore(incident, paths.storable(out_file))
     encoded = _core.cut(
         source,
         robot.parsed,

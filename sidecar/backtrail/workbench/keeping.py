@@ -10,6 +10,9 @@ from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.store import Store
 from backtrail.workbench import recovering
 
+REMOVED = "The clip was removed"
+"""How the sentence starts that a sweep adds to what a clip is missing."""
+
 
 def kept_file(store: Store, workspace: Path, incident: Incident) -> Path | None:
     """The incident's clip, if it lies whole in the workspace. No path outside it is touched."""
@@ -46,7 +49,19 @@ def check_has_recording(store: Store, incident: Incident) -> None:
         pass
     if incident.clip.path:
         raise InputError(f"{incident.clip.path}, the clip of {incident.id}, is gone or damaged. Copy it back.")
+    if incident.clip.removed:
+        raise NotFoundError(f"{_removal(incident)} The incident {incident.id} is kept, with its leads and numbers.")
     raise NotFoundError(" ".join([f"The incident {incident.id} has no clip.", *incident.clip.missing]))
+
+
+def restore(incident: Incident, path: str) -> None:
+    """Says that its clip is at `path`, whatever a sweep did before."""
+    incident.clip.path, incident.clip.removed = path, False
+    incident.clip.missing[:] = [text for text in incident.clip.missing if not text.startswith(REMOVED)]
+
+
+def _removal(incident: Incident) -> str:
+    return next((text for text in incident.clip.missing if text.startswith(REMOVED)), f"{REMOVED}.")
 
 
 def free_name(workspace: Path, incident: Incident) -> Path:

@@ -47,6 +47,13 @@ def check_output(out: Path, inputs: Iterable[Path]) -> None:
             raise UsageError(f"{out} could be taken for a part of the recording {given}. Choose another path.")
 
 
+def check_zip_output(out: Path, inputs: Iterable[Path]) -> None:
+    """A slip of the shell must not put an archive in a recording's place."""
+    check_output(out, inputs)
+    if out.exists() and (out.suffix.lower() != ".zip" or not out.is_file()):
+        raise UsageError(f"{out} exists and is no .zip file, so it is not replaced. Choose another name.")
+
+
 def write_whole(out: Path, lines: Iterable[str]) -> None:
     write_whole_bytes(out, (line.encode() for line in lines))
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import fcntl
 import os
 import re
+import shutil
 import stat
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +25,7 @@ from backtrail.workbench.paths import storable
 CLIPS = "clips"
 LOCK = "sidecar.lock"
 STOPPED_FIRST = "The sidecar stopped before it could write this clip, so all of the window is missing."
+_ABANDONED_S = 3600
 
 Listing = dict[Path, os.stat_result]
 
@@ -51,6 +54,10 @@ def recover(store: Store, workspace: Path) -> None:
         with suppress(OSError):
             for partial in folder.glob(".clip-*.partial"):
                 partial.unlink()
+            # A command may be at work in a young one.
+            for scratch in folder.glob(".bundle-*"):
+                if time.time() - scratch.lstat().st_mtime > _ABANDONED_S:
+                    shutil.rmtree(scratch)
     pick_up(store, listing(workspace))
     for incident in store.pending():
         incident.clip.pending, incident.clip.path = False, ""

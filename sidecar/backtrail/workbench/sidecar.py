@@ -14,7 +14,7 @@ from backtrail.model.v1 import memory_pb2 as memory
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.viewer_pb2 import CatchUpRequest, CatchUpResponse
-from backtrail.store import ClipFile, Store
+from backtrail.store import Store
 from backtrail.workbench import (
     catching_up,
     configs,
@@ -29,11 +29,13 @@ from backtrail.workbench import (
     reviewing,
 )
 from backtrail.workbench.alerter import Alerter
+from backtrail.workbench.bundler import Bundler
 from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.folders import AllowedFolders
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.relaying import Relay
 from backtrail.workbench.studying import Student
+from backtrail.workbench.sweeper import Sweeper
 from backtrail.workbench.watching import Watch, Watchers
 
 PICK_UP_EVERY_S = 3.0
@@ -73,11 +75,14 @@ class Sidecar:
             self._watchers = Watchers(self._store)
             self.alerter = Alerter(self._store, self.workspace, self._watchers)
             opened.callback(self.alerter.stop)
+            self.sweeper = Sweeper(self._store, self.workspace, self.clip_file, self._go_on, self._watchers.wake)
+            self.bundler = Bundler(self._store, self.workspace, self.clip_file, self._go_on, self._watchers.wake)
             student = Student(self.robot, self._store, given, baseline, calibration)
             self._dashcam = Dashcam(self.robot, self._store, student, self.workspace, bridge, self._watchers.wake)
             self._opened = opened.pop_all()
         self.stopping = threading.Event()
         self._picker = threading.Thread(target=self._keep_picking_up, name="pick-up", daemon=True)
+        self._sweeping = threading.Thread(target=self.sweeper.run, args=(self.stopping,), name="sweep", daemon=True)
         # Reading a recording can take every core, and the robot needs them more.
         self._turn = threading.Lock()
         self._counting = threading.Lock()
@@ -97,6 +102,7 @@ class Sidecar:
     def start(self) -> None:
         self._dashcam.start()
         self._picker.start()
+        self._sweeping.start()
 
     def stop(self) -> None:
         """Finishes pending clips, and ends each watch after its last update. The store can still be read."""
@@ -112,8 +118,9 @@ class Sidecar:
         """Stops, and gives up the workspace."""
         with self._opened:
             self.stop()
-            if self._picker.ident:
-                self._picker.join()
+            for thread in (self._picker, self._sweeping):
+                if thread.ident:
+                    thread.join()
 
     def push(self, request: api.PushRequest) -> api.PushResponse:
         return self._live().push(request)
@@ -236,7 +243,7 @@ class Sidecar:
     def status(self) -> api.GetStatusResponse:
         status = self._dashcam.status()
         status.counters.stalled_clients += self._stalled_clients
-        status.problems.extend(self._file_problems)
+        status.problems.extend(self._file_problems + self.sweeper.problems)
         self.alerter.describe(status)
         return status
 
@@ -245,7 +252,7 @@ class Sidecar:
             self._stalled_clients += 1
 
     def _cut(self, incident: Incident) -> Path:
-        from backtrail.workbench.clipping import clip
+        from backtrail.workbench.clipping import keep
 
         config = self._store.config(incident.identity.tenant_id, incident.origin.config_id)
         # A caller names only an id. The paths are the owner's, unless they came in a clip file.
@@ -253,10 +260,7 @@ class Sidecar:
         recording = self._folders.admit(incident.recording, is_owners=is_owners)
         if config != self.robot.stored:
             self._folders.admit_definitions(config.text, "the stored config", Path(config.folder), is_owners=is_owners)
-        out = keeping.free_name(self.workspace, incident)
-        clip(incident.id, out, workspace=self.workspace, recording=recording, progress=self._go_on)
-        self._store.note_clip_file(ClipFile(paths.storable(out), recovering.stamp(out.lstat()), incident.id))
-        return out
+        return keep(self._store, self.workspace, incident, recording, self._go_on)
 
     def _live(self) -> Dashcam:
         self._go_on()

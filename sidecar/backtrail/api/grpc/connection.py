@@ -64,6 +64,18 @@ class Connection:
             raise error_of(failure, self._name) from None
         return answer
 
+    def send(self, method: str, requests: Iterator[Message], response: type[Response]) -> Response:
+        """Many requests and one response."""
+        if self._closed:
+            raise UsageError("This client is closed. Make a new one.")
+        name = f"/backtrail.v1.BacktrailService/{method}"
+        stub: Any = self._channel.stream_unary(name, response_deserializer=response.FromString)
+        try:
+            answer: Response = stub((each.SerializeToString() for each in requests), metadata=self._metadata)
+        except grpc.RpcError as failure:
+            raise error_of(failure, self._name) from None
+        return answer
+
     def stream(self, method: str, request: Message, response: type[Response]) -> Stream[Response]:
         return Stream(self._start(self._channel.unary_stream, method, request, response, None), self._name)
 

@@ -15,7 +15,7 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from backtrail.api.grpc.calls import Method
 from backtrail.model.errors import UsageError, WorkspaceError
-from backtrail.model.v1 import alert_pb2, ask_pb2, incident_pb2, memory_pb2, recording_pb2
+from backtrail.model.v1 import alert_pb2, bundle_pb2, memory_pb2, retention_pb2
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.workbench.sidecar import Sidecar
 
@@ -42,6 +42,13 @@ def sidecar_methods(sidecar: Sidecar) -> dict[str, Method]:
         "WatchIncidents": Method("watches", api.WatchIncidentsRequest, partial(_watch, sidecar)),
         "DownloadClip": Method("downloads", api.DownloadClipRequest, partial(_download, sidecar)),
         "SendAlerts": single(alert_pb2.SendAlertsRequest, sidecar.alerter.send, "outbound calls"),
+        "DownloadBundle": Method(
+            "downloads", bundle_pb2.DownloadBundleRequest, lambda given, _: sidecar.bundler.download(given)
+        ),
+        "ImportBundle": Method("downloads", bundle_pb2.ImportBundleRequest, partial(_import, sidecar), True),
+        "GetDiskUse": single(retention_pb2.GetDiskUseRequest, sidecar.sweeper.disk_use),
+        "Sweep": single(retention_pb2.SweepRequest, sidecar.sweeper.sweep),
+        "Pin": single(retention_pb2.PinRequest, sidecar.sweeper.pin),
         "GetStatus": single(api.GetStatusRequest, lambda _: sidecar.status()),
     }
     return {f"/{SERVICE}/{name}": method for name, method in methods.items()}
@@ -70,6 +77,10 @@ def _download(sidecar: Sidecar, request: api.DownloadClipRequest, _context: obje
         raise WorkspaceError(f"{path} cannot be read: {error.strerror}. Check its permissions and its disk.") from None
 
 
+def _import(sidecar: Sidecar, requests: Iterable[bundle_pb2.ImportBundleRequest], _context: object) -> list[Message]:
+    return [sidecar.bundler.take(request.data for request in requests)]
+
+
 def health_methods(servicer: health.HealthServicer) -> dict[str, Method]:
     request = health_pb2.HealthCheckRequest
     return {
@@ -81,8 +92,8 @@ def health_methods(servicer: health.HealthServicer) -> dict[str, Method]:
 def reflection_methods() -> dict[str, Method]:
     """The library has only v1alpha. v1 is the same messages under another package."""
     pool = descriptor_pool.DescriptorPool()
-    for module in (incident_pb2, memory_pb2, alert_pb2, ask_pb2, recording_pb2, api, health_pb2, reflection_pb2):
-        pool.AddSerializedFile(module.DESCRIPTOR.serialized_pb)
+    for module in (api, health_pb2, reflection_pb2):
+        _add_with_imports(pool, module.DESCRIPTOR)
     v1 = descriptor_pb2.FileDescriptorProto.FromString(reflection_pb2.DESCRIPTOR.serialized_pb)
     _drop_alpha(v1)
     pool.Add(v1)
@@ -90,6 +101,12 @@ def reflection_methods() -> dict[str, Method]:
     servicer = reflection.ReflectionServicer([SERVICE, health.SERVICE_NAME, *names], cast(Any, _WithMethods(pool)))
     method = Method("probes", reflection_pb2.ServerReflectionRequest, servicer.ServerReflectionInfo, takes_stream=True)
     return {f"/{name}/ServerReflectionInfo": method for name in names}
+
+
+def _add_with_imports(pool: descriptor_pool.DescriptorPool, file: Any) -> None:
+    for imported in file.dependencies:
+        _add_with_imports(pool, imported)
+    pool.AddSerializedFile(file.serialized_pb)
 
 
 class _WithMethods:

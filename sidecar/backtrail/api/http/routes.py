@@ -18,6 +18,7 @@ from backtrail.api.http import (
     openapi,
     outbound_routes,
     review_routes,
+    storage_routes,
 )
 from backtrail.api.http.route import JSON, PROTOBUF, Call, Route
 from backtrail.doors import bodies
@@ -232,6 +233,7 @@ ROUTES = (
         description="The same file, for Foxglove's Remote file connection, which takes the format from the URL's end.",
     ),
     *review_routes.ROUTES,
+    *storage_routes.ROUTES,
     *memory_routes.ROUTES,
     *outbound_routes.ROUTES,
     Route(

@@ -2,7 +2,7 @@
 
 from backtrail.model.events.firings import TWIN_NS, Sighting, sighting
 from backtrail.model.events.grouping import LONGEST_NS, grouped
-from backtrail.model.events.linking import firsts, link, linked, own_reviews
+from backtrail.model.events.linking import detach, firsts, link, linked
 from backtrail.model.events.namespaces import Namespaces
 
 __all__ = [
@@ -10,10 +10,10 @@ __all__ = [
     "TWIN_NS",
     "Namespaces",
     "Sighting",
+    "detach",
     "firsts",
     "grouped",
     "link",
     "linked",
-    "own_reviews",
     "sighting",
 ]

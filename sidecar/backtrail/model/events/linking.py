@@ -39,7 +39,12 @@ def linked(event: Sequence[Sighting]) -> list[Incident]:
     return [first, *changed] if _set(first, "", others) else changed
 
 
-def own_reviews(incident: Incident) -> list[Review]:
+def detach(incident: Incident) -> None:
+    """Leaves it with no links, and with only what was written on it."""
+    _set(incident, "", [])
+
+
+def _own_reviews(incident: Incident) -> list[Review]:
     """Those that were written on it, and not on one linked under it."""
     return [review for review in incident.reviews if review.incident_id in ("", incident.id)]
 
@@ -59,7 +64,7 @@ def _set(incident: Incident, linked_to: str, others: Sequence[Incident]) -> bool
     # Merged and not sorted, since a reviewer's clock can run backwards.
     wanted = Incident(
         linked=[_in_brief(other, incident) for other in others],
-        reviews=heapq.merge(*map(own_reviews, written), key=lambda review: review.reviewed_ns),
+        reviews=heapq.merge(*map(_own_reviews, written), key=lambda review: review.reviewed_ns),
         notes=heapq.merge(*map(_own_notes, written), key=lambda note: note.noted_ns),
     )
     # Its own resolution, else that of one which was resolved before it was linked.

@@ -22,29 +22,35 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from backtrail.model.v1 import baseline_pb2 as backtrail_dot_v1_dot_baseline__pb2
+from backtrail.model.v1 import calibration_pb2 as backtrail_dot_v1_dot_calibration__pb2
+from backtrail.model.v1 import incident_pb2 as backtrail_dot_v1_dot_incident__pb2
+from backtrail.model.v1 import recording_pb2 as backtrail_dot_v1_dot_recording__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x62\x61\x63ktrail/v1/bundle.proto\x12\x0c\x62\x61\x63ktrail.v1\"\xca\x01\n\x0f\x42undledEvidence\x12\x13\n\x0bincident_id\x18\x01 \x01(\t\x12&\n\tconfirmed\x18\x02 \x03(\x0b\x32\x13.backtrail.v1.Claim\x12\'\n\nhypothesis\x18\x03 \x03(\x0b\x32\x13.backtrail.v1.Claim\x12%\n\x08\x65xcluded\x18\x04 \x03(\x0b\x32\x13.backtrail.v1.Claim\x12*\n\x06ranges\x18\x05 \x03(\x0b\x32\x1a.backtrail.v1.MessageRange\"\x82\x01\n\x05\x43laim\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x0f\n\x07time_ns\x18\x02 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\x03 \x01(\x03\x12\r\n\x05\x62\x61sis\x18\x04 \x01(\t\x12\x0f\n\x07reasons\x18\x05 \x03(\t\x12)\n\x05range\x18\x06 \x01(\x0b\x32\x1a.backtrail.v1.MessageRange\"c\n\x0cMessageRange\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x13\n\x0b\x66irst_index\x18\x02 \x01(\r\x12\r\n\x05\x63ount\x18\x03 \x01(\r\x12\x10\n\x08start_ns\x18\x04 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\x05 \x01(\x03\"k\n\x0e\x42undleContents\x12\x14\n\x0cincident_ids\x18\x01 \x03(\t\x12\x11\n\tincidents\x18\x02 \x01(\r\x12\r\n\x05\x63lips\x18\x03 \x01(\r\x12\x12\n\nsize_bytes\x18\x04 \x01(\x04\x12\r\n\x05notes\x18\x05 \x03(\t\"1\n\x15\x44ownloadBundleRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x0b\n\x03\x61ll\x18\x02 \x01(\x08\"V\n\x16\x44ownloadBundleResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12.\n\x08\x63ontents\x18\x02 \x01(\x0b\x32\x1c.backtrail.v1.BundleContents\"#\n\x13ImportBundleRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\x9f\x01\n\x14ImportBundleResponse\x12\x14\n\x0cincident_ids\x18\x01 \x03(\t\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x02 \x01(\r\x12\r\n\x05known\x18\x03 \x01(\r\x12\x0f\n\x07reviews\x18\x04 \x01(\r\x12\r\n\x05notes\x18\x05 \x01(\r\x12\x13\n\x0bresolutions\x18\x06 \x01(\r\x12\r\n\x05\x63lips\x18\x07 \x01(\r\x12\x0f\n\x07remarks\x18\x08 \x03(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x62\x61\x63ktrail/v1/bundle.proto\x12\x0c\x62\x61\x63ktrail.v1\x1a\x1b\x62\x61\x63ktrail/v1/baseline.proto\x1a\x1e\x62\x61\x63ktrail/v1/calibration.proto\x1a\x1b\x62\x61\x63ktrail/v1/incident.proto\x1a\x1c\x62\x61\x63ktrail/v1/recording.proto\"\xdd\x02\n\x0c\x42undleRecord\x12\x11\n\ttenant_id\x18\x01 \x01(\t\x12&\n\x06\x63onfig\x18\x02 \x01(\x0b\x32\x14.backtrail.v1.ConfigH\x00\x12,\n\trecording\x18\x03 \x01(\x0b\x32\x17.backtrail.v1.RecordingH\x00\x12*\n\x08incident\x18\x04 \x01(\x0b\x32\x16.backtrail.v1.IncidentH\x00\x12(\n\x07success\x18\x05 \x01(\x0b\x32\x15.backtrail.v1.SuccessH\x00\x12*\n\x08\x62\x61seline\x18\x06 \x01(\x0b\x32\x16.backtrail.v1.BaselineH\x00\x12\x30\n\x0b\x63\x61libration\x18\x07 \x01(\x0b\x32\x19.backtrail.v1.CalibrationH\x00\x12&\n\x07\x65xcerpt\x18\x08 \x01(\x0b\x32\x15.backtrail.v1.ExcerptB\x08\n\x06record\"\xca\x01\n\x0f\x42undledEvidence\x12\x13\n\x0bincident_id\x18\x01 \x01(\t\x12&\n\tconfirmed\x18\x02 \x03(\x0b\x32\x13.backtrail.v1.Claim\x12\'\n\nhypothesis\x18\x03 \x03(\x0b\x32\x13.backtrail.v1.Claim\x12%\n\x08\x65xcluded\x18\x04 \x03(\x0b\x32\x13.backtrail.v1.Claim\x12*\n\x06ranges\x18\x05 \x03(\x0b\x32\x1a.backtrail.v1.MessageRange\"\x82\x01\n\x05\x43laim\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x0f\n\x07time_ns\x18\x02 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\x03 \x01(\x03\x12\r\n\x05\x62\x61sis\x18\x04 \x01(\t\x12\x0f\n\x07reasons\x18\x05 \x03(\t\x12)\n\x05range\x18\x06 \x01(\x0b\x32\x1a.backtrail.v1.MessageRange\"c\n\x0cMessageRange\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x13\n\x0b\x66irst_index\x18\x02 \x01(\r\x12\r\n\x05\x63ount\x18\x03 \x01(\r\x12\x10\n\x08start_ns\x18\x04 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\x05 \x01(\x03\"k\n\x0e\x42undleContents\x12\x14\n\x0cincident_ids\x18\x01 \x03(\t\x12\x11\n\tincidents\x18\x02 \x01(\r\x12\r\n\x05\x63lips\x18\x03 \x01(\r\x12\x12\n\nsize_bytes\x18\x04 \x01(\x04\x12\r\n\x05notes\x18\x05 \x03(\t\"1\n\x15\x44ownloadBundleRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x0b\n\x03\x61ll\x18\x02 \x01(\x08\"V\n\x16\x44ownloadBundleResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12.\n\x08\x63ontents\x18\x02 \x01(\x0b\x32\x1c.backtrail.v1.BundleContents\"#\n\x13ImportBundleRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\x9f\x01\n\x14ImportBundleResponse\x12\x14\n\x0cincident_ids\x18\x01 \x03(\t\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x02 \x01(\r\x12\r\n\x05known\x18\x03 \x01(\r\x12\x0f\n\x07reviews\x18\x04 \x01(\r\x12\r\n\x05notes\x18\x05 \x01(\r\x12\x13\n\x0bresolutions\x18\x06 \x01(\r\x12\r\n\x05\x63lips\x18\x07 \x01(\r\x12\x0f\n\x07remarks\x18\x08 \x03(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'backtrail.model.v1.bundle_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_BUNDLEDEVIDENCE']._serialized_start=44
-  _globals['_BUNDLEDEVIDENCE']._serialized_end=246
-  _globals['_CLAIM']._serialized_start=249
-  _globals['_CLAIM']._serialized_end=379
-  _globals['_MESSAGERANGE']._serialized_start=381
-  _globals['_MESSAGERANGE']._serialized_end=480
-  _globals['_BUNDLECONTENTS']._serialized_start=482
-  _globals['_BUNDLECONTENTS']._serialized_end=589
-  _globals['_DOWNLOADBUNDLEREQUEST']._serialized_start=591
-  _globals['_DOWNLOADBUNDLEREQUEST']._serialized_end=640
-  _globals['_DOWNLOADBUNDLERESPONSE']._serialized_start=642
-  _globals['_DOWNLOADBUNDLERESPONSE']._serialized_end=728
-  _globals['_IMPORTBUNDLEREQUEST']._serialized_start=730
-  _globals['_IMPORTBUNDLEREQUEST']._serialized_end=765
-  _globals['_IMPORTBUNDLERESPONSE']._serialized_start=768
-  _globals['_IMPORTBUNDLERESPONSE']._serialized_end=927
+  _globals['_BUNDLERECORD']._serialized_start=164
+  _globals['_BUNDLERECORD']._serialized_end=513
+  _globals['_BUNDLEDEVIDENCE']._serialized_start=516
+  _globals['_BUNDLEDEVIDENCE']._serialized_end=718
+  _globals['_CLAIM']._serialized_start=721
+  _globals['_CLAIM']._serialized_end=851
+  _globals['_MESSAGERANGE']._serialized_start=853
+  _globals['_MESSAGERANGE']._serialized_end=952
+  _globals['_BUNDLECONTENTS']._serialized_start=954
+  _globals['_BUNDLECONTENTS']._serialized_end=1061
+  _globals['_DOWNLOADBUNDLEREQUEST']._serialized_start=1063
+  _globals['_DOWNLOADBUNDLEREQUEST']._serialized_end=1112
+  _globals['_DOWNLOADBUNDLERESPONSE']._serialized_start=1114
+  _globals['_DOWNLOADBUNDLERESPONSE']._serialized_end=1200
+  _globals['_IMPORTBUNDLEREQUEST']._serialized_start=1202
+  _globals['_IMPORTBUNDLEREQUEST']._serialized_end=1237
+  _globals['_IMPORTBUNDLERESPONSE']._serialized_start=1240
+  _globals['_IMPORTBUNDLERESPONSE']._serialized_end=1399
 # @@protoc_insertion_point(module_scope)

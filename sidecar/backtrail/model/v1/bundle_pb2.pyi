@@ -1,9 +1,33 @@
+from backtrail.model.v1 import baseline_pb2 as _baseline_pb2
+from backtrail.model.v1 import calibration_pb2 as _calibration_pb2
+from backtrail.model.v1 import incident_pb2 as _incident_pb2
+from backtrail.model.v1 import recording_pb2 as _recording_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class BundleRecord(_message.Message):
+    __slots__ = ("tenant_id", "config", "recording", "incident", "success", "baseline", "calibration", "excerpt")
+    TENANT_ID_FIELD_NUMBER: _ClassVar[int]
+    CONFIG_FIELD_NUMBER: _ClassVar[int]
+    RECORDING_FIELD_NUMBER: _ClassVar[int]
+    INCIDENT_FIELD_NUMBER: _ClassVar[int]
+    SUCCESS_FIELD_NUMBER: _ClassVar[int]
+    BASELINE_FIELD_NUMBER: _ClassVar[int]
+    CALIBRATION_FIELD_NUMBER: _ClassVar[int]
+    EXCERPT_FIELD_NUMBER: _ClassVar[int]
+    tenant_id: str
+    config: _recording_pb2.Config
+    recording: _recording_pb2.Recording
+    incident: _incident_pb2.Incident
+    success: _incident_pb2.Success
+    baseline: _baseline_pb2.Baseline
+    calibration: _calibration_pb2.Calibration
+    excerpt: _incident_pb2.Excerpt
+    def __init__(self, tenant_id: _Optional[str] = ..., config: _Optional[_Union[_recording_pb2.Config, _Mapping]] = ..., recording: _Optional[_Union[_recording_pb2.Recording, _Mapping]] = ..., incident: _Optional[_Union[_incident_pb2.Incident, _Mapping]] = ..., success: _Optional[_Union[_incident_pb2.Success, _Mapping]] = ..., baseline: _Optional[_Union[_baseline_pb2.Baseline, _Mapping]] = ..., calibration: _Optional[_Union[_calibration_pb2.Calibration, _Mapping]] = ..., excerpt: _Optional[_Union[_incident_pb2.Excerpt, _Mapping]] = ...) -> None: ...
 
 class BundledEvidence(_message.Message):
     __slots__ = ("incident_id", "confirmed", "hypothesis", "excluded", "ranges")

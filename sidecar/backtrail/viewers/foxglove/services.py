@@ -12,7 +12,9 @@ from google.protobuf.message import Message
 
 from backtrail.doors import bodies
 from backtrail.model.errors import NotFoundError, UsageError
+from backtrail.model.v1 import bundle_pb2 as bundles
 from backtrail.model.v1 import memory_pb2 as memory
+from backtrail.model.v1 import retention_pb2 as retention
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1 import viewer_pb2 as viewer
 from backtrail.viewers.foxglove import protocol
@@ -40,6 +42,19 @@ SERVICES = (
     Service("resolve", memory.ResolveRequest, memory.ResolveResponse, Sidecar.resolve),
     Service("similar", memory.FindSimilarRequest, memory.FindSimilarResponse, Sidecar.find_similar),
     Service("stats", memory.GetStatsRequest, memory.GetStatsResponse, Sidecar.get_stats),
+    Service("pin", retention.PinRequest, retention.PinResponse, lambda sidecar, request: sidecar.sweeper.pin(request)),
+    Service(
+        "disk",
+        retention.GetDiskUseRequest,
+        retention.GetDiskUseResponse,
+        lambda sidecar, request: sidecar.sweeper.disk_use(request),
+    ),
+    Service(
+        "bundle",
+        bundles.DownloadBundleRequest,
+        bundles.DownloadBundleResponse,
+        lambda sidecar, request: sidecar.bundler.whole(request),
+    ),
 )
 
 
