@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         UsageError,
         WorkspaceError,
     )
+    from backtrail.model.v1.ask_pb2 import Grounding
     from backtrail.model.v1.incident_pb2 import (
         FailureClass,
         Incident,
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from backtrail.model.v1.recording_pb2 import FindingKind, Recording, Severity
     from backtrail.model.v1.service_pb2 import Channel, Message, Step
     from backtrail.workbench.alerting import alerts
+    from backtrail.workbench.asking import ask
     from backtrail.workbench.attributing import Attribution, attribute
     from backtrail.workbench.browsing import account, list_incidents, show
     from backtrail.workbench.bundling import bundle
@@ -63,6 +65,7 @@ __all__ = [
     "DecisionLog",
     "FailureClass",
     "FindingKind",
+    "Grounding",
     "Incident",
     "InputError",
     "Message",
@@ -80,6 +83,7 @@ __all__ = [
     "WorkspaceError",
     "account",
     "alerts",
+    "ask",
     "attribute",
     "bundle",
     "calibrate",
@@ -116,6 +120,7 @@ _HOMES = {
         "UsageError",
         "WorkspaceError",
     ),
+    "model.v1.ask_pb2": ("Grounding",),
     "model.v1.incident_pb2": (
         "FailureClass",
         "Incident",
@@ -128,6 +133,7 @@ _HOMES = {
     "model.v1.recording_pb2": ("FindingKind", "Recording", "Severity"),
     "model.v1.service_pb2": ("Channel", "Message", "Step"),
     "workbench.alerting": ("alerts",),
+    "workbench.asking": ("ask",),
     "workbench.attributing": ("Attribution", "attribute"),
     "workbench.browsing": ("account", "list_incidents", "show"),
     "workbench.bundling": ("bundle",),

@@ -27,6 +27,30 @@ def test_users_text_cannot_mention_link_or_format_in_slack(rig, slack):
     assert re.fullmatch(r"<https://fleet\.example/[\w%.-]+/0{19}1\|Open> or run `backtrail show 0{10}`", markup)
 
 
+def test_an_alert_says_how_often_it_happened_before_and_what_fixed_it(rig, slack, pagerduty):
+    rig.put(*(rig.failure(number, at_s=-86_400 * number) for number in (1, 2)))
+    backtrail.resolve(f"{1:020x}", cause="worn <!here> bumper", fix="new bumper", ticket="OPS-7", author="kim")
+    rig.configure(target(slack) + target(pagerduty))
+    rig.put(new := rig.failure(3, at_s=600))
+    rig.run()
+    (payload,) = pagerduty.open.values()
+    assert payload["summary"] == f"amr-3: {rig.store.incident(new.id).summary}"
+    assert payload["custom_details"]["earlier_occurrences"] == 2
+    said = json.dumps(slack.taken)
+    assert all(part in said for part in ("Seen 2 times before", "back after", "new bumper", "OPS-7", "&lt;!here"))
+    assert "kim" not in said + json.dumps(payload)
+
+
+@pytest.mark.parametrize(("state", "still_open"), [("investigating", 1), ("resolved", 0), ("wont_fix", 0)])
+def test_a_resolution_resolves_the_pagerduty_alert(rig, pagerduty, state, still_open):
+    rig.configure(target(pagerduty))
+    rig.put(failure := rig.failure(1))
+    rig.run()
+    backtrail.resolve(failure.id, state)
+    rig.run()
+    assert (pagerduty.pages, len(pagerduty.open)) == (1, still_open)
+
+
 def test_a_webhook_is_signed_so_that_the_standard_library_verifies_it(rig, hook, monkeypatch):
     monkeypatch.setenv("HOOK_AUTH", "Bearer t0ken")
     rig.configure(target(hook, "headers.Authorization.env = 'HOOK_AUTH'"))
@@ -95,6 +119,19 @@ def test_opentelemetry_gets_every_incident_of_a_storm_as_an_event(rig, otlp):
     attributes = [{pair.key: pair.value.string_value for pair in record.attributes} for record in records]
     assert sorted(each["backtrail.robot_id"] for each in attributes) == sorted(f"amr-{n}" for n in range(1, 121))
     assert {(record.event_name, record.time_unix_nano) for record in records} == {("backtrail.incident", rig.start)}
+
+
+def test_opentelemetry_gets_the_figures_as_gauges(rig, otlp):
+    rig.put(rig.failure(1), rig.failure(2), rig.failure(3, kind="stall"))
+    settings(target(otlp))
+    backtrail.alerts(send=True)
+    (request,) = otlp.taken
+    points = {
+        (metric.name, *(pair.value.string_value for pair in point.attributes)): point.as_int or point.as_double
+        for metric in request.resource_metrics[0].scope_metrics[0].metrics
+        for point in metric.gauge.data_points
+    }
+    assert (points["backtrail.failures",], points["backtrail.kind.failures", "collision"]) == (3, 2)
 
 
 def test_a_missing_extra_is_named_with_its_install_line(otlp, monkeypatch):

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import json
-import queue
 import re
-import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,6 +14,7 @@ from urllib import request
 from urllib.error import URLError
 
 from backtrail._core import VERSION
+from backtrail.model.deadlines import within
 from backtrail.model.urls import is_loopback
 
 TIMEOUT_S = 10.0
@@ -40,12 +39,9 @@ class Reply(NamedTuple):
 
 
 def send(post: Post, now_ns: int) -> Reply:
-    """A socket's timeout bounds neither a name's look-up nor a dripping answer, and a thread's does."""
-    replies: queue.SimpleQueue[Reply] = queue.SimpleQueue()
-    threading.Thread(target=lambda: replies.put(_exchange(post, now_ns)), name="post", daemon=True).start()
     try:
-        return replies.get(timeout=TIMEOUT_S)
-    except queue.Empty:
+        return within(TIMEOUT_S, lambda: _exchange(post, now_ns))
+    except TimeoutError:
         return Reply(f"no answer in {TIMEOUT_S:g} s")
 
 

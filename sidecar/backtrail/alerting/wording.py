@@ -65,5 +65,9 @@ def history(incident: AlertIncident) -> list[str]:
     return lines
 
 
+def in_one_line(incident: AlertIncident) -> str:
+    return " ".join([f"{headline(incident)}.", *history(incident)])
+
+
 def command(incident: AlertIncident) -> str:
     return f"backtrail show {incident.id[:_SHORT_ID]}"

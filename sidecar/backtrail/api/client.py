@@ -17,6 +17,7 @@ from backtrail.model.errors import UnavailableError, UsageError
 from backtrail.model.statuses import status_number
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1.alert_pb2 import AlertTarget, SendAlertsRequest, SendAlertsResponse
+from backtrail.model.v1.ask_pb2 import AskRequest, AskResponse
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident, ReportedOutcome
 from backtrail.model.v1.memory_pb2 import Recurrence
 from backtrail.workbench import inquiries, paths, verdicts
@@ -32,7 +33,7 @@ class Client(MemoryCalls, StorageCalls):
     """Calls a sidecar over gRPC. Threads may share it. Its errors are the same types as the local functions raise.
 
     `server` is HOST:PORT, grpc://HOST:PORT or, for TLS, grpcs://HOST:PORT. The token is by default
-    BACKTRAIL_TOKEN. `timeout_s` bounds every call but `attribute`, `watch` and `download_clip`.
+    BACKTRAIL_TOKEN. `timeout_s` bounds every call but `ask`, `attribute`, `watch` and `download_clip`.
     """
 
     def __init__(
@@ -219,6 +220,12 @@ class Client(MemoryCalls, StorageCalls):
         finally:
             chunks.cancel()
         return self.get(incident.id)
+
+    def ask(self, question: str, *, no_model: bool = False) -> AskResponse:
+        """As `backtrail.ask`, with the sidecar's model, key and timeout."""
+        return self._connection.call(
+            "Ask", AskRequest(question=storable(question), no_model=no_model), AskResponse, None
+        )
 
     def alerts(
         self, *, send: bool = False, test: bool = False, retry: bool = False, target: str = ""

@@ -198,6 +198,13 @@ def _run_remembering(options: Namespace) -> int:
 run_resolve = run_similar = run_stats = _run_remembering
 
 
+def run_ask(options: Namespace) -> int:
+    from backtrail.cli import asking
+
+    with _client(options) if _is_remote(options) else nullcontext() as client:
+        return asking.ask(options, client)
+
+
 def run_alerts(options: Namespace) -> int:
     from backtrail.cli import alerting
 

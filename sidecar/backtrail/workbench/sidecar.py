@@ -33,6 +33,7 @@ from backtrail.workbench.bundler import Bundler
 from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.folders import AllowedFolders
 from backtrail.workbench.paths import StrPath
+from backtrail.workbench.questions import Questions
 from backtrail.workbench.relaying import Relay
 from backtrail.workbench.studying import Student
 from backtrail.workbench.sweeper import Sweeper
@@ -81,6 +82,7 @@ class Sidecar:
             self._dashcam = Dashcam(self.robot, self._store, student, self.workspace, bridge, self._watchers.wake)
             self._opened = opened.pop_all()
         self.stopping = threading.Event()
+        self.questions = Questions(self._store, self.workspace, self._go_on)
         self._picker = threading.Thread(target=self._keep_picking_up, name="pick-up", daemon=True)
         self._sweeping = threading.Thread(target=self.sweeper.run, args=(self.stopping,), name="sweep", daemon=True)
         # Reading a recording can take every core, and the robot needs them more.

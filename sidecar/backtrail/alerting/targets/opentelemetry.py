@@ -5,6 +5,7 @@ The SDK makes and encodes them. The outbox sends them, as the SDK's exporter kee
 
 from __future__ import annotations
 
+from socket import gethostname
 from typing import TYPE_CHECKING
 
 from backtrail._core import VERSION
@@ -46,7 +47,7 @@ def _logs(target: Target, alert: Alert, _now_ns: int) -> Post:
             observed_timestamp=alert.time_ns,
             severity_number=SeverityNumber[severity],
             severity_text=severity,
-            body=" ".join([wording.headline(incident), *wording.history(incident)]),
+            body=wording.in_one_line(incident),
             attributes={"log.record.uid": incident.id} | _attributes(incident),
         )
     if not alert.incidents:
@@ -107,7 +108,7 @@ def _resource() -> Resource:
     from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 
     # Not Resource.create, whose random instance id would start new series with each process.
-    ours = Resource({"service.name": "backtrail", "service.version": VERSION})
+    ours = Resource({"service.name": "backtrail", "service.version": VERSION, "service.instance.id": gethostname()})
     return ours.merge(OTELResourceDetector().detect())
 
 

@@ -28,7 +28,7 @@ def _post(target: Target, alert: Alert, _now_ns: int) -> Post:
 def _payload(target: Target, alert: Alert) -> dict[str, Any]:
     payload: dict[str, Any] = {"summary": wording.cut(alert.title, 1024), "severity": target.severity or "error"}
     if alert.type != ALERT_TYPE_INCIDENT:
-        listed = {each.id: " ".join([wording.headline(each), *wording.history(each)]) for each in alert.incidents}
+        listed = {each.id: wording.in_one_line(each) for each in alert.incidents}
         return payload | {"source": "backtrail", "custom_details": listed}
     (incident,) = alert.incidents
     details: dict[str, Any] = {field.name: value for field, value in incident.identity.ListFields()}

@@ -41,6 +41,7 @@ def sidecar_methods(sidecar: Sidecar) -> dict[str, Method]:
         "GetStats": single(memory_pb2.GetStatsRequest, sidecar.get_stats),
         "WatchIncidents": Method("watches", api.WatchIncidentsRequest, partial(_watch, sidecar)),
         "DownloadClip": Method("downloads", api.DownloadClipRequest, partial(_download, sidecar)),
+        "Ask": single(ask_pb2.AskRequest, sidecar.questions.ask, "outbound calls"),
         "SendAlerts": single(alert_pb2.SendAlertsRequest, sidecar.alerter.send, "outbound calls"),
         "DownloadBundle": Method(
             "downloads", bundle_pb2.DownloadBundleRequest, lambda given, _: sidecar.bundler.download(given)

@@ -17,6 +17,7 @@ from backtrail.model.v1 import memory_pb2 as memory
 from backtrail.model.v1 import retention_pb2 as retention
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1 import viewer_pb2 as viewer
+from backtrail.model.v1.ask_pb2 import AskRequest, AskResponse
 from backtrail.viewers.foxglove import protocol
 from backtrail.viewers.foxglove.schemas import json_schema
 from backtrail.workbench.sidecar import Sidecar
@@ -55,6 +56,7 @@ SERVICES = (
         bundles.DownloadBundleResponse,
         lambda sidecar, request: sidecar.bundler.whole(request),
     ),
+    Service("ask", AskRequest, AskResponse, lambda sidecar, request: sidecar.questions.poll(request)),
 )
 
 
