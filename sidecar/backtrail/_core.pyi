@@ -149,6 +149,7 @@ def run(
     config_id: str,
     thorough: bool,
     reported: Callable[[str, int], list[tuple[int, bytes]]] | None,
+    suggested: list[tuple[int, bytes]],
     reported_window_ns: int,
     take_late: bool,
     knowledge: Knowledge | None,
@@ -158,6 +159,24 @@ def run(
     progress: Callable[[float], None],
 ) -> _Ran:
     """Each incident comes with its excerpt, and with its window while `window_room` lasts."""
+
+class _Searched(TypedDict):
+    episode: str
+    times_ns: tuple[int, int] | None
+    moments: list[tuple[int, float, list[str]]]
+    watched: list[str]
+
+def find_moments(
+    source: Source,
+    config: Config,
+    span: Callable[[str, int], tuple[int, int] | None],
+    complete: Callable[[Channel], Channel],
+    progress: Callable[[float], None],
+) -> list[_Searched]:
+    """One entry for each clock. `span` gives the times to look at, from an episode and the time of its start."""
+
+def reach(config: Config, reported_window_ns: int) -> tuple[int, int, bool]:
+    """How long before and after an outcome the engine needs messages, and whether it uses the recorder's times."""
 
 def cut(
     source: Source,

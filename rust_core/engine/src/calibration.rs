@@ -10,6 +10,19 @@ const TRUSTED_FROM: f64 = 0.9;
 
 /// Restates all that a calibration decides, so it can replace an earlier one.
 pub fn apply(incident: &mut Incident, calibration: Option<&Calibration>) {
+    restate(incident, calibration);
+    let is_suggested = incident.reported.as_ref().is_some_and(|reported| reported.suggested);
+    if is_suggested && incident.engine_status() == Status::Trusted {
+        let reason = "The first lead has strong evidence, but the moment is only suggested, and may be no failure.";
+        incident.refusal = Some(refusal(RefusalKind::Suggested, reason.into()));
+        incident.set_engine_status(Status::NeedsReview);
+        if incident.reviews.is_empty() {
+            incident.status = incident.engine_status;
+        }
+    }
+}
+
+fn restate(incident: &mut Incident, calibration: Option<&Calibration>) {
     let curve = |method: i32| calibration?.curves.iter().find(|curve| curve.method == method && is_usable(curve));
     incident.calibration_id = calibration.map(|calibration| calibration.id.clone()).unwrap_or_default();
     // Curves are fitted to first leads. A later lead has at most what those before it leave.

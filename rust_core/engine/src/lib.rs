@@ -14,6 +14,7 @@ mod glossary;
 mod history;
 pub mod json;
 pub mod message;
+pub mod moments;
 mod pace;
 pub mod path;
 pub mod ring;

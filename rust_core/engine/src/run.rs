@@ -145,6 +145,12 @@ impl Run {
         }
     }
 
+    /// A message from before the part that is read, which may still be in force.
+    pub fn earlier(&mut self, message: &Message) {
+        self.survey.earlier(message);
+        self.engine.aside(message);
+    }
+
     pub fn unstamped(&mut self, message: &Message) {
         self.survey.unstamped(message);
     }

@@ -124,6 +124,16 @@ impl Survey {
         jumped_from_ns
     }
 
+    /// It counts, but its time is no part of what was read.
+    pub fn earlier(&mut self, message: &Message) {
+        let tally = &mut self.tallies[self.channels[message.channel].0];
+        tally.topic.count = tally.topic.count.saturating_add(1);
+        tally.topic.size_bytes += message.size as u64;
+        if let Some(scalars) = &mut tally.scalars {
+            let _ = scalars.read(message.data, &mut Labels::default());
+        }
+    }
+
     pub fn unstamped(&mut self, message: &Message) {
         let tally = &mut self.tallies[self.channels[message.channel].0];
         tally.topic.count = tally.topic.count.saturating_add(1);

@@ -7,6 +7,7 @@ mod damage;
 pub mod decision_log;
 mod error;
 pub mod live;
+mod narrowed;
 mod order;
 mod player;
 mod reader;
@@ -16,6 +17,7 @@ mod source;
 mod spool;
 
 pub use error::Error;
+pub use narrowed::Narrowed;
 pub use player::{Options, play};
 pub use sink::{ClipOrigin, Sink};
 pub use source::{Batch, Piece, Source};

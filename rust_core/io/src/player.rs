@@ -86,11 +86,11 @@ impl<'a, S: Sink, O: Order> Pass<'a, S, O> {
                     let block = self.index(batch)?;
                     self.accept(block, share)?;
                 }
-                Piece::McapFile { path, progress } => {
+                Piece::McapFile { path, progress, only } => {
                     let losses = self.ledger.losses();
                     self.file_progress = progress;
                     self.order.next_file();
-                    reader::read(&path, self.outlet.pool, &mut self)?;
+                    reader::read(&path, only.as_deref(), self.outlet.pool, &mut self)?;
                     self.note_undecompressed(Some(&path));
                     any_whole_file |= self.ledger.losses() == losses;
                 }

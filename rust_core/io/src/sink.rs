@@ -33,6 +33,9 @@ pub trait Sink {
     /// Times never decrease between jumps and episodes, and equal times keep the order of the file.
     fn message(&mut self, message: &Message) -> ControlFlow<()>;
 
+    /// A message from before the part that [`crate::Narrowed`] lets through. These come before any other.
+    fn earlier(&mut self, _message: &Message) {}
+
     /// A message with no usable time. It follows the message that precedes it in the file.
     fn unstamped(&mut self, message: &Message);
 

@@ -1,5 +1,6 @@
 //! Where messages come from.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use backtrail_engine::contract::Finding;
@@ -29,6 +30,8 @@ pub enum Piece {
     McapFile {
         path: PathBuf,
         progress: (f64, f64),
+        /// Only the chunks in these ascending ranges of bytes are read. Their channels come from the summary.
+        only: Option<Vec<Range<u64>>>,
     },
     /// The messages that follow have a clock of their own.
     Episode {

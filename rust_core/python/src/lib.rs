@@ -7,6 +7,7 @@ mod decision_log;
 mod errors;
 mod fields;
 mod live;
+mod moments;
 mod robot_type;
 mod run;
 mod source;
@@ -45,6 +46,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(live::sample_bridge, module)?)?;
     module.add_function(wrap_pyfunction!(fields::read_fields, module)?)?;
     module.add_function(wrap_pyfunction!(spans::read_spans, module)?)?;
+    module.add_function(wrap_pyfunction!(moments::find_moments, module)?)?;
+    module.add_function(wrap_pyfunction!(moments::reach, module)?)?;
     module.add_function(wrap_pyfunction!(json_line, module)?)?;
     module.add_function(wrap_pyfunction!(recalibrate, module)?)?;
     module.add_function(wrap_pyfunction!(run::run, module)?)

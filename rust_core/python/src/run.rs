@@ -7,12 +7,12 @@ use std::{
 
 use backtrail_engine::{
     baseline,
-    contract::Origin,
+    contract::{Origin, ReportedOutcome},
     engine::Context,
     message::{Channel, Message},
     run::{Results, Run},
 };
-use backtrail_io::{ClipOrigin, Error, Sink, play};
+use backtrail_io::{ClipOrigin, Error, Sink};
 use prost::Message as _;
 use pyo3::{prelude::*, pybacked::PyBackedBytes, types::PyDict};
 
@@ -31,6 +31,8 @@ struct Request {
     thorough: bool,
     /// Gives the reported outcomes of an episode, from its name and the time of its first message.
     reported: Option<Py<PyAny>>,
+    /// Each with how many episodes and jumps back come before it.
+    suggested: Vec<(usize, PyBackedBytes)>,
     reported_window_ns: i64,
     take_late: bool,
     knowledge: Option<Py<Knowledge>>,
@@ -45,6 +47,8 @@ struct Listener<F> {
     run: Run,
     thorough: bool,
     reported: Option<Py<PyAny>>,
+    suggested: Vec<(usize, ReportedOutcome)>,
+    clocks: usize,
     /// The episode whose first message is still to come.
     upcoming: Option<String>,
     is_clip: bool,
@@ -53,6 +57,15 @@ struct Listener<F> {
 }
 
 impl<F> Listener<F> {
+    /// A suggested moment lies on one clock, although another may show the same time.
+    fn enter_clock(&mut self, clocks: usize) {
+        self.clocks = clocks;
+        if !self.suggested.is_empty() {
+            let own = self.suggested.iter().filter(|(clock, _)| *clock == clocks);
+            self.run.expect(own.map(|(_, outcome)| outcome.clone()).enumerate().collect());
+        }
+    }
+
     #[cold]
     fn begin(&mut self, episode: &str, start_ns: i64) -> PyResult<()> {
         let Some(reported) = &self.reported else { return Ok(()) };
@@ -67,6 +80,7 @@ impl<F> Listener<F> {
 impl<F: Fn() -> Run> Sink for Listener<F> {
     fn restart(&mut self) {
         (self.run, self.upcoming) = ((self.start)(), Some(String::new()));
+        self.enter_clock(0);
     }
 
     fn channel(&mut self, channel: &Channel) -> bool {
@@ -77,6 +91,7 @@ impl<F: Fn() -> Run> Sink for Listener<F> {
     fn episode(&mut self, name: &str, task: &str) {
         self.upcoming = Some(name.to_owned());
         self.run.episode(name, task);
+        self.enter_clock(self.clocks + 1);
     }
 
     fn origin(&mut self, origin: &ClipOrigin) {
@@ -86,6 +101,7 @@ impl<F: Fn() -> Run> Sink for Listener<F> {
 
     fn jump_back(&mut self, from_ns: i64, to_ns: i64) {
         self.run.jump_back(from_ns, to_ns);
+        self.enter_clock(self.clocks + 1);
     }
 
     #[inline]
@@ -99,6 +115,10 @@ impl<F: Fn() -> Run> Sink for Listener<F> {
         }
         self.run.message(message);
         if self.run.is_flooded() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn earlier(&mut self, message: &Message) {
+        self.run.earlier(message);
     }
 
     fn unstamped(&mut self, message: &Message) {
@@ -133,6 +153,7 @@ pub fn run(py: Python, source: &Bound<PyAny>, config: &Config, request: Option<&
         config_id,
         thorough,
         reported,
+        suggested,
         reported_window_ns,
         take_late,
         knowledge,
@@ -153,10 +174,15 @@ pub fn run(py: Python, source: &Bound<PyAny>, config: &Config, request: Option<&
         ..Context::default()
     };
     let (mut source, options) = PySource::new(source, complete, &config.0)?;
+    let (part, context) = (source.part, Context { is_partial: source.part.is_some(), ..context });
+    let suggested = suggested.iter().map(|(clock, encoded)| Ok((*clock, decode(encoded)?))).collect::<PyResult<_>>()?;
     py.detach(|| {
         let start = || {
             *sample.lock().unwrap_or_else(PoisonError::into_inner) = baseline::Sample::of_recording();
-            Run::new(Arc::clone(&config.0), context.clone(), thorough, take_late)
+            let mut run = Run::new(Arc::clone(&config.0), context.clone(), thorough, take_late);
+            // As with a clip, what is learned from a part gives way to what is learned from the whole.
+            part.inspect(|part| run.inherit(&context.origin.fingerprint, "", part.origin_ns));
+            run
         };
         let (upcoming, progress) = (Some(String::new()), Progress::new(progress));
         let mut listener = Listener {
@@ -164,12 +190,15 @@ pub fn run(py: Python, source: &Bound<PyAny>, config: &Config, request: Option<&
             start,
             thorough,
             reported,
+            suggested,
+            clocks: 0,
             upcoming,
             is_clip: false,
             new_channels: false,
             progress,
         };
-        let played = play(&mut source, &options, &mut listener);
+        listener.enter_clock(0);
+        let played = source.play(&options, &mut listener);
         let (findings, whole) = match (played, source.raised.take().or(listener.progress.raised)) {
             (Ok(findings), None) => (findings, true),
             // The run stopped itself, and its findings say why.

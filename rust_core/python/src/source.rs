@@ -8,10 +8,11 @@ use std::{
 
 use backtrail_engine::{
     config::Config,
+    contract::Finding,
     decode::{Layout, Undecodable},
     message::Channel,
 };
-use backtrail_io::{Batch, Error, Options, Piece, Source};
+use backtrail_io::{Batch, Error, Narrowed, Options, Piece, Sink, Source, play};
 use pyo3::{
     exceptions::PyTypeError,
     prelude::*,
@@ -23,7 +24,16 @@ use crate::errors::decode;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(100);
 
+/// Which part of a recording a source stands for.
+#[derive(Clone, Copy, FromPyObject)]
+pub struct Part {
+    pub origin_ns: i64,
+    start_ns: i64,
+    end_ns: i64,
+}
+
 pub struct PySource {
+    pub part: Option<Part>,
     source: Py<PyAny>,
     complete: Py<PyAny>,
     pieces: Option<Py<PyIterator>>,
@@ -69,6 +79,9 @@ fn piece(object: &Bound<PyAny>) -> PyResult<Piece> {
         "McapFile" => Piece::McapFile {
             path: get("path")?.extract()?,
             progress: (get("progress_before")?.extract()?, get("progress_after")?.extract()?),
+            only: get("only")?
+                .extract::<Option<Vec<(u64, u64)>>>()?
+                .map(|ranges| ranges.into_iter().map(|(start, end)| start..end).collect()),
         },
         "Episode" => Piece::Episode { name: get("name")?.extract()?, task: get("task")?.extract()? },
         "Finding" => Piece::Finding(decode(&object.call_method0("SerializeToString")?.extract::<PyBackedBytes>()?)?),
@@ -80,7 +93,16 @@ impl PySource {
     /// `complete` supplies the definition of a channel whose own cannot be used.
     pub fn new(source: &Bound<PyAny>, complete: Py<PyAny>, config: &Config) -> PyResult<(Self, Options)> {
         let options = Options { clock: config.clock, zero_is_a_time: source.getattr("zero_is_a_time")?.extract()? };
-        Ok((Self { source: source.clone().unbind(), complete, pieces: None, raised: None }, options))
+        let part = source.getattr("part")?.extract()?;
+        Ok((Self { part, source: source.clone().unbind(), complete, pieces: None, raised: None }, options))
+    }
+
+    /// Plays its part, or else all of it.
+    pub fn play(&mut self, options: &Options, sink: &mut impl Sink) -> Result<Vec<Finding>, Error> {
+        match self.part {
+            Some(part) => play(self, options, &mut Narrowed::new(sink, part.start_ns..=part.end_ns)),
+            None => play(self, options, sink),
+        }
     }
 
     fn call<T>(&mut self, call: impl FnOnce(&mut Self, Python) -> PyResult<T>) -> Result<T, Error> {

@@ -93,11 +93,13 @@ def parser() -> argparse.ArgumentParser:
         "logs/ --config new-rule.toml --no-store",
         "run.mcap --at 95s --kind collision",
         "run.mcap --at '2026-03-02 02:14:07' --tz Europe/Berlin",
+        "bag/ --at 02:14 --tz Europe/Berlin --within 10m --view",
         "logs/ --outcomes tickets.csv --out incidents.jsonl",
     )
     attribute.add_argument("--out", metavar="F", help="write the incidents to a JSON Lines file")
     attribute.add_argument("--report", metavar="F", help="write a report: .html or .md")
     attribute.add_argument("--no-store", dest="store", action="store_false", help="leave the workspace alone")
+    attribute.add_argument("--view", action="store_true", help="then open the first incident in Rerun")
     outside = attribute.add_argument_group("outcomes from outside the recording")
     outside.add_argument("--outcomes", metavar="F", help="a CSV or JSON Lines file of times and kinds")
     outside.add_argument(
@@ -106,6 +108,9 @@ def parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         help="an offset, or a clock time with its zone; may be repeated",
+    )
+    outside.add_argument(
+        "--within", metavar="DURATION", help="--at is rough: suggest the moments this near it that look like a failure"
     )
     outside.add_argument("--kind", help="what happened at --at (default: failure)")
     outside.add_argument("--tz", metavar="ZONE", help="the zone to show times in, and of clock times that have none")

@@ -21,6 +21,11 @@ _MOST_IN_BRIEF = 20
 _MOST_WARNINGS = 30
 
 
+def verdict(result: Attribution) -> Iterator[str]:
+    """With its line ends. Empty without --within."""
+    yield from (f"{line}\n" for line in (*text.wrapped(result.verdict, 0), "") if result.verdict)
+
+
 def incidents(result: Attribution) -> Iterator[str]:
     events = result.events
     if len(events) > _MOST_IN_BRIEF:

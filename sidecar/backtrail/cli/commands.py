@@ -30,10 +30,13 @@ def _print(lines: Iterable[str]) -> None:
 def run_attribute(options: Namespace) -> int:
     from backtrail.workbench.attributing import attribute
 
-    flags = {name: value for name, value in vars(options).items() if name not in ("command", "json")}
+    flags = {name: value for name, value in vars(options).items() if name not in ("command", "json", "view")}
+    if options.view and not options.store:
+        raise UsageError("--view opens a stored incident, and does not go with --no-store. Drop one.")
     with progress_bar("Reading") as progress:
         result = attribute(**flags, progress=progress)
     attribution_text.tell_findings(result)
+    print(*attribution_text.verdict(result), sep="", end="", file=sys.stderr if options.json else sys.stdout)
     if options.json:
         _print(map(json_line, result.incidents))
     else:
@@ -42,6 +45,10 @@ def run_attribute(options: Namespace) -> int:
     print(*ending, sep="\n", file=sys.stderr if options.json else sys.stdout)
     for written in filter(None, (options.out, options.report)):
         tell("wrote", written)
+    if options.view:
+        from backtrail.cli.viewing import view_first
+
+        view_first(result.events, options.workspace)
     return _DONE if result.complete else _PART_LOST
 
 
@@ -310,9 +317,7 @@ def run_demo(options: Namespace) -> int:
     result = demonstrating.demo(workspace=options.workspace)
     _print(attribution_text.demo(result, options.workspace))
     if options.view:
-        from backtrail.cli.viewing import view
+        from backtrail.cli.viewing import view_first
 
-        sys.stdout.flush()
-        short_id = result.incidents[0].id[: text.SHORT_ID]
-        view(Namespace(id=short_id, workspace=options.workspace, save=None, recording=None), None)
+        view_first(result.incidents, options.workspace)
     return _DONE

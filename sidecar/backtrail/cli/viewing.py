@@ -1,18 +1,22 @@
-"""`view`, and the end of `demo --view`."""
+"""`view`, and the end of `attribute --view` and `demo --view`."""
 
 from __future__ import annotations
 
 import shlex
 import signal
+import sys
 import tempfile
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from backtrail.cli.terminal import progress_bar, tell
+from backtrail.cli.text import SHORT_ID
 from backtrail.memory.account import printable, title
 from backtrail.model.errors import InputError, NotFoundError, UsageError
+from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.store import FILE_NAME
 from backtrail.viewers import rerun
 from backtrail.workbench import paths, viewing
@@ -21,6 +25,16 @@ if TYPE_CHECKING:
     from backtrail.api.client import Client
 
 _MOST_TOLD, _WAIT_FOR_CLIP_S = 10, 30
+
+
+def view_first(incidents: Sequence[Incident], workspace: str | None) -> None:
+    """Standard output has been given to the results, which may be JSON."""
+    sys.stdout.flush()
+    if not incidents:
+        tell("note", "there is no incident to open in Rerun.")
+        return
+    with redirect_stdout(sys.stderr):
+        view(Namespace(id=incidents[0].id[:SHORT_ID], workspace=workspace, save=None, recording=None), None)
 
 
 def view(options: Namespace, connect: Callable[[], Client] | None) -> None:

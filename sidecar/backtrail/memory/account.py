@@ -16,6 +16,7 @@ _SETTLED_BY_REVIEW = (
     contract.REFUSAL_KIND_OUTSIDE_SOFTWARE,
     contract.REFUSAL_KIND_LEADS_TIED,
     contract.REFUSAL_KIND_BELOW_THRESHOLD,
+    contract.REFUSAL_KIND_SUGGESTED,
 )
 _LINKS_IN_BRIEF = 6
 
@@ -79,7 +80,7 @@ def _title(outcome: Outcome) -> str:
     if kind.replace(" ", "").replace("-", "").isalpha():
         kind = kind[0].upper() + kind[1:]
     if _is_reported(outcome):
-        return f"{kind} (reported)"
+        return f"{kind} ({'suggested' if outcome.suggested else 'reported'})"
     return f"{kind} on {printable(outcome.topic)}" if outcome.topic else kind
 
 
@@ -146,6 +147,8 @@ def _happening(incident: Incident) -> list[str]:
     opening = f"{title(incident)} at {when(incident)}"
     if not outcome.detail:
         return [opening]
+    if incident.reported.suggested:
+        return [opening, outcome.detail]
     return [opening, f"{'The report says' if _is_reported(outcome) else 'The rule saw'}: {outcome.detail}"]
 
 

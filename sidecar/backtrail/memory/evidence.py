@@ -29,6 +29,7 @@ PART_MEANINGS = {
     "decoy": "it had died out, or is common in good runs",
 }
 _DOUBTS = {
+    contract.REFUSAL_KIND_SUGGESTED: "only suggested",
     contract.REFUSAL_KIND_NEARNESS_ONLY: "nearness only",
     contract.REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION: "unknown decision",
     contract.REFUSAL_KIND_AMBIGUOUS_DECISION: "ambiguous decision",

@@ -20,7 +20,7 @@ from backtrail.recordings.pieces import BATCH_BYTES, BatchBuilder, Channel, Piec
 Row = tuple[Any, ...]
 
 # SQLite's own message may quote damaged text, and it may believe a damaged length.
-_REFUSALS = (sqlite3.Error, UnicodeDecodeError, MemoryError)
+REFUSALS = (sqlite3.Error, UnicodeDecodeError, MemoryError)
 _DEFINITION_ENCODINGS = ("ros2msg", "ros2idl", "unknown")
 
 
@@ -76,7 +76,7 @@ def read(path: Path, distro: str, progress_before: float, progress_after: float)
             if pages.is_cut:
                 raise _DamageError
             yield from _through_sqlite(plain, reading)
-        except (_DamageError, *_REFUSALS):
+        except (_DamageError, *REFUSALS):
             yield from _through_pages(path, pages, reading)
     if reading.orphans:
         yield loss(path, f"{reading.orphans:,} messages belong to no readable topic and are lost.")
@@ -100,28 +100,40 @@ def _copy(path: Path, copy: Path) -> Iterator[Finding]:
         try:
             with closing(sqlite3.connect(copy)) as database:
                 _, _, applied = database.execute("PRAGMA wal_checkpoint").fetchone()
-        except _REFUSALS:
+        except REFUSALS:
             applied = 0
         if not db3_pages.log_is_applied(log, applied):
             yield loss(log, f"is cut short or damaged after {max(applied, 0):,} pages, so the last messages are lost.")
 
 
-def _through_sqlite(path: Path, reading: _Reading) -> Iterator[Piece]:
+def connect(path: Path) -> closing[sqlite3.Connection]:
     # `immutable` keeps SQLite from locking the file and from creating -wal and -shm beside it.
-    uri = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
-    with closing(sqlite3.connect(uri, uri=True, check_same_thread=False)) as database:
-        tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-        if not {"topics", "messages"} <= tables:
-            raise _DamageError
+    return closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False))
 
-        def rows(table: str, columns: str) -> list[Row]:
-            return database.execute(f"SELECT {columns} FROM {table}").fetchall() if table in tables else []
 
-        has_qos = any(column[1] == "offered_qos_profiles" for column in database.execute("PRAGMA table_info(topics)"))
-        topics = rows("topics", "id, name, type, serialization_format" + ", offered_qos_profiles" * has_qos)
-        definitions = rows("message_definitions", "id, topic_type, encoding, encoded_message_definition")
-        yield from _channels(topics, definitions, rows("schema", "schema_version, ros_distro"), reading)
+def channels_by_topic_id(database: sqlite3.Connection, distro: str) -> dict[int, Channel]:
+    reading = _Reading(distro, 0.0, 1.0)
+    channels = list(_declared(database, reading))
+    return dict(zip(reading.channels, channels, strict=True))
 
+
+def _declared(database: sqlite3.Connection, reading: _Reading) -> Iterator[Channel]:
+    tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    if not {"topics", "messages"} <= tables:
+        raise sqlite3.DatabaseError("it is no bag")
+
+    def rows(table: str, columns: str) -> list[Row]:
+        return database.execute(f"SELECT {columns} FROM {table}").fetchall() if table in tables else []
+
+    has_qos = any(column[1] == "offered_qos_profiles" for column in database.execute("PRAGMA table_info(topics)"))
+    topics = rows("topics", "id, name, type, serialization_format" + ", offered_qos_profiles" * has_qos)
+    definitions = rows("message_definitions", "id, topic_type, encoding, encoded_message_definition")
+    yield from _channels(topics, definitions, rows("schema", "schema_version, ros_distro"), reading)
+
+
+def _through_sqlite(path: Path, reading: _Reading) -> Iterator[Piece]:
+    with connect(path) as database:
+        yield from _declared(database, reading)
         (final_id,) = database.execute("SELECT coalesce(max(rowid), 0) FROM messages").fetchone()
         messages = database.execute("SELECT rowid, topic_id, timestamp, data FROM messages ORDER BY rowid")
         yield from _batches(messages, final_id, reading, database)
@@ -194,7 +206,7 @@ def _batches(
             if add(channel, time_ns, data):
                 reading.last_id = last_id
                 yield builder.take(reading.progress(final_id))
-    except (_DamageError, *_REFUSALS) as error:
+    except (_DamageError, *REFUSALS) as error:
         failure = error
     reading.last_id = last_id
     reading.messages += count

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from backtrail.model.errors import InputError
 from backtrail.recordings import fingerprint, magic
-from backtrail.recordings.pieces import McapFile, ReadOptions, Source
+from backtrail.recordings.pieces import McapFile, ReadOptions, Source, Storage
 
 _RECORD = struct.Struct("<BQ")
 _FOOTER = struct.Struct("<9xQ12x8s")
@@ -29,7 +29,7 @@ class Outline:
 
 
 def open_mcap(path: Path, options: ReadOptions) -> Source:
-    return Source(path, "mcap", fingerprint.of_files([path]), lambda: iter([McapFile(path)]))
+    return Source(path, "mcap", fingerprint.of_files([path]), lambda: iter([McapFile(path)]), storage=Storage([path]))
 
 
 def outline(path: Path) -> Outline | None:

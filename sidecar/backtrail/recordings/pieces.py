@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -57,6 +57,8 @@ class McapFile:
     path: Path
     progress_before: float = 0.0
     progress_after: float = 1.0
+    only: Sequence[tuple[int, int]] | None = None
+    """Ascending ranges of bytes, each of whole chunks. None for all of the file."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,26 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
+class Storage:
+    """The files of a recording whose format may have an index, in the order of reading."""
+
+    files: Sequence[Path]
+    distro: str = ""
+    findings: Sequence[Finding] = ()
+    """What opening it showed."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """A stretch of a recording. Of earlier messages, the core passes on only those that are still in force."""
+
+    origin_ns: int
+    """The whole recording's first message."""
+    start_ns: int
+    end_ns: int
+
+
+@dataclass(frozen=True)
 class Source:
     """An opened recording."""
 
@@ -89,6 +111,9 @@ class Source:
     """False where a stamp of zero always means that the message has no stamp."""
     embodiment: str = ""
     """The robot type, where the recording states one."""
+    storage: Storage | None = None
+    part: Part | None = None
+    """Set where `pieces` does not give all of it."""
 
 
 class BatchBuilder:

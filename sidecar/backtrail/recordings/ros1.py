@@ -6,7 +6,7 @@ import bz2
 import os
 import re
 import struct
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -15,7 +15,16 @@ from backtrail.model.errors import InputError
 from backtrail.model.v1.recording_pb2 import Finding
 from backtrail.recordings import fingerprint
 from backtrail.recordings.findings import loss, oddity, some
-from backtrail.recordings.pieces import BATCH_BYTES, MAX_RECORD_BYTES, BatchBuilder, Channel, Piece, ReadOptions, Source
+from backtrail.recordings.pieces import (
+    BATCH_BYTES,
+    MAX_RECORD_BYTES,
+    BatchBuilder,
+    Channel,
+    Piece,
+    ReadOptions,
+    Source,
+    Storage,
+)
 
 MAX_HEADER_BYTES = 1 << 16
 
@@ -39,15 +48,15 @@ class _Record(NamedTuple):
 
 def open_bag(path: Path, options: ReadOptions) -> Source:
     with path.open("rb") as file:
-        header = _Bag(path, file).record_at(_FIRST_RECORD)
+        header = Bag(path, file).record_at(_FIRST_RECORD)
     if header and header.fields.get(b"encryptor", b"rosbag/NoEncryptor") != b"rosbag/NoEncryptor":
         raise InputError(f"{path} is an encrypted ROS 1 bag. Run `rosbag decrypt` on it first.")
-    return Source(path, "ros1", fingerprint.of_files([path]), partial(_pieces, path))
+    return Source(path, "ros1", fingerprint.of_files([path]), partial(_pieces, path), storage=Storage([path]))
 
 
 def _pieces(path: Path) -> Iterator[Piece]:
     with path.open("rb") as file:
-        yield from _Bag(path, file).pieces()
+        yield from Bag(path, file).pieces()
 
 
 def _fields(data: bytes, at: int, end: int) -> dict[bytes, bytes] | None:
@@ -111,7 +120,7 @@ def _unpack(compression: bytes, packed: bytes) -> tuple[bytes, bool]:
     return b"".join(parts), bool(unpacker.eof)
 
 
-class _Bag:
+class Bag:
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self._path, self._file = path, file
         self._size = os.fstat(file.fileno()).st_size
@@ -125,6 +134,9 @@ class _Bag:
         self._cut_at: int | None = None
         # This writer's message header, as the constant bytes around the connection and the time.
         self._layout = struct.Struct("<0sI0sII0sI"), (b"?", b"?", b"?")
+        header = self.record_at(_FIRST_RECORD)
+        self.index_at = _number(header, b"index_pos") if header else 0
+        self._stated_chunks = _number(header, b"chunk_count") if header else 0
 
     def _read(self, at: int, size: int) -> bytes:
         if at >= self._size:
@@ -144,18 +156,36 @@ class _Bag:
                 return window + found
         return None
 
-    def pieces(self) -> Iterator[Piece]:
-        header = self.record_at(_FIRST_RECORD)
-        index_at, chunks = (_number(header, b"index_pos"), _number(header, b"chunk_count")) if header else (0, 0)
-        # A connection is declared in one chunk only, so the index's copy saves its topic if that chunk is damaged.
-        at = index_at
+    def is_chunk(self, at: int) -> bool:
+        return (record := self.record_at(at)) is not None and record.op == _CHUNK
+
+    def indexed_connections(self) -> Iterator[Channel]:
+        at = self.index_at
         while at and (record := self.record_at(at)) and record.op == _CONNECTION and record.end <= self._size:
             yield from self._connection(record, self._read(record.start, record.end - record.start))
             at = record.end
-        yield from self._walk(index_at)
+
+    def chunk_infos(self) -> list[tuple[dict[bytes, bytes], bytes]] | None:
+        """The fields and data of each. None unless the index lists every chunk."""
+        index, at, infos = self._read(self.index_at, MAX_RECORD_BYTES) if self.index_at else b"", 0, []
+        while (record := _record(index, at)) and record.op in (_CONNECTION, _CHUNK_INFO):
+            infos += [(record.fields, index[record.start : record.end])] if record.op == _CHUNK_INFO else []
+            at = record.end
+        return infos if index and at == len(index) and len(infos) == self._stated_chunks else None
+
+    def pieces(self, only: Sequence[int] | None = None) -> Iterator[Piece]:
+        """`only` are the offsets of some chunks."""
+        # A connection is declared in one chunk only, so the index's copy saves its topic if that chunk is damaged.
+        yield from self.indexed_connections()
+        if only is None:
+            yield from self._walk(self.index_at)
+        for number, at in enumerate(only or ()):
+            self._progress = number / len(only or ())
+            if record := self.record_at(at):
+                yield from self._chunk(at, record, self.index_at)
         if (batch := self._builder.take(1.0)).sizes:
             yield batch
-        yield from self._findings(index_at, chunks)
+        yield from self._findings(self.index_at, self._stated_chunks if only is None else len(only))
 
     def _walk(self, index_at: int) -> Iterator[Piece]:
         at = _FIRST_RECORD
@@ -245,7 +275,7 @@ class _Bag:
             yield self._builder.take(self._progress)
         return True
 
-    def _connection(self, record: _Record, data: bytes) -> Generator[Piece, None, bool]:
+    def _connection(self, record: _Record, data: bytes) -> Generator[Channel, None, bool]:
         stated = _fields(data, 0, len(data))
         if not stated or b"topic" not in record.fields or len(record.fields.get(b"conn", b"")) != 4:
             return False

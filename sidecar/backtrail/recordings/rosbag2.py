@@ -14,7 +14,7 @@ from backtrail.model.v1.recording_pb2 import Finding
 from backtrail.recordings import db3, fingerprint, magic, splits
 from backtrail.recordings.findings import loss, oddity, some
 from backtrail.recordings.layouts.fitting import fitted
-from backtrail.recordings.pieces import McapFile, Piece, ReadOptions, Source
+from backtrail.recordings.pieces import McapFile, Piece, ReadOptions, Source, Storage
 
 MAX_METADATA_BYTES = 16 << 20
 
@@ -54,7 +54,8 @@ def open_rosbag2(path: Path, options: ReadOptions) -> Source:
 
     content = [part for file, _ in usable for part in (file, db3.write_ahead_log(file)) if part]
     pieces = partial(_pieces, path, usable, metadata, findings)
-    return Source(path, "rosbag2", fingerprint.of_files(content), lambda: fitted(pieces()))
+    storage = Storage([file for file, _ in usable], metadata.distro, findings)
+    return Source(path, "rosbag2", fingerprint.of_files(content), lambda: fitted(pieces()), storage=storage)
 
 
 def _pieces(path: Path, files: list[tuple[Path, bool]], metadata: _Metadata, found: list[Finding]) -> Iterator[Piece]:

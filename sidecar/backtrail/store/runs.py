@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import ColumnElement, Table, exists, select
 
 from backtrail.model.summary import summary
-from backtrail.model.v1.incident_pb2 import Incident, Success
+from backtrail.model.v1.incident_pb2 import STATUS_CONFIRMED, Incident, Success
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.store import tables
 from backtrail.store.changes import Changes, Values
@@ -35,6 +35,8 @@ def key_of(found: Incident | Success) -> Key:
 
 def derive_status(incident: Incident) -> None:
     incident.status = incident.reviews[-1].verdict if incident.reviews else incident.engine_status
+    if incident.reported.suggested:
+        incident.outcome.suggested = incident.status != STATUS_CONFIRMED
 
 
 def save_recording(changes: Changes, tenant: str, recording: Recording, config_id: str, is_clip: bool) -> None:

@@ -15,7 +15,7 @@ from backtrail.model.v1.calibration_pb2 import Calibration
 from backtrail.model.v1.incident_pb2 import BaselineSummary, Clip, Excerpt, Incident, Note, Review, Success
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.model.v1.service_pb2 import ListIncidentsRequest, ListIncidentsResponse, WatchIncidentsResponse
-from backtrail.store import baselines, calibrations, clip_files, feed, links, remarks, runs, scope, tables
+from backtrail.store import baselines, calibrations, clip_files, feed, links, parts, remarks, runs, scope, tables
 from backtrail.store.carrying import Carrier
 from backtrail.store.changes import Changes
 from backtrail.store.clip_files import ClipFile
@@ -68,24 +68,29 @@ class Store:
         successes: Sequence[Success],
         rules: Collection[str],
         is_clip: bool,
+        superseded: Collection[str] = (),
     ) -> Saved:
         """Saves all of a run or none of it. Each incident comes with its serialized `Excerpt`.
 
         The engine's fields are replaced, and a person's are kept. What `rules` found earlier in this
         recording and no longer find is withdrawn, unless it has a review or a note. A clip shows less than
-        the recording that it was cut from, so with `is_clip` nothing is replaced or withdrawn.
+        the recording that it was cut from, so with `is_clip` nothing is replaced or withdrawn. A reading of a
+        part withdraws only the suggestions in `superseded`.
         """
         tenant, fingerprint = storable(tenant), recording.fingerprint
         with self._database.writing() as connection:
             changes = Changes(connection)
-            runs.save_recording(changes, tenant, recording, config.id, is_clip)
+            joined = parts.with_earlier_readings(connection, tenant, recording)
+            runs.save_recording(changes, tenant, joined, config.id, is_clip)
             runs.save_config(changes, tenant, config)
             stored, added, changed = runs.save_incidents(
                 changes, fingerprint, incidents, is_clip=is_clip, found_here=recording.format != "live"
             )
             runs.save_successes(changes, fingerprint, successes, is_clip=is_clip)
             withdrawn = 0
-            if not is_clip:
+            if superseded:
+                parts.withdraw_suggestions(changes, tenant, fingerprint, superseded)
+            if not is_clip and not recording.parts:
                 withdrawn = runs.withdraw(changes, tables.incidents, tenant, fingerprint, rules, {i.id for i in stored})
                 runs.withdraw(changes, tables.successes, tenant, fingerprint, rules, {s.id for s in successes})
             relinked = links.relink(changes)
@@ -183,6 +188,10 @@ class Store:
         with self._database.reading() as connection:
             body = connection.scalar(query)
         return body is not None and Incident.FromString(body).recording == incident.recording
+
+    def suggested(self, tenant: str, fingerprint: str) -> list[Incident]:
+        with self._database.reading() as connection:
+            return parts.suggested(connection, tenant, fingerprint)
 
     def recording(self, tenant: str, fingerprint: str) -> Recording:
         with self._database.reading() as connection:

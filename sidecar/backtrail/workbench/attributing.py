@@ -28,6 +28,7 @@ from backtrail.workbench.weighing import Weigher
 
 if TYPE_CHECKING:
     from backtrail.workbench.placing import Reported
+    from backtrail.workbench.searching import Search
 
 
 @dataclass
@@ -47,6 +48,8 @@ class Attribution:
     """How many of the events were new to the workspace."""
     unsearched: int = 0
     """How many of the recordings had no rule, so that no failure could be found in them."""
+    verdict: str = ""
+    """With `within`: what stood out, or that nothing did. `incidents` is then best first."""
 
     @property
     def events(self) -> list[Incident]:
@@ -75,6 +78,7 @@ def attribute(
     report: StrPath | None = None,
     outcomes: StrPath | None = None,
     at: str | Sequence[str] = (),
+    within: str | None = None,
     kind: str | None = None,
     tz: str | None = None,
     window: str | None = None,
@@ -101,12 +105,29 @@ def attribute(
         from backtrail.reports import check_report_path
 
         check_report_path(report_file)
-    reported = _reported([at] if isinstance(at, str) else at, outcomes_file, kind, tz, window, episode, len(found) == 1)
+    times = [at] if isinstance(at, str) else at
+    search = reported = None
+    if within is None:
+        reported = _reported(times, outcomes_file, kind, tz, window, episode, len(found) == 1)
+    elif len(times) != 1 or outcomes_file:
+        raise UsageError("--within searches around one time. Give --at once, and no --outcomes.")
+    else:
+        from backtrail.workbench.searching import Search
+
+        search = Search(times[0], within, kind=kind, tz=tz, window=window, episode=episode)
+        search.check_count(len(found))
 
     folder = paths.workspace_folder(workspace)
     with Saver(folder if store else None, zones.zone_named(tz)) as saver:
         weigher = Weigher(saver.store, folder, baseline, calibration)
-        batch = _Batch(saver, weigher, robot, is_inferred=config_file is None, keeps_excerpts=report_file is not None)
+        batch = _Batch(
+            saver,
+            weigher,
+            robot,
+            is_inferred=config_file is None,
+            keeps_excerpts=report_file is not None,
+            search=search,
+        )
         try:
             for index, path in enumerate(found):
                 batch.add(path, reported, part(progress, index, len(found)))
@@ -124,9 +145,10 @@ def attribute(
     if report_file:
         from backtrail.reports import write_report
 
-        excerpts = {incident.id: excerpt for incident, excerpt in zip(result.incidents, batch.excerpts, strict=True)}
-        entries = [(incident, excerpts[incident.id]) for incident in result.events]
-        write_report(report_file, entries, result.recordings, result.unread, result.notes)
+        entries = [(incident, batch.excerpts[incident.id]) for incident in result.events]
+        write_report(
+            report_file, entries, result.recordings, result.unread, [*filter(None, [result.verdict]), *result.notes]
+        )
     return result
 
 
@@ -156,12 +178,20 @@ class _Batch:
     """Gathers many recordings into one result, so that one bad file does not stop the rest."""
 
     def __init__(
-        self, saver: Saver, weigher: Weigher, robot: Robot, *, is_inferred: bool, keeps_excerpts: bool
+        self,
+        saver: Saver,
+        weigher: Weigher,
+        robot: Robot,
+        *,
+        is_inferred: bool,
+        keeps_excerpts: bool,
+        search: Search | None,
     ) -> None:
         self._saver, self._weigher, self._robot = saver, weigher, robot
         self._is_inferred, self._keeps_excerpts = is_inferred, keeps_excerpts
+        self._search = search
         self._result = Attribution()
-        self.excerpts: list[Excerpt] = []
+        self.excerpts: dict[str, Excerpt] = {}
         self._errors: list[BacktrailError] = []
         self._ids: set[str] = set()
         self._doubled = 0
@@ -175,14 +205,15 @@ class _Batch:
 
     def add(self, path: Path, reported: Reported | None, progress: Progress) -> None:
         try:
-            reading = self._read(path, reported, progress)
-            self._judge(reading.recording)
-            detectors.add_to(reading.recording, reading.robot)
+            if reading := self._open(path, reported, progress):
+                self._judge(reading.recording)
+                detectors.add_to(reading.recording, reading.robot)
         except (InputError, ConfigError) as error:
             self._errors.append(error)
         else:
-            self._held.append(self._weigher.add(reading))
-            self._result.unsearched += not (reported or reading.robot.parsed.rule_names)
+            if reading:
+                self._held.append(self._weigher.add(reading))
+                self._result.unsearched += not (reported or self._search or reading.robot.parsed.rule_names)
         progress(1.0)
 
     def salvage(self) -> None:
@@ -190,9 +221,15 @@ class _Batch:
         if self._held and not self._unseen:
             self._release()
 
-    def _read(self, path: Path, reported: Reported | None, progress: Progress) -> Reading:
-        robot, source = self._robot, self._robot.open(path)
+    def _open(self, path: Path, reported: Reported | None, progress: Progress) -> Reading | None:
+        source = self._robot.open(path)
         self._saver.prepare()
+        if self._search:
+            return self._search.read(source, self._robot, self._saver.store, self._read, progress)
+        return self._read(source, reported, progress)
+
+    def _read(self, source: Source, reported: Reported | None, progress: Progress) -> Reading:
+        robot, path = self._robot, source.path
 
         def tell(share: float) -> None:
             self._saver.check()
@@ -250,7 +287,8 @@ class _Batch:
 
     def _release(self) -> None:
         self._weigher.settle()
-        for reading in map(self._weigher.weigh, self._held):
+        weighed: Iterable[Reading] = map(self._weigher.weigh, self._held)
+        for reading in self._search.suggestions.choose(list(weighed)) if self._search else weighed:
             incidents = self._saver.save(reading)
             self._result.recordings.append(reading.recording)
             self._result.successes += reading.successes
@@ -260,13 +298,15 @@ class _Batch:
                     continue
                 self._ids.add(incident.id)
                 self._result.incidents.append(incident)
-                self.excerpts += [Excerpt.FromString(excerpt)] if self._keeps_excerpts else []
+                self.excerpts |= {incident.id: Excerpt.FromString(excerpt)} if self._keeps_excerpts else {}
         self._held.clear()
         self._result.incidents = self._saver.linked(self._result.incidents, self._result.recordings)
 
     def finish(self, reported: Reported | None) -> Attribution:
         result = self._result
         result.unread = [str(error) for error in self._errors]
+        if self._search and (self._held or not self._errors):
+            self._search.finish(len(self._held))
         if not self._held:
             raise type(self._errors[0])("\n".join(result.unread))
         if refusals := [text for topic, text in self._refusals.items() if topic in self._unseen]:
@@ -274,7 +314,7 @@ class _Batch:
             raise ConfigError("\n".join([*result.unread, *refusals, way_out]))
         self._release()
         result.notes += self._guess_notes() + self._weigher.notes
-        if not (self._is_inferred or self._robot.parsed.rule_names or reported):
+        if not (self._is_inferred or self._robot.parsed.rule_names or reported or self._search):
             result.notes.append("The config has no [[outcomes]], so no failure can be found. Add one, or give --at.")
         result.notes += reported.notes(result.recordings) if reported else []
         kinds = dict.fromkeys(incident.outcome.kind for incident in result.incidents)
@@ -289,4 +329,15 @@ class _Batch:
                 f"The rules no longer find {self._saver.withdrawn:,} of the stored incidents, now withdrawn."
             )
         result.added = self._saver.added
+        if self._search:
+            self._arrange(self._search)
         return result
+
+    def _arrange(self, search: Search) -> None:
+        result, everywhere = self._result, len(self._result.events)
+        result.incidents = search.suggestions.arrange(result.incidents)
+        result.verdict = search.suggestions.verdict(result.events)
+        result.added = min(result.added, len(result.events))
+        result.notes += search.notes
+        if outside := everywhere - len(result.events):
+            result.notes.append(f"Rules found {outside:,} more outside the span. Without --within they are shown too.")

@@ -14,6 +14,7 @@ from backtrail.recordings.findings import some
 from backtrail.recordings.pieces import Source
 from backtrail.recordings.reported import Row, read_outcomes
 from backtrail.recordings.times import parse_duration, parse_moment
+from backtrail.workbench.configs import Robot
 from backtrail.workbench.paths import storable
 
 _LATEST_NS = 1 << 62
@@ -41,6 +42,8 @@ class Reported:
             raise UsageError(f"The window {window!r} is not between zero and 30 days. Give one such as 10s.")
         self.is_alone = is_alone
         """Only one recording is read, so no other can claim an outcome."""
+        self.suggested: list[tuple[int, bytes]] = []
+        """Outcomes that are placed already, each with how many episodes and jumps back come before it."""
         self._file = file
         self._rows = [
             Row(0, parse_moment(text, tz), ReportedOutcome(kind=normal_kind(storable(kind).strip())), "") for text in at
@@ -57,6 +60,14 @@ class Reported:
         self.longest_window_ns = max([1, *(row.outcome.window_ns for row in self._rows)])
         self._resolved: dict[int, str] = {}
         self._placed: dict[int, str] = {}
+
+    @property
+    def first_outcome(self) -> ReportedOutcome:
+        return self._rows[0].outcome
+
+    def fitted(self, source: Source, robot: Robot) -> Source:
+        """What must be read of a source for these outcomes."""
+        return source
 
     def _name(self, row: Row) -> str:
         return f"{self._file} line {row.line} ({row.moment.text})" if row.line else f"--at {row.moment.text}"

@@ -45,6 +45,8 @@ class Reading:
     """By incident id. Some may be missing when no room was left."""
     window_room: int
     again: Callable[[Learning], Reading]
+    superseded: frozenset[str] = frozenset()
+    """The ids of earlier suggestions that this reading no longer makes."""
 
     @property
     def robot_type(self) -> str:
@@ -61,12 +63,14 @@ def read(
     learning: Learning = NO_LEARNING,
 ) -> Reading:
     """`thorough` also looks at every topic's fields, stamps and gaps."""
+    source = reported.fitted(source, robot) if reported else source
     ran = _core.run(
         source,
         robot.parsed,
         config_id=robot.stored.id,
         thorough=thorough,
-        reported=reported.resolver(source, robot.parsed.robot_id) if reported else None,
+        reported=reported.resolver(source, robot.parsed.robot_id) if reported and not reported.suggested else None,
+        suggested=reported.suggested if reported else [],
         reported_window_ns=reported.longest_window_ns if reported else 0,
         take_late=bool(reported and reported.is_alone),
         knowledge=learning.knowledge,
@@ -77,9 +81,13 @@ def read(
     )
     recording = Recording.FromString(ran["recording"])
     recording.path, recording.format, recording.fingerprint = storable(source.path), source.format, source.fingerprint
-    if reported:
+    if reported and not reported.suggested:
         reported.note_placed(ran["placed"])
-    path = source.path
+    path, narrowed = source.path, source if source.part else None
+
+    def again(learning: Learning) -> Reading:
+        return read(narrowed or robot.open(path), robot, lambda _: progress(1.0), reported=reported, learning=learning)
+
     return Reading(
         robot,
         recording,
@@ -90,7 +98,7 @@ def read(
         ran["sample"],
         dict(ran["windows"]),
         ran["window_room"],
-        lambda learning: read(robot.open(path), robot, lambda _: progress(1.0), reported=reported, learning=learning),
+        again,
     )
 
 

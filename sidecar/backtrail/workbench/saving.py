@@ -79,6 +79,7 @@ class Saver:
             successes=reading.successes,
             rules=reading.robot.parsed.rule_names,
             is_clip=reading.is_clip,
+            superseded=reading.superseded,
         )
         self.added += saved.added
         self.withdrawn += saved.withdrawn

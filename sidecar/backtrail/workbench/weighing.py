@@ -59,7 +59,8 @@ class Weigher:
         if self._learns and reading.sample:
             learned = self._learned.setdefault((reading.robot.parsed.tenant_id, reading.robot_type), _Learned())
             learned.sample.merge(reading.sample)
-            learned.fingerprints |= set() if reading.is_clip else {reading.recording.fingerprint}
+            is_whole = not (reading.is_clip or reading.recording.parts)
+            learned.fingerprints |= {reading.recording.fingerprint} if is_whole else set()
         return replace(reading, sample=None)
 
     def settle(self) -> None:

@@ -13,7 +13,7 @@ pub(crate) mod sample;
 pub(crate) mod stats;
 mod tree;
 
-pub use capture::is_whole;
+pub use capture::{is_whole, lead_in_ns};
 use catalog::Catalog;
 use frame::Frame;
 use modes::Mode;

@@ -146,7 +146,8 @@ impl Engine {
             (time_ns - window_ns - capture::lead_in_ns(window_ns)).max(self.pace.start_ns).clamp(0, time_ns.max(0));
         let (past, times_ns) = (self.past(), start_ns..time_ns);
         let key = capture::key(&past, &times_ns, &format!("{kind}\0{rule}"));
-        let learning = self.learning.as_ref().filter(|learning| learning.wants(key, true));
+        let is_witnessed = !outcome.suggested && time_ns >= self.pace.start_ns;
+        let learning = self.learning.as_ref().filter(|learning| is_witnessed && learning.wants(key, true));
         let stretch = (is_needed || learning.is_some()).then(|| capture::stretch(&past, times_ns))?;
         let stretch = Stretch {
             key: capture::sealed(key, &stretch),

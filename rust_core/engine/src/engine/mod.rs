@@ -15,6 +15,7 @@ use std::{
 };
 
 use learning::Learning;
+pub use outcomes::YEAR_2000_NS;
 use outcomes::{Firing, Ledger};
 use prost::Message as _;
 use successes::Successes;
@@ -65,6 +66,8 @@ pub struct Context {
     pub sample: Option<Arc<Mutex<Sample>>>,
     /// How many numbers of failures' windows to keep, for a baseline that is not known yet.
     pub window_room: usize,
+    /// The messages are only part of the recording, which starts at `origin.start_ns`.
+    pub is_partial: bool,
 }
 
 enum Route {
@@ -331,7 +334,9 @@ impl Engine {
     /// The messages are a clip of another recording, whose incidents keep their ids.
     pub fn inherit(&mut self, fingerprint: &str, episode: &str, start_ns: i64) {
         self.ledger.fingerprint = Some(fingerprint.to_owned());
-        fingerprint.clone_into(&mut self.context.origin.cut_from);
+        if !self.context.is_partial {
+            fingerprint.clone_into(&mut self.context.origin.cut_from);
+        }
         (self.context.origin.episode, self.context.origin.start_ns) = (episode.to_owned(), start_ns);
     }
 

@@ -157,6 +157,7 @@ impl Engine {
             time_ns,
             rule: name,
             detail: reported.note.clone(),
+            suggested: reported.suggested,
             decision_id: reported.decision_id.trim().to_owned(),
             ..Outcome::default()
         };
@@ -372,7 +373,10 @@ impl Engine {
         // A rule with `for` must be able to fire again from the clip alone.
         let end_ns = (time_ns + settings.after_ns).max(if fired_ns > time_ns { fired_ns + SECOND_NS } else { 0 });
         let mut clip = Clip { start_ns: time_ns - settings.before_ns, end_ns, ..Clip::default() };
-        let available_ns = self.pace.start_ns.min(time_ns);
+        // The clip of a partial reading is cut from the whole recording.
+        let first_ns =
+            if self.context.is_partial && !self.jumped { self.context.origin.start_ns } else { self.pace.start_ns };
+        let available_ns = first_ns.min(time_ns);
         if available_ns > clip.start_ns {
             let cause = if self.jumped { "the clock jumped" } else { "the recording starts later" };
             clip.missing

@@ -1,6 +1,6 @@
 //! Cuts a window out of a source.
 //!
-//! The whole source is played, since only its end shows that no message of the window comes late.
+//! All that the source gives is played, since only its end shows that no message of the window comes late.
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
@@ -13,7 +13,7 @@ use backtrail_engine::words::count;
 use prost::Message as _;
 
 use super::annotations::{Annotations, is_annotation};
-use super::latched::{Earlier, Kept, is_latched};
+use super::latched::{Earlier, Kept, is_cumulative, is_latched};
 use super::writer::Writer;
 use crate::error::proceed;
 use crate::spool::Spool;
@@ -268,7 +268,7 @@ impl Sink for Cutter<'_> {
         let is_named = |name: &String| same_topic(name, topic);
         let keeps = match is_latched {
             _ if !is_chosen => Keeps::Nothing,
-            true if topic.ends_with("tf_static") => Keeps::Distinct,
+            true if is_cumulative(topic) => Keeps::Distinct,
             true => Keeps::Last,
             false if self.window.carry.iter().any(is_named) => Keeps::LastIfQuiet,
             false => Keeps::Nothing,

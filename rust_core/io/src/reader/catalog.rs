@@ -134,13 +134,13 @@ impl<'a> Catalog<'a> {
     }
 
     /// Holds the messages read against those that the file says it has.
-    pub fn close(self, is_damaged: bool, receiver: &mut dyn Receiver) {
+    pub fn close(self, is_damaged: bool, is_whole: bool, receiver: &mut dyn Receiver) {
         if self.orphans > 0 {
             let cause = format!("{} lost, whose channel is declared nowhere", count(self.orphans, "message"));
             receiver.ledger().note(self.path, Damage::at(self.orphans_offset, cause));
         }
         let stated = self.stated_messages.or_else(|| is_damaged.then(|| Summary::from_footer(self.path)?.messages)?);
-        if let Some(stated) = stated.filter(|&stated| stated > self.messages) {
+        if let Some(stated) = stated.filter(|&stated| is_whole && stated > self.messages) {
             let (read, lost) = (self.messages, count((stated - self.messages) as usize, "message"));
             let cause = format!("the summary counts {stated} messages and {read} could be read; {lost} lost");
             receiver.ledger().note(self.path, Damage::at(self.offset, cause));

@@ -1,5 +1,7 @@
 //! Walks a file's top-level records, cuts them into jobs, and finds its way back after damage.
 
+use std::ops::Range;
+
 use backtrail_engine::contract::Severity;
 use mcap::records::op;
 
@@ -41,15 +43,32 @@ type Step = Option<()>;
 
 impl<'a> Framer<'a> {
     /// Returns the damage that only the data section's CRC shows.
-    pub fn walk(input: Input, pool: &'a Pool, emit: Emit<'a>) -> Option<Damage> {
+    pub fn walk(input: Input, only: Option<&[Range<u64>]>, pool: &'a Pool, emit: Emit<'a>) -> Option<Damage> {
         let mut framer =
             Self { input, pool, emit, loose: None, has_chunk_without_crc: false, has_loose: false, bad_crc: None };
-        while framer.record().is_some() {}
+        match only {
+            Some(ranges) => drop(framer.ranges(ranges)),
+            None => while framer.record().is_some() {},
+        }
         framer.flush();
         if let Some(failure) = framer.input.failure.take() {
             framer.damage(Damage::at(framer.input.offset, format!("reading failed: {failure}")));
         }
         framer.bad_crc
+    }
+
+    fn ranges(&mut self, ranges: &[Range<u64>]) -> Step {
+        self.input.narrow(ranges.iter().map(|range| range.end.saturating_sub(range.start)).sum());
+        for range in ranges {
+            // Damage may have led past its start.
+            if range.start > self.input.offset {
+                self.input.leap(range.start)?;
+            }
+            while self.input.offset < range.end {
+                self.record()?;
+            }
+        }
+        Some(())
     }
 
     fn record(&mut self) -> Step {

@@ -41,6 +41,9 @@ enum Stream {
 pub(super) struct Input {
     stream: Stream,
     file_bytes: u64,
+    /// How many bytes are to be read, and how many have been leapt over.
+    planned_bytes: u64,
+    leapt_bytes: u64,
     buffer: Vec<u8>,
     start: usize,
     end: usize,
@@ -79,6 +82,8 @@ impl Input {
         let mut input = Self {
             stream,
             file_bytes: metadata.len(),
+            planned_bytes: metadata.len(),
+            leapt_bytes: 0,
             buffer: Vec::new(),
             start: 0,
             end: 0,
@@ -144,11 +149,17 @@ impl Input {
         size - left
     }
 
+    /// Progress is then a share of this many bytes.
+    pub fn narrow(&mut self, bytes: u64) {
+        self.planned_bytes = bytes.max(1);
+    }
+
     /// Moves on to `offset` without reading where it can. The CRC means nothing afterwards.
     pub fn leap(&mut self, offset: u64) -> Option<()> {
         let ahead = offset.checked_sub(self.offset)?;
         let Stream::Plain(file) = &mut self.stream else { return (self.skip(ahead) == ahead).then_some(()) };
         file.seek(SeekFrom::Start(offset)).ok()?;
+        self.leapt_bytes += ahead;
         (self.start, self.end, self.hashed, self.ended, self.offset) = (0, 0, 0, false, offset);
         Some(())
     }
@@ -180,9 +191,9 @@ impl Input {
 
     pub fn share(&self) -> f64 {
         let taken = match &self.stream {
-            Stream::Plain(_) => self.offset,
+            Stream::Plain(_) => self.offset - self.leapt_bytes,
             Stream::Wrapped(_, taken) => taken.load(Ordering::Relaxed),
         };
-        (taken as f64 / self.file_bytes as f64).min(1.0)
+        (taken as f64 / self.planned_bytes as f64).min(1.0)
     }
 }

@@ -1,4 +1,4 @@
-//! Reads an MCAP file from front to back, so it needs no index.
+//! Reads an MCAP file from front to back, so it needs no index; or only the chunks that it is told to.
 //!
 //! One thread frames the records, workers unpack the chunks, and the caller takes them in file order.
 
@@ -11,6 +11,7 @@ mod summary;
 mod unpack;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::path::Path;
 use std::thread;
 
@@ -47,7 +48,12 @@ enum Turn {
 }
 
 /// Damage, and a file that is no MCAP at all, go to the receiver's ledger.
-pub(crate) fn read(path: &Path, pool: &Pool, receiver: &mut dyn Receiver) -> Result<(), Halt> {
+pub(crate) fn read(
+    path: &Path,
+    only: Option<&[Range<u64>]>,
+    pool: &Pool,
+    receiver: &mut dyn Receiver,
+) -> Result<(), Halt> {
     let input = match Input::open(path) {
         Ok(input) => input,
         Err(refusal) => {
@@ -78,7 +84,7 @@ pub(crate) fn read(path: &Path, pool: &Pool, receiver: &mut dyn Receiver) -> Res
         }
         let frame = move || {
             let mut ahead = Ahead { sizes: VecDeque::new(), max_jobs: workers * AHEAD_JOBS_PER_WORKER, taken };
-            Framer::walk(input, pool, &mut |frame, share| {
+            Framer::walk(input, only, pool, &mut |frame, share| {
                 ahead.admit(&frame)?;
                 let turn = match frame {
                     Frame::Damage(damage) => Turn::Damage(damage),
@@ -108,7 +114,7 @@ pub(crate) fn read(path: &Path, pool: &Pool, receiver: &mut dyn Receiver) -> Res
         if let Some(damage) = bad_crc.filter(|_| !is_damaged) {
             receiver.ledger().note(path, damage);
         }
-        catalog.close(is_damaged, receiver);
+        catalog.close(is_damaged, only.is_none(), receiver);
         Ok(())
     })
 }

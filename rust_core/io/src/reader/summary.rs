@@ -1,4 +1,4 @@
-//! The summary section, read out of turn. That is needed only to make up for damage.
+//! The summary section, read out of turn. That makes up for damage, and for chunks that are passed over.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -36,7 +36,7 @@ impl Summary {
     fn from_walk(path: &Path) -> Self {
         let mut summary = Self::default();
         let Ok(input) = Input::open(path) else { return summary };
-        Framer::walk(input, &Pool::default(), &mut |frame, _| {
+        Framer::walk(input, None, &Pool::default(), &mut |frame, _| {
             if let Frame::Job(Job::Loose { mut records, .. }) = frame {
                 let mut declarations = Vec::new();
                 index(&mut records, &mut declarations, |_, _| {});

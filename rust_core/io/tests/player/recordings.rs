@@ -132,7 +132,7 @@ impl Pieces {
             let path = folder.path().join(format!("part_{n}.mcap"));
             std::fs::write(&path, content).unwrap();
             let share = |n: usize| n as f64 / contents.len() as f64;
-            Piece::McapFile { path, progress: (share(n), share(n + 1)) }
+            Piece::McapFile { path, progress: (share(n), share(n + 1)), only: None }
         };
         Self { pieces: contents.iter().enumerate().map(file).collect(), folder: Some(folder), ..Self::default() }
     }

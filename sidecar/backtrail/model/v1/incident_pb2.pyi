@@ -56,6 +56,7 @@ class RefusalKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REFUSAL_KIND_LEADS_TIED: _ClassVar[RefusalKind]
     REFUSAL_KIND_BELOW_THRESHOLD: _ClassVar[RefusalKind]
     REFUSAL_KIND_THIN_BASELINE: _ClassVar[RefusalKind]
+    REFUSAL_KIND_SUGGESTED: _ClassVar[RefusalKind]
 
 class ResolutionState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -129,6 +130,7 @@ REFUSAL_KIND_OUTSIDE_SOFTWARE: RefusalKind
 REFUSAL_KIND_LEADS_TIED: RefusalKind
 REFUSAL_KIND_BELOW_THRESHOLD: RefusalKind
 REFUSAL_KIND_THIN_BASELINE: RefusalKind
+REFUSAL_KIND_SUGGESTED: RefusalKind
 RESOLUTION_STATE_UNSPECIFIED: ResolutionState
 RESOLUTION_STATE_OPEN: ResolutionState
 RESOLUTION_STATE_INVESTIGATING: ResolutionState

@@ -48,7 +48,7 @@ FINDING_KIND_FORMAT: FindingKind
 FINDING_KIND_UNREADABLE: FindingKind
 
 class Recording(_message.Message):
-    __slots__ = ("path", "format", "fingerprint", "messages", "start_ns", "end_ns", "duration_ns", "topics", "empty_topics", "findings", "robot_id", "detectors", "parameters", "config_id", "is_clip", "counted_from_ns", "imported")
+    __slots__ = ("path", "format", "fingerprint", "messages", "start_ns", "end_ns", "duration_ns", "topics", "empty_topics", "findings", "robot_id", "detectors", "parameters", "config_id", "is_clip", "counted_from_ns", "imported", "parts")
     class ParametersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -73,6 +73,7 @@ class Recording(_message.Message):
     IS_CLIP_FIELD_NUMBER: _ClassVar[int]
     COUNTED_FROM_NS_FIELD_NUMBER: _ClassVar[int]
     IMPORTED_FIELD_NUMBER: _ClassVar[int]
+    PARTS_FIELD_NUMBER: _ClassVar[int]
     path: str
     format: str
     fingerprint: str
@@ -90,7 +91,16 @@ class Recording(_message.Message):
     is_clip: bool
     counted_from_ns: int
     imported: bool
-    def __init__(self, path: _Optional[str] = ..., format: _Optional[str] = ..., fingerprint: _Optional[str] = ..., messages: _Optional[int] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., duration_ns: _Optional[int] = ..., topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., empty_topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., robot_id: _Optional[str] = ..., detectors: _Optional[_Iterable[_Union[Detector, _Mapping]]] = ..., parameters: _Optional[_Mapping[str, str]] = ..., config_id: _Optional[str] = ..., is_clip: bool = ..., counted_from_ns: _Optional[int] = ..., imported: bool = ...) -> None: ...
+    parts: _containers.RepeatedCompositeFieldContainer[RecordingPart]
+    def __init__(self, path: _Optional[str] = ..., format: _Optional[str] = ..., fingerprint: _Optional[str] = ..., messages: _Optional[int] = ..., start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., duration_ns: _Optional[int] = ..., topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., empty_topics: _Optional[_Iterable[_Union[Topic, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., robot_id: _Optional[str] = ..., detectors: _Optional[_Iterable[_Union[Detector, _Mapping]]] = ..., parameters: _Optional[_Mapping[str, str]] = ..., config_id: _Optional[str] = ..., is_clip: bool = ..., counted_from_ns: _Optional[int] = ..., imported: bool = ..., parts: _Optional[_Iterable[_Union[RecordingPart, _Mapping]]] = ...) -> None: ...
+
+class RecordingPart(_message.Message):
+    __slots__ = ("start_ns", "end_ns")
+    START_NS_FIELD_NUMBER: _ClassVar[int]
+    END_NS_FIELD_NUMBER: _ClassVar[int]
+    start_ns: int
+    end_ns: int
+    def __init__(self, start_ns: _Optional[int] = ..., end_ns: _Optional[int] = ...) -> None: ...
 
 class Detector(_message.Message):
     __slots__ = ("name", "outcome_kind", "topic", "active", "obstacle", "remedy")
