@@ -15,7 +15,7 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from backtrail.api.grpc.calls import Method
 from backtrail.model.errors import UsageError, WorkspaceError
-from backtrail.model.v1 import alert_pb2, bundle_pb2, memory_pb2, retention_pb2
+from backtrail.model.v1 import alert_pb2, ask_pb2, bundle_pb2, memory_pb2, retention_pb2
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.workbench.sidecar import Sidecar
 
