@@ -27,8 +27,8 @@ def lines(stats: GetStatsResponse) -> Iterator[str]:
     if stats.request.pattern_id:
         yield from (line for pattern in stats.patterns for line in ("", *memory_text.pattern(pattern)))
     elif stats.patterns:
-        rows = [(each.id, f"{each.incidents:,}", figures.standing(each), each.title) for each in stats.patterns]
-        yield from ("", *columns([("PATTERN", "FAILURES", "STANDING", "WHAT"), *rows]))
+        rows = [(each.id, f"{each.incidents:,}", f"{each.trusted:,}", figures.standing(each), each.title) for each in stats.patterns]
+        yield from ("", *columns([("PATTERN", "FAILURES", "TRUSTED", "STANDING", "WHAT"), *rows]))
         yield f"Where one happens, and what changed before it: backtrail stats --pattern {stats.patterns[0].id}"
     yield from [""] if stats.notes else []
     for note in stats.notes:

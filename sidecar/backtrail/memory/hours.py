@@ -43,6 +43,8 @@ class Running:
     starts_ns: dict[str, int] = field(default_factory=dict)
     """Of each policy version."""
     shared_hours: float = 0.0
+    runs: int = 0
+    failed_runs: int = 0
 
 
 def running(
@@ -52,7 +54,7 @@ def running(
     failures: Mapping[str, Sequence[int]],
 ) -> Running:
     """`spans` are those of `tallies.spans`, and `failures` those of `tallies.by_run`."""
-    found, (since_ns, until_ns) = Running(), bounds_ns
+    found, (since_ns, until_ns) = Running(failed_runs=len(failures)), bounds_ns
     origin_ns, period_ns = calendar.origin_ns, calendar.period_ns
     robot, covered_ns = None, 0
     for tenant, robot_id, site, version, fingerprint, start_ns, end_ns, duration_ns in spans:
@@ -78,6 +80,7 @@ def running(
             found.by_period[NO_PERIOD] += hours
         found.hours[robot_id, site, version] += hours
         found.spreads[version].add(hours, *failures.get(fingerprint, (0, 0)))
+        found.runs += 1
         if start_ns <= found.starts_ns.get(version, start_ns):
             found.starts_ns[version] = start_ns
     return found

@@ -73,4 +73,5 @@ class Spread:
         variance = self.count_squared - 2 * mean * self.product + mean**2 * self.hours_squared
         # From few stretches the variance is itself unsure, as in Student's t.
         unsure = (1 + (_Z**2 + 1) / (4 * freedom)) ** 2
-        return max(1.0, variance * self.stretches / freedom / self.count * unsure)
+        # At worst each stretch's failures were all one burst.
+        return max(1.0, min(variance * self.stretches / freedom * unsure, self.count_squared) / self.count)

@@ -41,9 +41,10 @@ def fill(stats: GetStatsResponse, groups: Iterable[Sequence[Any]], running: Runn
     weighed = sum(dispersions[version] * spread.count for version, spread in running.spreads.items())
     dispersion = max(weighed / max(total[1], 1), 1.0)
     stats.total.CopyFrom(_tally("", total, dispersion))
-    for rows, cut in ((stats.robots, robots), (stats.sites, sites), (stats.kinds, kinds)):
-        largest = sorted(cut, key=lambda name: (-cut[name][0], -cut[name][2], name))[:_MOST_ROWS]
-        rows.extend(_tally(name, cut[name], dispersion) for name in largest)
+    stats.robots.extend(_tally(name, sums, dispersion) for name, sums in _largest(robots))
+    stats.sites.extend(_tally(name, sums, dispersion) for name, sums in _largest(sites))
+    # Each kind had all the hours in which to show its bursts, so they are no larger than its count.
+    stats.kinds.extend(_tally(name, sums, min(dispersion, sums[1] or 1)) for name, sums in _largest(kinds))
     stats.period_ns = calendar.period_ns if calendar.periods else 0
     for period in range(calendar.periods):
         stats.periods.append(_tally("", periods[period], dispersion))
@@ -58,6 +59,10 @@ def fill(stats: GetStatsResponse, groups: Iterable[Sequence[Any]], running: Runn
         dispersion_of_pair = max(dispersion, *(dispersions[each.name] for each in pair))
         stats.comparison.CopyFrom(_comparison(*pair, dispersion_of_pair, running))
     stats.notes.extend(_notes(stats, running, periods[NO_PERIOD], dispersion))
+
+
+def _largest(cut: _Sums) -> list[tuple[str, list[Any]]]:
+    return sorted(cut.items(), key=lambda row: (-row[1][0], -row[1][2], row[0]))[:_MOST_ROWS]
 
 
 def _tally(name: str, sums: Sequence[Any], dispersion: float) -> Tally:
@@ -111,10 +116,11 @@ def _notes(stats: GetStatsResponse, running: Running, undated: Sequence[Any], di
     if running.shared_hours > 0.001 * total.hours:
         yield f"{figure(running.shared_hours)} h were in more than one recording of a robot, and count once."
     if undated[0] or undated[2]:
-        yield f"{figure(undated[2])} h and {undated[0]:,} of the failures have no date, and are in no period."
+        failures = f", with {undated[0]:,} of the failures," if undated[0] else ""
+        yield f"{figure(undated[2])} h{failures} have no date, and are in no period."
     if stats.request.since_ns or stats.request.until_ns:
         yield "A time filter leaves out recordings that have no dates."
     if dispersion > 1.5:
         yield f"Failures come in bursts, so the intervals are {figure(dispersion**0.5)} times as wide as otherwise."
-    if total.failures and total.failures >= sum(spread.stretches for spread in running.spreads.values()) > 0:
-        yield "If only the runs that failed were read, the rates are too high. Attribute the good runs too."
+    if running.failed_runs == running.runs > total.hours:
+        yield "Every run has a failure. If good runs were left unread, the rates are too high: attribute those too."
