@@ -22,7 +22,8 @@ def test_intervals_hold_the_truth_about_as_often_as_they_say(bursts_an_hour, bur
         spreads = [intervals.Spread(), intervals.Spread()]
         for spread, times in zip(spreads, (1, 2), strict=True):
             counts = burst * rng.poisson(times * bursts_an_hour, 100)
-            spread.add(100.0, int(counts.sum()), int((counts**2).sum()))
+            spread.add_run(100.0)
+            spread.count, spread.product, spread.count_squared = counts.sum(), counts.sum(), (counts**2).sum()
         rate = intervals.rate(spreads[0].count, 100, spreads[0].dispersion())
         ratio = intervals.ratio(*((each.count, 100) for each in spreads), max(each.dispersion() for each in spreads))
         high = ratio.high if ratio.HasField("high") else math.inf
@@ -46,7 +47,7 @@ def test_hours_are_those_in_which_a_robot_was_recorded_at_all(runs, since):
         for robot, start, length in sorted(runs)
         if start + length > since and start < until
     ]
-    found = hours.running(spans, (since * unit, until * unit), hours.Calendar.covering(0, 100 * unit), {})
+    found = hours.running(spans, (since * unit, until * unit), hours.Calendar.covering(0, 100 * unit))
     recorded = {(robot, hour) for robot, start, length in runs for hour in range(start, start + length)}
     expected = sum(since <= hour < until for _, hour in recorded)
     assert (sum(found.hours.values()), sum(found.by_period.values())) == pytest.approx((expected, expected))

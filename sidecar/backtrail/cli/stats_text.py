@@ -27,7 +27,10 @@ def lines(stats: GetStatsResponse) -> Iterator[str]:
     if stats.request.pattern_id:
         yield from (line for pattern in stats.patterns for line in ("", *memory_text.pattern(pattern)))
     elif stats.patterns:
-        rows = [(each.id, f"{each.incidents:,}", f"{each.trusted:,}", figures.standing(each), each.title) for each in stats.patterns]
+        rows = [
+            (each.id, f"{each.incidents:,}", f"{each.trusted:,}", figures.standing(each), each.title)
+            for each in stats.patterns
+        ]
         yield from ("", *columns([("PATTERN", "FAILURES", "TRUSTED", "STANDING", "WHAT"), *rows]))
         yield f"Where one happens, and what changed before it: backtrail stats --pattern {stats.patterns[0].id}"
     yield from [""] if stats.notes else []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -43,21 +43,16 @@ class Running:
     starts_ns: dict[str, int] = field(default_factory=dict)
     """Of each policy version."""
     shared_hours: float = 0.0
+    blind_hours: float = 0.0
     runs: int = 0
-    failed_runs: int = 0
 
 
-def running(
-    spans: Iterable[Sequence[Any]],
-    bounds_ns: tuple[int, int],
-    calendar: Calendar,
-    failures: Mapping[str, Sequence[int]],
-) -> Running:
-    """`spans` are those of `tallies.spans`, and `failures` those of `tallies.by_run`."""
-    found, (since_ns, until_ns) = Running(failed_runs=len(failures)), bounds_ns
+def running(spans: Iterable[Sequence[Any]], bounds_ns: tuple[int, int], calendar: Calendar) -> Running:
+    """`spans` are those of `tallies.spans`."""
+    found, (since_ns, until_ns) = Running(), bounds_ns
     origin_ns, period_ns = calendar.origin_ns, calendar.period_ns
     robot, covered_ns = None, 0
-    for tenant, robot_id, site, version, fingerprint, start_ns, end_ns, duration_ns in spans:
+    for tenant, robot_id, site, version, is_blind, start_ns, end_ns, duration_ns in spans:
         if robot != (tenant, robot_id):
             robot, covered_ns = (tenant, robot_id), since_ns
         hours = duration_ns / HOUR_NS
@@ -79,7 +74,9 @@ def running(
         else:
             found.by_period[NO_PERIOD] += hours
         found.hours[robot_id, site, version] += hours
-        found.spreads[version].add(hours, *failures.get(fingerprint, (0, 0)))
+        found.spreads[version].add_run(hours)
+        if is_blind:
+            found.blind_hours += hours
         found.runs += 1
         if start_ns <= found.starts_ns.get(version, start_ns):
             found.starts_ns[version] = start_ns

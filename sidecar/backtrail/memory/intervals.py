@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from backtrail.model.v1.memory_pb2 import Estimate
 
@@ -49,22 +50,22 @@ def median(ascending: Sequence[float]) -> Estimate:
     return estimate
 
 
+@dataclass
 class Spread:
-    """Sums, over equal stretches of running, from which the dispersion follows."""
+    """Sums over stretches of running, from which the dispersion follows. A stretch is an hour, or a shorter run."""
 
-    def __init__(self) -> None:
-        self.stretches = self.hours = self.hours_squared = self.product = 0.0
-        self.count = self.count_squared = 0
+    stretches: float = 0.0
+    hours: float = 0.0
+    hours_squared: float = 0.0
+    count: int = 0
+    count_squared: int = 0
+    product: float = 0.0
+    """Of each stretch's count and hours."""
 
-    def add(self, hours: float, count: int, count_squared: int) -> None:
-        """One run, cut into stretches of an hour. `count_squared` is summed over those."""
-        stretch = min(hours, 1.0)
-        self.stretches += max(hours, 1.0)
+    def add_run(self, hours: float) -> None:
+        self.stretches += hours if hours > 1 else 1
         self.hours += hours
-        self.hours_squared += stretch * hours
-        self.product += stretch * count
-        self.count += count
-        self.count_squared += count_squared
+        self.hours_squared += hours if hours > 1 else hours * hours
 
     def dispersion(self) -> float:
         if self.stretches < 2 or not self.count or not self.hours:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from backtrail.memory import intervals
@@ -18,11 +18,20 @@ _MOST_ROWS = 50
 _Sums = dict[Any, list[Any]]
 
 
-def fill(stats: GetStatsResponse, groups: Iterable[Sequence[Any]], running: Running, calendar: Calendar) -> None:
-    """`groups` are those of `tallies.by_setting`."""
+def fill(
+    stats: GetStatsResponse,
+    groups: Iterable[Sequence[Any]],
+    pairs: Mapping[str, int],
+    running: Running,
+    calendar: Calendar,
+) -> None:
+    """`groups` are those of `tallies.by_setting`, and `pairs` those of `tallies.pairs`."""
     cuts: list[_Sums] = [defaultdict(lambda: [0, 0, 0.0]) for _ in range(5)]
     robots, sites, versions, kinds, periods = cuts
-    for robot_id, site, version, kind, period, failures, rated, version_rated in groups:
+    for robot_id, site, version, kind, period, failures, rated, version_rated, shares in groups:
+        spread = running.spreads[version]
+        spread.count += rated
+        spread.product += shares
         for sums in (robots[robot_id], sites[site], kinds[kind], periods[period]):
             sums[0] += failures
             sums[1] += rated
@@ -37,6 +46,8 @@ def fill(stats: GetStatsResponse, groups: Iterable[Sequence[Any]], running: Runn
     for period, hours in running.by_period.items():
         periods[period][2] = hours
 
+    for version, spread in running.spreads.items():
+        spread.count_squared = spread.count + pairs.get(version, 0)
     dispersions = {version: spread.dispersion() for version, spread in running.spreads.items()}
     weighed = sum(dispersions[version] * spread.count for version, spread in running.spreads.items())
     dispersion = max(weighed / max(total[1], 1), 1.0)
@@ -122,5 +133,8 @@ def _notes(stats: GetStatsResponse, running: Running, undated: Sequence[Any], di
         yield "A time filter leaves out recordings that have no dates."
     if dispersion > 1.5:
         yield f"Failures come in bursts, so the intervals are {figure(dispersion**0.5)} times as wide as otherwise."
-    if running.failed_runs == running.runs > total.hours:
-        yield "Every run has a failure. If good runs were left unread, the rates are too high: attribute those too."
+    if running.blind_hours:
+        yield (
+            f"In {figure(running.blind_hours)} h of these no detector was active, so only reported failures count "
+            "there. `backtrail doctor` says why."
+        )

@@ -8,7 +8,7 @@ from functools import lru_cache
 from backtrail.memory import account, evidence, patterns, resolutions
 from backtrail.model.v1.incident_pb2 import Incident
 
-MAX_TERMS = 24
+MAX_TERMS = 16
 _MOST_CHARACTERS = 4_000
 # Chinese and Japanese have no spaces, so each of their characters is a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")

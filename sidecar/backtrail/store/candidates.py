@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from sqlalchemy import ColumnElement, Connection, and_, case, func, literal, select, tuple_
+from sqlalchemy import ColumnElement, Connection, case, func, literal, select, tuple_
 
 from backtrail.model.v1.incident_pb2 import RESOLUTION_STATE_RESOLVED, RESOLUTION_STATE_WONT_FIX, Excerpt, Incident
 from backtrail.store import runs, tables
@@ -14,10 +14,10 @@ from backtrail.store.tables import storable
 
 # How many incidents one is compared with. A smaller history is compared whole.
 MOST = 300
+# How many incidents tell how rare a word is.
+_SAMPLE = 5_000
 
 _traits, _words = tables.traits.c, tables.words.c
-_JOINED = tables.words.join(tables.traits, and_(_words.id == _traits.id, _words.tenant == _traits.tenant))
-_STANDS_ALONE = _traits.left_out != "linked"
 
 
 def near(connection: Connection, incident: Incident, scope: Scope) -> list[runs.Key]:
@@ -26,7 +26,9 @@ def near(connection: Connection, incident: Incident, scope: Scope) -> list[runs.
     own = connection.execute(select(tables.traits).filter_by(tenant=tenant, id=incident_id)).first()
     if own is None:
         return []
-    others = select(_traits.id).where(_traits.tenant == tenant, _traits.id != own.id, _STANDS_ALONE, *scope.incidents())
+    # Adding nothing keeps SQLite from walking the table through its index of ids, which takes ten times as long.
+    is_other = (_traits.tenant.concat("") == tenant, _traits.id.concat("") != own.id, _traits.left_out != "linked")
+    others = select(_traits.id).where(*is_other, *scope.incidents())
     is_settled = _traits.state.in_([RESOLUTION_STATE_RESOLVED, RESOLUTION_STATE_WONT_FIX])
     shared = sum(
         (
@@ -42,30 +44,34 @@ def near(connection: Connection, incident: Incident, scope: Scope) -> list[runs.
     order = (shared.desc(), func.abs(_traits.at_ns - own.at_ns), _traits.id)
     same_pattern = _traits.pattern == own.pattern
     found: dict[str, None] = {}
-    for conditions, up_to in (([same_pattern, is_settled], MOST // 10), ([same_pattern], MOST * 2 // 3), ([], MOST)):
-        query = others.where(*conditions, _traits.id.not_in(found)).order_by(*order).limit(up_to - len(found))
-        found |= dict.fromkeys(connection.scalars(query))
+    for conditions, up_to in (
+        ([same_pattern, is_settled], MOST // 10),
+        ([same_pattern], MOST * 2 // 3),
+        ([~same_pattern], MOST),
+    ):
+        query = others.where(*conditions).order_by(*order).limit(up_to)
+        fresh = [found_id for found_id in connection.scalars(query) if found_id not in found]
+        found |= dict.fromkeys(fresh[: up_to - len(found)])
     return [(tenant, found_id) for found_id in found]
 
 
 def by_words(connection: Connection, terms: Sequence[str], scope: Scope, limit: int) -> dict[runs.Key, float]:
     """The best matches, each with the share of the terms that it has. A rare term weighs more than a common one."""
-    has = [case((_words.text.like(f"% {storable(term)}%"), 1), else_=0) for term in terms]
-    total, *counts = connection.execute(select(func.count(), *map(func.sum, has)).select_from(tables.words)).one()
-    if not any(counts):
-        return {}
-    # A term that nothing has says that the question is about something else, but may be a mere figure of speech.
-    weights = [math.log(1 + total / count) if count else math.log(2) for count in counts]
-    present = [each * weight for each, weight, count in zip(has, weights, counts, strict=True) if count]
-    score: ColumnElement[float] = sum(present[1:], start=present[0]).label("score")
-    query = (
-        select(_traits.tenant, _traits.id, score)
-        .select_from(_JOINED)
-        .where(_STANDS_ALONE, *scope.incidents())
-        .order_by(score.desc(), (_traits.state == RESOLUTION_STATE_RESOLVED).desc(), _traits.at_ns.desc(), _traits.id)
+    find = func.instr if connection.dialect.name == "sqlite" else func.strpos
+    has = [case((find(_words.text, f" {storable(term)}") > 0, 1), else_=0) for term in terms]
+    # Ids are hashes, so the first by id are a random sample.
+    sample = (
+        select(*(each.label(f"term{n}") for n, each in enumerate(has))).order_by(_words.id).limit(_SAMPLE).subquery()
     )
-    rows = connection.execute(query.limit(limit))
-    return {(row.tenant, row.id): min(row.score / sum(weights), 1.0) for row in rows if row.score}
+    total, *counts = connection.execute(select(func.count(), *map(func.sum, sample.c))).one()
+    # A term that nothing at all has may be a mere figure of speech.
+    unseen = total if total == _SAMPLE else 1
+    weights = [math.log(1 + (total / count if count else unseen)) for count in counts]
+    score = sum((each * weight for each, weight in zip(has, weights, strict=True)), start=literal(0.0)).label("score")
+    query = select(_words.tenant, _words.id, score).order_by(score.desc(), _words.rank.desc(), _words.id).limit(limit)
+    if conditions := scope.incidents():
+        query = query.where(_words.id.concat("").in_(select(_traits.id).where(*conditions)))
+    return {(row.tenant, row.id): min(row.score / sum(weights), 1.0) for row in connection.execute(query) if row.score}
 
 
 def with_excerpts(connection: Connection, keys: Sequence[runs.Key]) -> Iterator[tuple[Incident, Excerpt]]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Table, bindparam, func, select
@@ -21,6 +21,7 @@ HOUR_NS = 3600 * 10**9
 NO_HOURS, HAS_HOURS, HAS_VERSION_HOURS = range(3)
 # So that a live incident never waits long for the lock.
 _BATCHES_A_TRANSACTION = 8
+_RECORDINGS = select(*(tables.recordings.c[name] for name in ("change", "tenant", "fingerprint", "stored_ns", "body")))
 
 
 class Traits(NamedTuple):
@@ -66,7 +67,7 @@ def _step(connection: Connection, describe: Describe, identify: Identify) -> boo
     after = _latest(connection, tables.indexed)
     columns = tables.incidents.c
     queries = (
-        select(tables.recordings.c.change, tables.recordings.c.tenant, tables.recordings.c.body),
+        _RECORDINGS,
         select(
             columns.change,
             columns.tenant,
@@ -97,55 +98,54 @@ def _step(connection: Connection, describe: Describe, identify: Identify) -> boo
 def _unindexed_recordings(connection: Connection, incidents: Sequence[Any]) -> list[Any]:
     columns, wanted = tables.recordings.c, {(row.tenant, row.fingerprint) for row in incidents}
     wanted -= _stored(connection, tables.spans, "fingerprint", wanted).keys()
-    query = select(columns.change, columns.tenant, columns.body)
     return [
         row
         for tenant in {tenant for tenant, _ in wanted}
         for row in connection.execute(
-            query.where(columns.tenant == tenant, columns.fingerprint.in_([key for _, key in wanted]))
+            _RECORDINGS.where(columns.tenant == tenant, columns.fingerprint.in_([key for _, key in wanted]))
         )
     ]
 
 
 def _index_recordings(connection: Connection, rows: Sequence[Any], identify: Identify) -> None:
-    found = {(row.tenant, (each := Recording.FromString(row.body)).fingerprint): each for row in rows}
-    stored = _stored(connection, tables.spans, "fingerprint", set(found))
-    identities: dict[tuple[str, str], Identity] = {}
-    spans, now_ns = [], time.time_ns()
-    for number, (key, recording) in enumerate(found.items()):
-        tenant, is_live = key[0], recording.format == "live"
-        if recording.is_clip or any(topic.topic == "/backtrail/incidents" for topic in recording.topics):
-            continue
-        if (tenant, recording.config_id) not in identities:
-            identities[tenant, recording.config_id] = identify(config_text(connection, tenant, recording.config_id))
-        identity = identities[tenant, recording.config_id]
-        # `at_ns` is its start. With no date, that is when it was first read, and `end_ns` is zero.
-        at_ns, end_ns = stored[key].at_ns if key in stored else now_ns + number, 0
-        if recording.end_ns >= YEAR_2000_NS:
-            is_set_midway = recording.start_ns < YEAR_2000_NS
-            end_ns = recording.end_ns
-            at_ns = end_ns - recording.duration_ns if is_set_midway else recording.start_ns
-        duration_ns = recording.duration_ns
-        if recording.HasField("counted_from_ns"):
-            # The store lacks its earlier incidents, so the hours in which they came must not count.
-            if recording.counted_from_ns >= end_ns or not end_ns:
-                continue
-            at_ns = max(at_ns, recording.counted_from_ns)
-            duration_ns = min(duration_ns, end_ns - at_ns)
-        spans.append(
-            {
-                "tenant": tenant,
-                "robot_id": storable(recording.robot_id),
-                "at_ns": at_ns,
-                "fingerprint": recording.fingerprint,
-                "site": storable(identity.site),
-                "policy_version": storable(identity.policy_version),
-                "end_ns": end_ns,
-                "duration_ns": duration_ns,
-                "is_live": is_live,
-            }
-        )
-    _replace(connection, tables.spans, "fingerprint", list(stored), spans)
+    found = {(row.tenant, row.fingerprint): row for row in rows}
+    identity_of = cache(lambda tenant, config_id: identify(config_text(connection, tenant, config_id)))
+    spans = []
+    for (tenant, fingerprint), row in found.items():
+        recording = Recording.FromString(row.body)
+        if times := _counted(recording, row.stored_ns):
+            identity = identity_of(tenant, recording.config_id)
+            spans.append(
+                {
+                    "tenant": tenant,
+                    "fingerprint": fingerprint,
+                    "robot_id": storable(recording.robot_id),
+                    "site": storable(identity.site),
+                    "policy_version": storable(identity.policy_version),
+                    "is_live": recording.format == "live",
+                    "is_blind": bool(recording.detectors) and not any(each.active for each in recording.detectors),
+                    **times,
+                }
+            )
+    _replace(connection, tables.spans, "fingerprint", list(found), spans)
+
+
+def _counted(recording: Recording, stored_ns: int) -> dict[str, int] | None:
+    """Its start, end and running time. With no date, its start is when it was first stored, and its end zero."""
+    # These were cut around a failure, so their length says nothing of how often one comes.
+    if recording.is_clip or any(topic.topic == "/backtrail/incidents" for topic in recording.topics):
+        return None
+    at_ns, end_ns, duration_ns = stored_ns, 0, recording.duration_ns
+    if recording.end_ns >= YEAR_2000_NS:
+        is_set_midway, end_ns = recording.start_ns < YEAR_2000_NS, recording.end_ns
+        at_ns = end_ns - duration_ns if is_set_midway else recording.start_ns
+    if recording.HasField("counted_from_ns"):
+        # The store lacks its earlier incidents, so the hours in which they came must not count.
+        if recording.counted_from_ns >= end_ns or not end_ns:
+            return None
+        at_ns = max(at_ns, recording.counted_from_ns)
+        duration_ns = min(duration_ns, end_ns - at_ns)
+    return {"at_ns": at_ns, "end_ns": end_ns, "duration_ns": duration_ns}
 
 
 def config_text(connection: Connection, tenant: str, config_id: str) -> str:
@@ -164,7 +164,10 @@ def _index_incidents(connection: Connection, rows: Sequence[Any], describe: Desc
         described, key = describe(incident), {"tenant": tenant, "id": incident_id}
         row = _row(incident, described, spans.get((tenant, fingerprint)), stored_ns)
         traits.append({**key, **row, "fingerprint": fingerprint})
-        words.append({**key, "text": storable(described.words)})
+        if not incident.linked_to:
+            # Of equal matches, a resolved one comes first, and then the newest.
+            rank = row["at_ns"] - (0 if incident.resolution.fixed_ns else 2**63 - 1)
+            words.append({**key, "rank": rank, "text": storable(described.words)})
     _replace(connection, tables.traits, "id", list(stored), traits)
     _replace(connection, tables.words, "id", list(stored), words)
 
@@ -186,8 +189,9 @@ def _row(incident: Incident, described: Traits, span: Any, seen_ns: int) -> dict
         "robot_id": storable(identity.robot_id),
         "site": storable(identity.site),
         "policy_version": version,
-        # Which hour of its run it came in.
+        # Which hour of its run it came in, and how much of an hour that run lasts.
         "hour": (time_ns - incident.origin.start_ns) // HOUR_NS,
+        "hour_share": min(span.duration_ns / HOUR_NS, 1.0) if span and not span.is_live else 1.0,
         "rated": NO_HOURS if not has_hours else HAS_VERSION_HOURS if span.policy_version == version else HAS_HOURS,
         "topic": storable(described.topic),
         "course": described.course,

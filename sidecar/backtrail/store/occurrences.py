@@ -13,9 +13,7 @@ from backtrail.store import runs, tables
 from backtrail.store.scope import Scope
 
 _traits, _spans = tables.traits.c, tables.spans.c
-# Places are told apart by cells of this side.
-CELL_M = 1.0
-_MOST_CELLS = 2_000
+_MOST_POSITIONS = 1_000
 _MOST_RUNS_BACK = 20_000
 
 
@@ -109,13 +107,11 @@ def ends(connection: Connection, scope: Scope) -> list[runs.Key]:
     return [(row.tenant, row.id) for order in orders for row in connection.execute(query.order_by(*order))]
 
 
-def cells(connection: Connection, scope: Scope) -> Sequence[Sequence[Any]]:
-    """The fullest first: site, frame, column, row, floor, count, the means of x, y and z, and the mean of x² + y²."""
-    x, y, z = _traits.x, _traits.y, _traits.z
-    key = (_traits.site, _traits.frame, func.round(x / CELL_M), func.round(y / CELL_M), func.round(z / (3 * CELL_M)))
-    query = select(*key, func.count(), func.avg(x), func.avg(y), func.avg(z), func.avg(x * x + y * y))
-    query = query.where(_traits.frame.is_not(None), *scope.failures()).group_by(*key)
-    return connection.execute(query.order_by(func.count().desc(), *key).limit(_MOST_CELLS)).all()
+def positions(connection: Connection, scope: Scope) -> Sequence[Sequence[Any]]:
+    """Site, frame, x, y and z of a pattern's latest failures that have them."""
+    query = select(_traits.site, _traits.frame, _traits.x, _traits.y, _traits.z)
+    query = query.where(_traits.frame.is_not(None), *scope.failures())
+    return connection.execute(query.order_by(_traits.at_ns.desc(), _traits.id.desc()).limit(_MOST_POSITIONS)).all()
 
 
 def good_runs(connection: Connection, incident: Incident, most: int) -> tuple[list[Recording], bool]:
@@ -130,7 +126,8 @@ def good_runs(connection: Connection, incident: Incident, most: int) -> tuple[li
     recent = (
         select(_spans.fingerprint, _spans.at_ns)
         .where(_spans.tenant == tenant, _spans.robot_id == own.robot_id, _spans.at_ns < start_ns)
-        .where(_spans.duration_ns > 0, _spans.end_ns.between(1, own.at_ns) if is_dated else _spans.end_ns == 0)
+        .where(_spans.duration_ns > 0, ~_spans.is_blind)
+        .where(_spans.end_ns.between(1, own.at_ns) if is_dated else _spans.end_ns == 0)
         .order_by(_spans.at_ns.desc())
         .limit(_MOST_RUNS_BACK)
         .subquery()

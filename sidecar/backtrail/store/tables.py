@@ -172,6 +172,7 @@ traits = Table(
     Column("is_timed", Boolean, nullable=False),
     Column("fingerprint", Text, nullable=False),
     Column("hour", BigInteger, nullable=False),
+    Column("hour_share", Double, nullable=False),
     Column("rated", Integer, nullable=False),
     Column("topic", Text, nullable=False),
     Column("course", BigInteger, nullable=False),
@@ -195,6 +196,7 @@ words = Table(
     metadata,
     Column("id", Text, nullable=False),
     Column("tenant", Text, nullable=False),
+    Column("rank", BigInteger, nullable=False),
     Column("text", Text, nullable=False),
     PrimaryKeyConstraint("id", "tenant", name="words_key"),
 )
@@ -211,6 +213,7 @@ spans = Table(
     Column("end_ns", BigInteger, nullable=False),
     Column("duration_ns", BigInteger, nullable=False),
     Column("is_live", Boolean, nullable=False),
+    Column("is_blind", Boolean, nullable=False),
     PrimaryKeyConstraint("tenant", "robot_id", "at_ns", "fingerprint", name="spans_key"),
     Index("spans_by_recording", "fingerprint", "tenant", unique=True),
     sqlite_with_rowid=False,

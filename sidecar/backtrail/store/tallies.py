@@ -33,7 +33,7 @@ def _running(scope: Scope) -> Conditions:
 
 def spans(connection: Connection, scope: Scope) -> Iterable[Sequence[Any]]:
     """Each robot's runs in the order of their starts."""
-    names = ("tenant", "robot_id", "site", "policy_version", "fingerprint", "at_ns", "end_ns", "duration_ns")
+    names = ("tenant", "robot_id", "site", "policy_version", "is_blind", "at_ns", "end_ns", "duration_ns")
     query = select(*(_spans[name] for name in names)).where(*_running(scope))
     return connection.execute(query.order_by(*tables.spans.primary_key))
 
@@ -51,11 +51,15 @@ def extent(connection: Connection, scope: Scope) -> tuple[int, int] | None:
 
 
 def by_setting(connection: Connection, scope: Scope, origin_ns: int, period_ns: int) -> Iterable[Sequence[Any]]:
-    """Robot, site, version, kind and period (-1 for none), then the failures: all, with hours, with the version's."""
+    """Robot, site, version, kind and period (-1 for none), then the failures: all, with hours, with the version's.
+
+    Last is the sum of `hour_share` over those with hours.
+    """
     period = case((_IS_DATED, (_traits.time_ns - origin_ns) // period_ns), else_=-1).label("period")
     key = (_traits.robot_id, _traits.site, _traits.policy_version, _traits.kind, period)
     counts = (func.count(), _count_where(_traits.rated != NO_HOURS), _count_where(_traits.rated == HAS_VERSION_HOURS))
-    return connection.execute(select(*key, *counts).where(*scope.failures()).group_by(*key))
+    shares = func.sum(case((_traits.rated != NO_HOURS, _traits.hour_share), else_=0.0))
+    return connection.execute(select(*key, *counts, shares).where(*scope.failures()).group_by(*key))
 
 
 def by_standing(connection: Connection, scope: Scope) -> Iterable[Sequence[Any]]:
@@ -65,14 +69,22 @@ def by_standing(connection: Connection, scope: Scope) -> Iterable[Sequence[Any]]
     return connection.execute(query.group_by(*key))
 
 
-def by_run(connection: Connection, scope: Scope) -> Iterable[Sequence[Any]]:
-    """Fingerprint, then the sum of each hour's failures, and of their squares."""
-    hours = select(_traits.fingerprint, func.count().label("failures"))
-    hours = hours.where(_traits.rated != NO_HOURS, *scope.failures()).group_by(_traits.fingerprint, _traits.hour)
-    fingerprint, failures = hours.subquery().c
-    return connection.execute(
-        select(fingerprint, func.sum(failures), func.sum(failures * failures)).group_by(fingerprint)
+def pairs(connection: Connection, scope: Scope) -> dict[str, int]:
+    """By policy version: how many ordered pairs of failures came in the same hour of one run."""
+    crowded = (
+        select(func.min(_traits.policy_version).label("version"), func.count().label("failures"))
+        .where(_traits.rated != NO_HOURS, *scope.failures())
+        .group_by(_traits.hour, _traits.fingerprint)
+        .having(func.count() > 1)
     )
+    version, failures = crowded.subquery().c
+    query = select(version, func.sum(failures * (failures - 1))).group_by(version)
+    return {row[0]: int(row[1]) for row in connection.execute(query)}
+
+
+def failed_runs(connection: Connection, scope: Scope) -> int:
+    query = select(func.count(_traits.fingerprint.distinct())).where(_traits.rated != NO_HOURS, *scope.failures())
+    return connection.scalar(query) or 0
 
 
 def waits_ns(connection: Connection, scope: Scope) -> list[int]:

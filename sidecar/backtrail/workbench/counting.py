@@ -48,10 +48,15 @@ def get_stats(store: Store, request: GetStatsRequest) -> GetStatsResponse:
             found.request.pattern_id = scope.pattern
         extent = tallies.extent(connection, scope)
         calendar = hours.Calendar.covering(*extent) if extent else hours.Calendar()
-        failures = {row[0]: row[1:] for row in tallies.by_run(connection, scope)}
-        running = hours.running(tallies.spans(connection, scope), (scope.since_ns, scope.until_ns), calendar, failures)
+        running = hours.running(tallies.spans(connection, scope), (scope.since_ns, scope.until_ns), calendar)
         groups = tallies.by_setting(connection, scope, calendar.origin_ns, calendar.period_ns)
-        rates.fill(found, groups, running, calendar)
+        rates.fill(found, groups, tallies.pairs(connection, scope), running, calendar)
+        # Short runs that all failed look like a selection.
+        if (
+            found.total.rated >= running.runs > found.total.hours
+            and tallies.failed_runs(connection, scope) >= running.runs
+        ):
+            found.notes.append("Every run has a failure. If good runs were left unread, the rates are too high.")
         _fill_patterns(found, connection, scope)
         if waits_ns := tallies.waits_ns(connection, scope):
             found.hours_to_resolve.CopyFrom(intervals.median([each / hours.HOUR_NS for each in waits_ns]))

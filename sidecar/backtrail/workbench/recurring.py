@@ -79,7 +79,7 @@ class Recall:
             last_ns=last.outcome.time_ns,
             first_id=first.id,
             last_id=last.id,
-            places=places.places(occurrences.cells(connection, scope)),
+            places=places.places(occurrences.positions(connection, scope)),
         )
         robots, sites, versions = Counter[str](), Counter[str](), Counter[str]()
         for robot_id, site, version, incidents, trusted, unresolved in groups:

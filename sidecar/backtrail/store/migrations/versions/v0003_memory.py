@@ -34,6 +34,7 @@ def upgrade() -> None:
         Column("is_timed", Boolean, nullable=False),
         Column("fingerprint", Text, nullable=False),
         Column("hour", BigInteger, nullable=False),
+        Column("hour_share", Double, nullable=False),
         Column("rated", Integer, nullable=False),
         Column("topic", Text, nullable=False),
         Column("course", BigInteger, nullable=False),
@@ -54,6 +55,7 @@ def upgrade() -> None:
         "words",
         Column("id", Text, nullable=False),
         Column("tenant", Text, nullable=False),
+        Column("rank", BigInteger, nullable=False),
         Column("text", Text, nullable=False),
         PrimaryKeyConstraint("id", "tenant", name="words_key"),
     )
@@ -68,6 +70,7 @@ def upgrade() -> None:
         Column("end_ns", BigInteger, nullable=False),
         Column("duration_ns", BigInteger, nullable=False),
         Column("is_live", Boolean, nullable=False),
+        Column("is_blind", Boolean, nullable=False),
         PrimaryKeyConstraint("tenant", "robot_id", "at_ns", "fingerprint", name="spans_key"),
         sqlite_with_rowid=False,
     )
