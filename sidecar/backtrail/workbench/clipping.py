@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from backtrail import _core
 from backtrail.memory.account import summary
-from backtrail.model.errors import InputError, NotFoundError
+from backtrail.model.errors import InputError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.recording_pb2 import SEVERITY_LOSS, Finding
-<<<<<<< Updated upstream
 from backtrail.store import FILE_NAME, ClipFile, Store
-=======
-from backtrail.recordings.indexes import UnindexedError
-from backtrail.recordings.narrowing import Index
-from backtrail.recordings.pieces import Source
-from backtrail.store import FILE_NAME, Store
->>>>>>> Stashed changes
 from backtrail.workbench import keeping, paths
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.paths import StrPath
@@ -80,17 +71,10 @@ def cut(
             f"{path} is not the recording that {incident.id} was found in, or has changed since. "
             "Give the right one with --recording, or attribute this one again."
         )
-<<<<<<< Updated upstream
     keeping.restore(incident, paths.storable(out_file))
     encoded = _core.cut(
         source,
         robot.parsed,
-=======
-    incident.clip.path = paths.storable(out_file)
-    cut_from = partial(
-        _core.cut,
-        config=robot.parsed,
->>>>>>> Stashed changes
         incident=incident.SerializeToString(),
         excerpt=store.excerpt(incident).SerializeToString(),
         config_text=config.text,
@@ -99,23 +83,8 @@ def cut(
         complete=robot.definitions.complete,
         progress=part(progress, 0, 1),
     )
-    try:
-        encoded = cut_from(_narrowed(source, store, incident, robot))
-    except UnindexedError:
-        encoded = cut_from(source)
     losses = [f"{DAMAGED} {f.text}" for f in map(Finding.FromString, encoded) if f.severity == SEVERITY_LOSS]
     incident.clip.missing.extend(loss for loss in losses if loss not in incident.clip.missing)
-
-
-def _narrowed(source: Source, store: Store, incident: Incident, robot: Robot) -> Source:
-    """The clip's window by the index, which knows neither the publisher's times nor which clock is meant."""
-    if incident.origin.clock_jumps or not _core.reach(robot.parsed, 0)[2]:
-        return source
-    is_read_whole = True
-    with suppress(NotFoundError):
-        is_read_whole = not store.recording(incident.identity.tenant_id, source.fingerprint).parts
-    # Where the incident rests on all of the recording, so does its clip, whatever the search costs.
-    return Index(source).narrowed(incident.clip.start_ns, incident.clip.end_ns, is_exhaustive=is_read_whole)
 
 
 def _copy(incident: Incident, kept: Path, out: Path, workspace: Path) -> Incident:
