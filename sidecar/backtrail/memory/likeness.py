@@ -58,7 +58,7 @@ def signature(incident: Incident, excerpt: Excerpt) -> Signature:
         if len(series.values) > 1
     )
     return Signature(
-        patterns.pattern_id(incident, cause),
+        patterns.id_of(incident, cause, prefix),
         cause,
         patterns.phrase(cause, prefix),
         max(outcome.time_ns - cause.time_ns, 0) / 1e9,

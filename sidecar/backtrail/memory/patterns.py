@@ -108,13 +108,17 @@ def _telling_field(cause: Cause) -> str:
     return re.sub(r"\[\d+\]", "", family(cause.field)) if cause.is_outside else family(cause.field)
 
 
-def pattern_id(incident: Incident, cause: Cause | None = None) -> str:
-    cause, prefix = cause or cause_of(incident), namespace(incident)
-    what = ("outcome", bare(incident.outcome.topic, prefix))
-    if cause.is_known:
-        what = ("outside" if cause.is_outside else "lead", bare(cause.topic, prefix))
-    outcome = (incident.identity.tenant_id, incident.outcome.kind, subject(incident))
-    return _hashed((*outcome, *what, str(cause.evidence), _telling_field(cause)))
+def pattern_id(incident: Incident) -> str:
+    return id_of(incident, cause_of(incident), namespace(incident))
+
+
+def id_of(incident: Incident, cause: Cause, prefix: str) -> str:
+    """Ids are public, so what goes into one must never change."""
+    outcome = incident.outcome
+    basis = "outside" if cause.is_outside else "lead" if cause.topic else "outcome"
+    topic = bare(cause.topic if cause.is_known else outcome.topic, prefix)
+    what = (incident.identity.tenant_id, outcome.kind, subject(incident))
+    return _hashed((*what, basis, topic, str(cause.evidence), _telling_field(cause)))
 
 
 @lru_cache(maxsize=1024)

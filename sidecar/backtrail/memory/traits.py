@@ -30,7 +30,7 @@ def describe(incident: Incident) -> Traits:
     cause, prefix = patterns.cause_of(incident), patterns.namespace(incident)
     departed = {patterns.bare(link.topic, prefix) for link in incident.chain if link.part != contract.PART_DECOY}
     return Traits(
-        pattern=patterns.pattern_id(incident, cause),
+        pattern=patterns.id_of(incident, cause, prefix),
         left_out=left_out(incident),
         topic=patterns.bare(cause.topic, prefix),
         course=zlib.crc32(" ".join([incident.outcome.kind, *sorted(departed)]).encode()),

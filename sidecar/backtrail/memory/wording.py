@@ -33,9 +33,11 @@ def of_incident(incident: Incident, cause: patterns.Cause) -> str:
     outcome, identity, resolution = incident.outcome, incident.identity, incident.resolution
     names = (outcome.kind, outcome.topic, outcome.key, identity.robot_id, identity.site, identity.policy_version)
     text = _recurring((*names, identity.embodiment, cause.topic, cause.field), cause.evidence, cause.is_outside)
-    own = [outcome.detail, *(link.gist for link in incident.chain), *(note.text for note in incident.notes)]
-    own += (review.note for review in incident.reviews)
-    own += (f"{other.outcome.kind} {other.outcome.key} {other.outcome.detail}" for other in incident.linked)
+    own = [outcome.detail, *[link.gist for link in incident.chain]]
+    if incident.notes or incident.reviews or incident.linked:
+        own += (note.text for note in incident.notes)
+        own += (review.note for review in incident.reviews)
+        own += (f"{other.outcome.kind} {other.outcome.key} {other.outcome.detail}" for other in incident.linked)
     if resolution.state:
         own[:0] = [resolutions.heading(resolution), resolution.cause, resolution.fix, resolution.ticket]
         own.append("fixed" if resolution.fixed_ns else "")
@@ -49,7 +51,7 @@ def _recurring(names: tuple[str, ...], kind: int, is_outside: bool) -> str:
 
 
 def _spaced(text: str) -> str:
-    return "".join(f" {word}" for word in dict.fromkeys(_WORD.findall(text.lower().replace("localiz", "localis"))))
+    return " ".join(["", *dict.fromkeys(_WORD.findall(text.lower().replace("localiz", "localis")))])
 
 
 def terms(text: str) -> dict[str, str]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Table, bindparam, func, select
@@ -22,6 +23,14 @@ NO_HOURS, HAS_HOURS, HAS_VERSION_HOURS = range(3)
 # So that a live incident never waits long for the lock.
 _BATCHES_A_TRANSACTION = 8
 _RECORDINGS = select(*(tables.recordings.c[name] for name in ("change", "tenant", "fingerprint", "stored_ns", "body")))
+_INCIDENTS = select(
+    *(
+        tables.incidents.c[name]
+        for name in ("change", "added_after", "tenant", "id", "fingerprint", "withdrawn", "stored_ns", "body")
+    )
+)
+# Names repeat from incident to incident.
+_name = lru_cache(maxsize=1024)(storable)
 
 
 class Traits(NamedTuple):
@@ -47,15 +56,19 @@ Identify = Callable[[str], Identity]
 
 def catch_up(database: Database, describe: Describe, identify: Identify, go_on: Callable[[], None]) -> None:
     """Writes nothing unless the index is behind. `go_on` may raise, to stop between two transactions."""
-    with database.reading() as connection:
-        is_behind = max(_latest(connection, tables.incidents), _latest(connection, tables.recordings)) > _latest(
-            connection, tables.indexed
-        )
+    is_behind = lag(database) > 0
     while is_behind:
         go_on()
         with database.writing() as connection:
             Changes(connection)
             is_behind = all(_step(connection, describe, identify) for _ in range(_BATCHES_A_TRANSACTION))
+
+
+def lag(database: Database) -> int:
+    """At most how many rows the index lacks."""
+    with database.reading() as connection:
+        newest = max(_latest(connection, tables.incidents), _latest(connection, tables.recordings))
+        return newest - _latest(connection, tables.indexed)
 
 
 def _latest(connection: Connection, table: Table) -> int:
@@ -65,21 +78,8 @@ def _latest(connection: Connection, table: Table) -> int:
 def _step(connection: Connection, describe: Describe, identify: Identify) -> bool:
     """Takes the next changes in their order. Returns whether there were any."""
     after = _latest(connection, tables.indexed)
-    columns = tables.incidents.c
-    queries = (
-        _RECORDINGS,
-        select(
-            columns.change,
-            columns.tenant,
-            columns.id,
-            columns.fingerprint,
-            columns.withdrawn,
-            columns.stored_ns,
-            columns.body,
-        ),
-    )
     batches = []
-    for query in queries:
+    for query in (_RECORDINGS, _INCIDENTS):
         change = query.selected_columns.change
         batches.append(connection.execute(query.where(change > after).order_by(change).limit(runs.BATCH)).all())
     if not any(batches):
@@ -89,15 +89,15 @@ def _step(connection: Connection, describe: Describe, identify: Identify) -> boo
     recordings, incidents = ([row for row in batch if row.change <= reached] for batch in batches)
     # A live run's recording is rewritten every minute, so its change may come after its incidents'.
     _index_recordings(connection, [*recordings, *_unindexed_recordings(connection, incidents)], identify)
-    _index_incidents(connection, incidents, describe)
+    _index_incidents(connection, incidents, describe, after)
     connection.execute(tables.indexed.delete())
     connection.execute(tables.indexed.insert(), {"change": reached})
     return True
 
 
 def _unindexed_recordings(connection: Connection, incidents: Sequence[Any]) -> list[Any]:
-    columns, wanted = tables.recordings.c, {(row.tenant, row.fingerprint) for row in incidents}
-    wanted -= _stored(connection, tables.spans, "fingerprint", wanted).keys()
+    columns = tables.recordings.c
+    wanted = {(row.tenant, row.fingerprint) for row in incidents} - _spans_of(connection, incidents).keys()
     return [
         row
         for tenant in {tenant for tenant, _ in wanted}
@@ -153,11 +153,12 @@ def config_text(connection: Connection, tenant: str, config_id: str) -> str:
     return Config.FromString(body or b"").text
 
 
-def _index_incidents(connection: Connection, rows: Sequence[Any], describe: Describe) -> None:
-    stored = _stored(connection, tables.traits, "id", {(row.tenant, row.id) for row in rows})
-    spans = _stored(connection, tables.spans, "fingerprint", {(row.tenant, row.fingerprint) for row in rows})
-    traits, words = [], []
-    for _, tenant, incident_id, fingerprint, withdrawn, stored_ns, body in rows:
+def _index_incidents(connection: Connection, rows: Sequence[Any], describe: Describe, after: int) -> None:
+    spans = _spans_of(connection, rows)
+    stale, traits, words = [], [], []
+    for _, added_after, tenant, incident_id, fingerprint, withdrawn, stored_ns, body in rows:
+        if added_after < after:
+            stale.append((tenant, incident_id))
         if withdrawn:
             continue
         incident = Incident.FromString(body)
@@ -168,13 +169,13 @@ def _index_incidents(connection: Connection, rows: Sequence[Any], describe: Desc
             # Of equal matches, a resolved one comes first, and then the newest.
             rank = row["at_ns"] - (0 if incident.resolution.fixed_ns else 2**63 - 1)
             words.append({**key, "rank": rank, "text": storable(described.words)})
-    _replace(connection, tables.traits, "id", list(stored), traits)
-    _replace(connection, tables.words, "id", list(stored), words)
+    _replace(connection, tables.traits, "id", stale, traits)
+    _replace(connection, tables.words, "id", stale, words)
 
 
 def _row(incident: Incident, described: Traits, span: Any, seen_ns: int) -> dict[str, Any]:
     time_ns, identity, resolution = incident.outcome.time_ns, incident.identity, incident.resolution
-    version, position, is_placed = storable(identity.policy_version), incident.position, described.frame is not None
+    version, position, is_placed = _name(identity.policy_version), incident.position, described.frame is not None
     # A pinned incident can outlast the hours in which it came.
     has_hours = span and not (span.is_live and YEAR_2000_NS <= time_ns < span.at_ns)
     return {
@@ -185,35 +186,31 @@ def _row(incident: Incident, described: Traits, span: Any, seen_ns: int) -> dict
         "seen_ns": seen_ns,
         "time_ns": time_ns,
         "left_out": described.left_out,
-        "kind": storable(incident.outcome.kind),
-        "robot_id": storable(identity.robot_id),
-        "site": storable(identity.site),
+        "kind": _name(incident.outcome.kind),
+        "robot_id": _name(identity.robot_id),
+        "site": _name(identity.site),
         "policy_version": version,
         # Which hour of its run it came in, and how much of an hour that run lasts.
         "hour": (time_ns - incident.origin.start_ns) // HOUR_NS,
         "hour_share": min(span.duration_ns / HOUR_NS, 1.0) if span and not span.is_live else 1.0,
         "rated": NO_HOURS if not has_hours else HAS_VERSION_HOURS if span.policy_version == version else HAS_HOURS,
-        "topic": storable(described.topic),
+        "topic": _name(described.topic),
         "course": described.course,
         "is_trusted": described.is_trusted,
         "state": resolution.state,
         "failure_class": resolution.failure_class,
         "fixed_ns": resolution.fixed_ns,
-        "fixed_in": storable(resolution.fixed_in),
-        "frame": described.frame and storable(described.frame),
+        "fixed_in": _name(resolution.fixed_in),
+        "frame": described.frame and _name(described.frame),
         "x": position.x if is_placed else None,
         "y": position.y if is_placed else None,
         "z": position.z if is_placed else None,
     }
 
 
-def _stored(connection: Connection, table: Table, name: str, keys: set[runs.Key]) -> dict[runs.Key, Any]:
-    rows = (
-        row
-        for batch in runs.batches(list({value for _, value in keys}))
-        for row in connection.execute(select(table).where(table.c[name].in_(batch)))
-    )
-    return {key: row for row in rows if (key := (row.tenant, getattr(row, name))) in keys}
+def _spans_of(connection: Connection, incidents: Sequence[Any]) -> dict[runs.Key, Any]:
+    query = select(tables.spans).where(tables.spans.c.fingerprint.in_({row.fingerprint for row in incidents}))
+    return {(row.tenant, row.fingerprint): row for row in connection.execute(query)}
 
 
 def _replace(
@@ -222,5 +219,8 @@ def _replace(
     if old:
         statement = table.delete().where(table.c.tenant == bindparam("owner"), table.c[name] == bindparam("key"))
         connection.execute(statement, [{"owner": tenant, "key": key} for tenant, key in old])
-    if new:
+    if new and (compiled := table.insert().compile(connection)).positiontup:
+        # SQLAlchemy's own handling of parameters would take longer than the database does.
+        connection.exec_driver_sql(compiled.string, list(map(itemgetter(*compiled.positiontup), new)))
+    elif new:
         connection.execute(table.insert(), new)

@@ -16,6 +16,9 @@ from backtrail.workbench.zones import localize
 if TYPE_CHECKING:
     from backtrail.store import Store
 
+# So few are left for the next question, which hardly notices, so that a usual run pays nothing.
+_LEFT_TO_INDEX = 500
+
 
 class Saver:
     """With no folder it stores nothing."""
@@ -99,8 +102,11 @@ class Saver:
         return [incident for incident, _ in now]
 
     def index(self) -> None:
-        """Now, so that the first question about these incidents does not wait for it."""
+        """Now, so that the first question about these incidents does not wait long."""
         if store := self.store():
-            from backtrail.workbench import indexing
+            from backtrail.store.indexing import lag
 
-            indexing.catch_up(store)
+            if lag(store.database) > _LEFT_TO_INDEX:
+                from backtrail.workbench import indexing
+
+                indexing.catch_up(store)
