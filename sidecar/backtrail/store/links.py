@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, select
 
 from backtrail.model import events
 from backtrail.model.clocks import YEAR_2000_NS
@@ -21,8 +22,20 @@ _REACH_NS = events.LONGEST_NS + _MARGIN_NS
 _LATEST_NS = 2**63 - 1
 
 _COLUMNS = tables.incidents.c
-_BETWEEN = select(_COLUMNS.body).where(
-    ~_COLUMNS.withdrawn, _COLUMNS.time_ns.between(bindparam("start"), bindparam("end"))
+
+
+def _queries(*conditions: ColumnElement[bool]) -> tuple[Select[Any], Select[Any]]:
+    # A withdrawn one counts as a sort, as it may have been linked under one that stands.
+    sorts = select(_COLUMNS.rule, _COLUMNS.fingerprint, _COLUMNS.robot_id).where(*conditions).distinct().limit(2)
+    return sorts, select(_COLUMNS.body).where(*conditions, ~_COLUMNS.withdrawn)
+
+
+_OF_DATES = _queries(_COLUMNS.time_ns.between(bindparam("start"), bindparam("end")))
+# Every recording with no date has the same times. `+ 0` keeps the database from searching them all by time.
+_OF_RECORDING = _queries(
+    _COLUMNS.tenant == bindparam("tenant"),
+    _COLUMNS.fingerprint == bindparam("fingerprint"),
+    (_COLUMNS.time_ns + 0).between(bindparam("start"), bindparam("end")),
 )
 _RECORDING = select(tables.recordings.c.body).where(
     tables.recordings.c.tenant == bindparam("tenant"), tables.recordings.c.fingerprint == bindparam("fingerprint")
@@ -86,14 +99,14 @@ class _Reader:
         self._namespaces: dict[tuple[str, str], Namespaces] = {}
 
     def between(self, clock: tuple[str, str] | None, start_ns: int, end_ns: int) -> list[Sighting]:
-        query = _BETWEEN
-        if clock:
-            # Every such recording has these times. `+ 0` keeps the database from searching them all by time.
-            is_within = (_COLUMNS.time_ns + 0).between(bindparam("start"), bindparam("end"))
-            query = select(_COLUMNS.body).filter_by(tenant=clock[0], fingerprint=clock[1], withdrawn=False)
-            query = query.where(is_within)
-        bodies = self._connection.scalars(query, {"start": max(start_ns, -_LATEST_NS), "end": min(end_ns, _LATEST_NS)})
-        return [events.sighting(each, self._of(each)) for each in map(Incident.FromString, bodies.all())]
+        """Empty when they are all one rule's in one recording, since those are never linked."""
+        bounds: dict[str, object] = {"start": max(start_ns, -_LATEST_NS), "end": min(end_ns, _LATEST_NS)}
+        bounds |= {"tenant": clock[0], "fingerprint": clock[1]} if clock else {}
+        sorts, bodies = _OF_RECORDING if clock else _OF_DATES
+        if len(self._connection.execute(sorts, bounds).all()) < 2:
+            return []
+        found = map(Incident.FromString, self._connection.scalars(bodies, bounds).all())
+        return [events.sighting(each, self._of(each)) for each in found]
 
     def _of(self, incident: Incident) -> Namespaces:
         key = incident.identity.tenant_id, incident.origin.fingerprint

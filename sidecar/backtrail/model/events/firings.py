@@ -51,7 +51,7 @@ def sighting(incident: Incident, namespaces: Namespaces) -> Sighting:
 
 
 def agree(ours: dict[str, str], theirs: dict[str, str]) -> bool:
-    return all(ours.get(name, value) == value for name, value in theirs.items())
+    return ours == theirs or all(ours.get(name, value) == value for name, value in theirs.items())
 
 
 class Firing:

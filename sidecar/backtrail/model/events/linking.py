@@ -23,10 +23,11 @@ def firsts(incidents: Iterable[Incident]) -> list[Incident]:
 def link(incidents: Sequence[Incident], recordings: Iterable[Recording]) -> None:
     """Links them among themselves, in place."""
     namespaces, unknown = {each.fingerprint: Namespaces(each) for each in recordings}, Namespaces()
-    for event in grouped([sighting(each, namespaces.get(each.origin.fingerprint, unknown)) for each in incidents]):
-        linked(event)
-        for each in event:
-            each.incident.summary = summary(each.incident)
+    if len({(each.outcome.rule, each.origin.fingerprint, each.identity.robot_id) for each in incidents}) > 1:
+        for event in grouped([sighting(each, namespaces.get(each.origin.fingerprint, unknown)) for each in incidents]):
+            linked(event)
+    for incident in incidents:
+        incident.summary = summary(incident)
 
 
 def linked(event: Sequence[Sighting]) -> list[Incident]:
