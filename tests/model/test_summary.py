@@ -72,8 +72,8 @@ def confirmed(topic="", seconds_before=0, **fields):
             "02:13:44, impact; no decision explains it (a jolt)",
         ),
         (
-            crash(chain=[link("/tf", 3, "ORIGIN", ""), link("/plan", 2, "ECHO", "")]),
-            "02:13:41, /tf left its normal range, /plan followed it, impact",
+            crash(chain=[link("/tf", 3, "ORIGIN", ""), link("/plan", 2, "ECHO", ""), link("/cmd", 1, "ECHO", "")]),
+            "02:13:41, /tf left its normal range, /plan and /cmd followed it, impact",
         ),
         (
             crash(outcome={"kind": "jolt", "time_ns": TIME_NS, "suggested": True}),

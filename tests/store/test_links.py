@@ -1,6 +1,8 @@
 import random
 
 import pytest
+from alembic import command
+from sqlalchemy import create_engine
 
 from backtrail.model import events
 from backtrail.model.v1.incident_pb2 import (
@@ -14,6 +16,7 @@ from backtrail.model.v1.incident_pb2 import (
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.model.v1.service_pb2 import ListIncidentsRequest
 from backtrail.store import Store
+from backtrail.store.migrations import alembic_config
 from store.stored import incident, numbers, save
 
 S, NOON = 10**9, 1_750_000_000 * 10**9
@@ -200,3 +203,18 @@ def test_the_links_do_not_depend_on_the_order_of_arrival(seed, tmp_path):
     assert groups(stored) == linked(*at_once)
     assert sorted(stored, key=lambda each: each.id) == sorted(at_once, key=lambda each: each.id)
     assert 20 < len(groups(stored)) < len(plans) - 20
+
+
+def test_a_store_from_before_links_gains_them(tmp_path):
+    engine, settings = create_engine(f"sqlite:///{tmp_path / 'backtrail.db'}"), alembic_config()
+    with engine.begin() as connection:
+        settings.attributes["connection"] = connection
+        command.upgrade(settings, "0001")
+        connection.exec_driver_sql("UPDATE counter SET change = 2")
+        for number, old in enumerate((at(1, "stop", 0, summary=""), at(2, "stall", 1, summary="")), 1):
+            row = old.id, number, old.outcome.rule, old.outcome.time_ns, old.SerializeToString()
+            values = "'acme', ?, ?, 0, 'a', ?, 'stall', 'amr-07', ?, 2, 'a', 0, 0, 1, ?, x''"
+            connection.exec_driver_sql(f"INSERT INTO incidents VALUES ({values})", row)
+    engine.dispose()
+    with Store.open(tmp_path, create=False) as store:
+        assert [each.summary for each in store.incidents()] == ["15:06:40 UTC, e-stop, then stall; cause unknown"]

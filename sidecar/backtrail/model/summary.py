@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Departure, Incident, Outcome, Review
@@ -12,7 +13,9 @@ from backtrail.model.wording import is_date, is_outside, kind_word, printable, w
 _MOST_STEPS, _MOST_OUTCOMES, _LONGEST_NAME = 4, 4, 80
 # How far outside a confirmed span a departure may lie and still be what the reviewer meant.
 _SLACK_NS = 250_000_000
-_WORTH_TELLING = 0.5
+# Scores. A rival lowers the first lead's.
+_WORTH_TELLING, _WORTH_TELLING_TIED = 0.5, 0.4
+_FOLLOWED = " followed it"
 _DID = {
     contract.EVIDENCE_LATE: "was late or missing",
     contract.EVIDENCE_FROZEN: "froze",
@@ -41,6 +44,8 @@ def time_of_day(incident: Incident, time_ns: int) -> str:
 def outcome_words(outcome: Outcome) -> str:
     """`impact`, or `diagnostic error (lidar)`. A goal's id means nothing to a reader, and is left out."""
     words = "impact" if outcome.kind == "collision" else _cut(kind_word(outcome.kind)).replace("_", " ")
+    if outcome.kind == "downstream_failure" and outcome.topic.endswith("/_action/status"):
+        words = "goal aborted"
     if outcome.kind == "manual":
         return f"saved by hand ({_cut(outcome.detail)})" if outcome.detail else "saved by hand"
     return words if _ID.fullmatch(outcome.key) else f"{words} ({_cut(outcome.key)})"
@@ -50,7 +55,7 @@ def gist(departure: Departure) -> str:
     if departure.gist:
         return _cut(departure.gist)
     if departure.part == contract.PART_ECHO and departure.role == contract.ROLE_DECISION:
-        return f"{_cut(departure.topic)} followed it"
+        return f"{_cut(departure.topic)}{_FOLLOWED}"
     name = _cut(f"{departure.topic} {departure.field}".strip())
     return f"{name} {_DID.get(departure.evidence, 'left its normal range')}"
 
@@ -60,7 +65,8 @@ def possible_cause(incident: Incident) -> str:
     lead = incident.bindings[0] if incident.bindings else None
     if lead is None or lead.method != contract.METHOD_EVIDENCE or lead.part not in (0, contract.PART_ORIGIN):
         return ""
-    is_weak = lead.score < _WORTH_TELLING and incident.refusal.kind != contract.REFUSAL_KIND_LEADS_TIED
+    is_tied = incident.refusal.kind == contract.REFUSAL_KIND_LEADS_TIED
+    is_weak = lead.score < (_WORTH_TELLING_TIED if is_tied else _WORTH_TELLING)
     return "" if is_weak or is_outside(incident) else _story(incident, lead.topic, lead.time_ns, lead.end_ns)
 
 
@@ -86,10 +92,11 @@ def _told(incident: Incident) -> tuple[int, str]:
             return lead.time_ns, f"decision {decision} on {_cut(lead.topic)}, named by the {ending}"
         return lead.time_ns, f"{_story(incident, lead.topic, lead.time_ns, lead.end_ns)}, {ending}"
     # An abort looks further back than the stall before it, and may have seen what the stall could not.
-    cause = possible_cause(incident) or next(filter(None, (other.possible_cause for other in incident.linked)), "")
+    own = possible_cause(incident)
+    cause = own or next(filter(None, (other.possible_cause for other in incident.linked)), "")
     if not cause:
         return outcome_ns, f"{ending}; cause unknown"
-    if incident.refusal.kind == contract.REFUSAL_KIND_LEADS_TIED and len(incident.bindings) > 1:
+    if own and incident.refusal.kind == contract.REFUSAL_KIND_LEADS_TIED and len(incident.bindings) > 1:
         tied = (_story(incident, each.topic, each.time_ns, each.end_ns, most=1) for each in incident.bindings[:2])
         return outcome_ns, f"{ending}; possible causes: {', or '.join(dict.fromkeys(tied))}"
     return outcome_ns, f"{ending}; possible cause: {cause}"
@@ -115,7 +122,10 @@ def _story(incident: Incident, topic: str, time_ns: int, end_ns: int, most: int 
         for link in incident.chain:
             if link.part == contract.PART_ECHO and link.role != contract.ROLE_SIGNAL and link.end_ns >= cause.time_ns:
                 steps.setdefault(link.topic, gist(link))
-    return ", ".join(list(dict.fromkeys(steps.values()))[:most])
+    told: list[str] = []
+    for follows, alike in groupby(list(dict.fromkeys(steps.values()))[:most], lambda step: step.endswith(_FOLLOWED)):
+        told += [" and ".join(step.removesuffix(_FOLLOWED) for step in alike) + _FOLLOWED] if follows else alike
+    return ", ".join(told)
 
 
 def _departure(chain: Sequence[Departure], topic: str, time_ns: int, end_ns: int) -> Departure | None:

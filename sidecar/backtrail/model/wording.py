@@ -20,6 +20,15 @@ _KIND_WORDS = {
     "downstream_failure": "downstream failure",
     "path_deviation": "path deviation",
     "low_battery": "low battery",
+    "autopilot_alert": "autopilot alert",
+    "diagnostic_error": "diagnostic error",
+    "error_logged": "error logged",
+    "hard_fault": "hard fault",
+    "link_lost": "link lost",
+    "no_progress": "no progress",
+    "protective_stop": "protective stop",
+    "trajectory_aborted": "trajectory aborted",
+    "vehicle_failure": "vehicle failure",
 }
 
 

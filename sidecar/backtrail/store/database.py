@@ -15,7 +15,8 @@ from sqlalchemy import URL, Connection, create_engine, event, select
 from sqlalchemy.exc import DBAPIError, NoResultFound, OperationalError
 
 from backtrail.model.errors import WorkspaceError
-from backtrail.store import tables
+from backtrail.store import links, tables
+from backtrail.store.changes import Changes
 
 FILE_NAME = "backtrail.db"
 # How long a writer waits for another. Saving 100,000 incidents takes a few seconds.
@@ -112,6 +113,8 @@ class Database:
                 from backtrail.store.migrations import upgrade
 
                 upgrade(connection)
+                if revision == tables.REVISIONS[0]:
+                    links.catch_up(Changes(connection))
 
     def _revision(self, connection: Connection) -> str | None:
         """None for a file with no tables, and "" for one that is before the first migration."""

@@ -49,6 +49,15 @@ def relink(changes: Changes) -> dict[runs.Key, Incident]:
     return relink_around(changes, [(row[0], row[1], row[2]) for row in changes.connection.execute(touched)])
 
 
+def catch_up(changes: Changes) -> None:
+    """Gives the incidents of a store from before there were links theirs, and their summaries."""
+    query, last = select(_COLUMNS.change, _COLUMNS.body).order_by(_COLUMNS.change).limit(runs.BATCH), 0
+    while rows := changes.connection.execute(query.where(_COLUMNS.change.between(last + 1, changes.first))).all():
+        changes.update(tables.incidents, [runs.revised_row(Incident.FromString(row.body)) for row in rows])
+        last = rows[-1].change
+    relink(changes)
+
+
 def relink_around(changes: Changes, moments: Iterable[tuple[str, str, int]]) -> dict[runs.Key, Incident]:
     """Each moment is a tenant, a recording's fingerprint and a time."""
     clocks: dict[tuple[str, str] | None, list[int]] = defaultdict(list)
