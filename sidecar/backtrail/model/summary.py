@@ -124,7 +124,8 @@ def _story(incident: Incident, topic: str, time_ns: int, end_ns: int, most: int 
                 steps.setdefault(link.topic, gist(link))
     told: list[str] = []
     for follows, alike in groupby(list(dict.fromkeys(steps.values()))[:most], lambda step: step.endswith(_FOLLOWED)):
-        told += [" and ".join(step.removesuffix(_FOLLOWED) for step in alike) + _FOLLOWED] if follows else alike
+        names = [step.removesuffix(_FOLLOWED) for step in alike]
+        told += [" and ".join(names) + _FOLLOWED] if follows else names
     return ", ".join(told)
 
 
