@@ -46,7 +46,9 @@ if TYPE_CHECKING:
     from backtrail.workbench.checking import doctor
     from backtrail.workbench.clipping import clip
     from backtrail.workbench.counting import stats
+    from backtrail.workbench.curating import check_slice, curate
     from backtrail.workbench.demonstrating import demo
+    from backtrail.workbench.exporting import export
     from backtrail.workbench.importing import import_reviews
     from backtrail.workbench.initializing import init
     from backtrail.workbench.matching import similar
@@ -54,6 +56,7 @@ if TYPE_CHECKING:
     from backtrail.workbench.retention import disk_use, pin, sweep
     from backtrail.workbench.reviewing import note, review, review_queue
     from backtrail.workbench.unbundling import import_bundle
+    from backtrail.workbench.uploading import plan_uploads
 
 __all__ = [
     "AccessError",
@@ -87,16 +90,20 @@ __all__ = [
     "attribute",
     "bundle",
     "calibrate",
+    "check_slice",
     "clip",
+    "curate",
     "demo",
     "disk_use",
     "doctor",
+    "export",
     "import_bundle",
     "import_reviews",
     "init",
     "list_incidents",
     "note",
     "pin",
+    "plan_uploads",
     "resolve",
     "review",
     "review_queue",
@@ -142,6 +149,9 @@ _HOMES = {
     "workbench.calibrating": ("calibrate",),
     "workbench.checking": ("doctor",),
     "workbench.clipping": ("clip",),
+    "workbench.curating": ("check_slice", "curate"),
+    "workbench.exporting": ("export",),
+    "workbench.uploading": ("plan_uploads",),
     "workbench.demonstrating": ("demo",),
     "workbench.importing": ("import_reviews",),
     "workbench.initializing": ("init",),

@@ -12,6 +12,7 @@ from pathlib import Path
 from backtrail.api.grpc.connection import USUAL_PORT, Connection, Stream
 from backtrail.api.memory_client import MemoryCalls
 from backtrail.api.storage_client import StorageCalls
+from backtrail.api.training_client import TrainingCalls
 from backtrail.doors.access import checked_token, read_token
 from backtrail.model.errors import UnavailableError, UsageError
 from backtrail.model.statuses import status_number
@@ -29,7 +30,7 @@ _RESEND_PAUSES_S = (0.25, 1.0)
 _RECONNECT_S = (0.25, 5.0)
 
 
-class Client(MemoryCalls, StorageCalls):
+class Client(MemoryCalls, StorageCalls, TrainingCalls):
     """Calls a sidecar over gRPC. Threads may share it. Its errors are the same types as the local functions raise.
 
     `server` is HOST:PORT, grpc://HOST:PORT or, for TLS, grpcs://HOST:PORT. The token is by default

@@ -33,6 +33,7 @@ class Server:
         foxglove: Address = ANY_PORT,
         access: Access | None = None,
         allowed_folders: Iterable[Path] = (),
+        export_folders: Iterable[Path] = (),
     ) -> None:
         access = access or Access()
         for address in (grpc, http, foxglove):
@@ -45,6 +46,7 @@ class Server:
                 baseline=baseline,
                 calibration=calibration,
                 allowed_folders=allowed_folders,
+                export_folders=export_folders,
             )
             self.sidecar = started.enter_context(sidecar)
             grpc_door = GrpcServer(sidecar, grpc, access)

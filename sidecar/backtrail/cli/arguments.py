@@ -6,7 +6,14 @@ import argparse
 import textwrap
 from typing import Any
 
-from backtrail.cli import bundling, memory_arguments, outbound_arguments, retention, review_arguments
+from backtrail.cli import (
+    bundling,
+    memory_arguments,
+    outbound_arguments,
+    retention,
+    review_arguments,
+    training_arguments,
+)
 
 _OVERVIEW = """
     examples:
@@ -152,6 +159,7 @@ def parser() -> argparse.ArgumentParser:
     review_arguments.add(command, _REMOTE)
     memory_arguments.add(command, _REMOTE, listing)
     outbound_arguments.add(command, _REMOTE)
+    training_arguments.add(command, _REMOTE)
 
     extension = command("extension", "install the panel for Foxglove and Lichtblick", "", "", "--out backtrail.foxe")
     extension.add_argument("--out", metavar="F.foxe", help="write it to this file instead, with its layout beside it")
@@ -184,6 +192,7 @@ def parser() -> argparse.ArgumentParser:
     several: dict[str, Any] = {"action": "append", "default": []}
     access.add_argument("--allow-origin", metavar="URL", help="also let this site's pages call", **several)
     access.add_argument("--allow-folder", metavar="DIR", help="also let callers read recordings here", **several)
+    access.add_argument("--allow-export", metavar="DIR", help="also let callers write exports here", **several)
 
     save = command("save", "ask the running sidecar for a clip now", f"--json {_REMOTE}", "", "--label 'odd wobble'")
     save.add_argument("--label", metavar="TEXT", default="", help="what happened")

@@ -212,6 +212,16 @@ def run_ask(options: Namespace) -> int:
         return asking.ask(options, client)
 
 
+def _run_training(options: Namespace) -> int:
+    from backtrail.cli import training
+
+    with _client(options) if _is_remote(options) else nullcontext() as client:
+        return int(getattr(training, options.command)(options, client))
+
+
+run_curate = run_export = run_uploads = _run_training
+
+
 def run_alerts(options: Namespace) -> int:
     from backtrail.cli import alerting
 

@@ -144,6 +144,7 @@ def serve(options: Namespace) -> None:
         foxglove=Address.parse(options.foxglove),
         access=access,
         allowed_folders=options.allow_folder,
+        export_folders=options.allow_export,
     )
     lines = Lines()
     commentary = Commentary(server.sidecar, lines.say)

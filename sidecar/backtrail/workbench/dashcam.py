@@ -9,9 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from backtrail import _core
+from backtrail.curation.journal import Journal
 from backtrail.model.errors import ConfigError, NotFoundError, UnavailableError, UsageError, WorkspaceError
 from backtrail.model.kinds import is_failure, mistyped_success_hint, normal_kind
-from backtrail.model.v1.incident_pb2 import Incident, Origin, ReportedOutcome
+from backtrail.model.v1.incident_pb2 import Identity, Incident, Origin, ReportedOutcome
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.model.v1.service_pb2 import GetStatusResponse, PushRequest, PushResponse
 from backtrail.store import Store
@@ -65,6 +66,7 @@ class Dashcam:
             raise
         self._announcer = Announcer(self._live, store, robot, self._recording, on_stored)
         self._senders = Senders()
+        self._journal = Journal(workspace, Identity(tenant_id=robot.parsed.tenant_id, robot_id=robot.parsed.robot_id))
         # One batch at a time, so that a batch sent twice at once is still taken once.
         self._pushing = threading.RLock()
         self._reported: OrderedDict[tuple[str, int], str] = OrderedDict()
@@ -81,6 +83,7 @@ class Dashcam:
         """Finishes pending clips with what they have, and stores everything."""
         with self._pushing:
             self._is_stopping = True
+        self._journal.close()
         self._live.stop()
         self._announcer.stop()
         self._student.stop()
@@ -103,6 +106,7 @@ class Dashcam:
             if not self._senders.is_new(request):
                 return PushResponse(sequence=request.sequence, duplicate=True)
             response = PushResponse.FromString(self._live.push(request.SerializeToString()))
+            self._journal.add(request.steps)
             for outcome in request.outcomes:
                 try:
                     self._report(outcome)
@@ -176,5 +180,7 @@ class Dashcam:
         counters.duplicate_batches, counters.sender_dropped = self._senders.duplicates, self._senders.dropped
         counters.store_failures = self._announcer.failures
         counters.incidents_dropped += self._announcer.dropped
-        status.problems.extend(filter(None, [self._announcer.problem, *self._student.problems(), *self._hints]))
+        status.problems.extend(
+            filter(None, [self._announcer.problem, self._journal.problem, *self._student.problems(), *self._hints])
+        )
         return status

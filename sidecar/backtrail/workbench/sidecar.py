@@ -27,6 +27,7 @@ from backtrail.workbench import (
     recurring,
     resolving,
     reviewing,
+    training_calls,
 )
 from backtrail.workbench.alerter import Alerter
 from backtrail.workbench.bundler import Bundler
@@ -60,10 +61,12 @@ class Sidecar:
         baseline: StrPath | None = None,
         calibration: StrPath | None = None,
         allowed_folders: Iterable[Path] = (),
+        export_folders: Iterable[Path] = (),
     ) -> None:
         """With no `config`, no rule is active. `bridge` replaces the config's."""
         given = paths.workspace_folder(workspace)
         self._folders = AllowedFolders(given, allowed_folders)
+        writable = training_calls.export_folders(export_folders)
         self._config = config and paths.absolute(config)
         self.robot, self._baseline, self._calibration = configs.load(self._config), baseline, calibration
         with ExitStack() as opened:
@@ -89,6 +92,9 @@ class Sidecar:
         self._turn = threading.Lock()
         self._counting = threading.Lock()
         self._stalled_clients = 0
+        self.training = training_calls.TrainingCalls(
+            self._store, self.workspace, self.robot, self._folders, writable, self._reading_recordings, self._go_on
+        )
 
     def __enter__(self) -> Sidecar:
         try:

@@ -26,6 +26,7 @@ PLACES = {
     "downloads": 8,
     "attributions": 2,
     "outbound calls": 4,
+    "training calls": 2,
     "probes": 16,
     "short calls": 32,
 }

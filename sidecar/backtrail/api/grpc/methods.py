@@ -15,7 +15,14 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from backtrail.api.grpc.calls import Method
 from backtrail.model.errors import UsageError, WorkspaceError
-from backtrail.model.v1 import alert_pb2, ask_pb2, bundle_pb2, memory_pb2, retention_pb2
+from backtrail.model.v1 import (
+    alert_pb2,
+    ask_pb2,
+    bundle_pb2,
+    curation_pb2,
+    memory_pb2,
+    retention_pb2,
+)
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.workbench.sidecar import Sidecar
 
@@ -50,6 +57,10 @@ def sidecar_methods(sidecar: Sidecar) -> dict[str, Method]:
         "GetDiskUse": single(retention_pb2.GetDiskUseRequest, sidecar.sweeper.disk_use),
         "Sweep": single(retention_pb2.SweepRequest, sidecar.sweeper.sweep),
         "Pin": single(retention_pb2.PinRequest, sidecar.sweeper.pin),
+        "Curate": single(curation_pb2.CurateRequest, sidecar.training.curate, "training calls"),
+        "CheckSlice": single(curation_pb2.CheckSliceRequest, sidecar.training.check_slice, "training calls"),
+        "ExportSlice": single(curation_pb2.ExportSliceRequest, sidecar.training.export_slice, "training calls"),
+        "PlanUploads": single(curation_pb2.PlanUploadsRequest, sidecar.training.plan_uploads, "training calls"),
         "GetStatus": single(api.GetStatusRequest, lambda _: sidecar.status()),
     }
     return {f"/{SERVICE}/{name}": method for name, method in methods.items()}

@@ -19,6 +19,7 @@ from backtrail.api.http import (
     outbound_routes,
     review_routes,
     storage_routes,
+    training_routes,
 )
 from backtrail.api.http.route import JSON, PROTOBUF, Call, Route
 from backtrail.doors import bodies
@@ -235,6 +236,7 @@ ROUTES = (
     *review_routes.ROUTES,
     *storage_routes.ROUTES,
     *memory_routes.ROUTES,
+    *training_routes.ROUTES,
     *outbound_routes.ROUTES,
     Route(
         "GET",

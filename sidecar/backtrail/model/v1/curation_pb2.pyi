@@ -198,7 +198,7 @@ class ExportSliceRequest(_message.Message):
     def __init__(self, id: _Optional[str] = ..., out: _Optional[str] = ..., format: _Optional[_Union[ExportFormat, str]] = ..., no_video: bool = ..., allow_outdated: bool = ..., skip_missing: bool = ...) -> None: ...
 
 class ExportSliceResponse(_message.Message):
-    __slots__ = ("slice_id", "out", "format", "fps", "features", "episodes", "left_out", "warnings")
+    __slots__ = ("slice_id", "out", "format", "fps", "features", "episodes", "left_out", "warnings", "damaged")
     SLICE_ID_FIELD_NUMBER: _ClassVar[int]
     OUT_FIELD_NUMBER: _ClassVar[int]
     FORMAT_FIELD_NUMBER: _ClassVar[int]
@@ -207,6 +207,7 @@ class ExportSliceResponse(_message.Message):
     EPISODES_FIELD_NUMBER: _ClassVar[int]
     LEFT_OUT_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    DAMAGED_FIELD_NUMBER: _ClassVar[int]
     slice_id: str
     out: str
     format: ExportFormat
@@ -215,7 +216,8 @@ class ExportSliceResponse(_message.Message):
     episodes: _containers.RepeatedCompositeFieldContainer[ExportedEpisode]
     left_out: _containers.RepeatedCompositeFieldContainer[LeftOut]
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, slice_id: _Optional[str] = ..., out: _Optional[str] = ..., format: _Optional[_Union[ExportFormat, str]] = ..., fps: _Optional[int] = ..., features: _Optional[_Iterable[_Union[ExportedFeature, _Mapping]]] = ..., episodes: _Optional[_Iterable[_Union[ExportedEpisode, _Mapping]]] = ..., left_out: _Optional[_Iterable[_Union[LeftOut, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    damaged: bool
+    def __init__(self, slice_id: _Optional[str] = ..., out: _Optional[str] = ..., format: _Optional[_Union[ExportFormat, str]] = ..., fps: _Optional[int] = ..., features: _Optional[_Iterable[_Union[ExportedFeature, _Mapping]]] = ..., episodes: _Optional[_Iterable[_Union[ExportedEpisode, _Mapping]]] = ..., left_out: _Optional[_Iterable[_Union[LeftOut, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ..., damaged: bool = ...) -> None: ...
 
 class ExportedFeature(_message.Message):
     __slots__ = ("name", "topics", "names", "shape", "scale", "offset")

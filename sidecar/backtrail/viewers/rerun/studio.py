@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from backtrail.recordings.decoding import Decoder, decoder
 from backtrail.recordings.pieces import Channel
 from backtrail.viewers.rerun import body, px4
 from backtrail.viewers.rerun.canvas import WORLD, Canvas
 from backtrail.viewers.rerun.clip import Topic
-from backtrail.viewers.rerun.decoding import Decoder, decoder
 from backtrail.viewers.rerun.frames import is_transform, links_of
 from backtrail.viewers.rerun.geometry import frame_of, has, pose_of, stamp_of
 from backtrail.viewers.rerun.painters import PAINTERS

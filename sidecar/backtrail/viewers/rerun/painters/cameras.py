@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 import rerun as rr
 
-from backtrail.viewers.rerun.decoding import bytes_of
+from backtrail.recordings.decoding import bytes_of, rows_of
 from backtrail.viewers.rerun.geometry import has
 from backtrail.viewers.rerun.painters.painter import Painter
-from backtrail.viewers.rerun.painters.ranges import rows_of
 
 _PNG, _JPEG = b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff"
 _CODECS = {"h264": rr.VideoCodec.H264, "h265": rr.VideoCodec.H265, "av1": rr.VideoCodec.AV1}

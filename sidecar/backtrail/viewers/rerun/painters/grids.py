@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import rerun as rr
 
+from backtrail.recordings.decoding import bytes_of, rows_of
 from backtrail.viewers.rerun import colors
 from backtrail.viewers.rerun.colors import Color
-from backtrail.viewers.rerun.decoding import bytes_of
 from backtrail.viewers.rerun.geometry import Pose, first, has, pose_of
 from backtrail.viewers.rerun.painters.painter import Placed
-from backtrail.viewers.rerun.painters.ranges import packed, rows_of
+from backtrail.viewers.rerun.painters.ranges import packed
 
 MAX_SIDE = 4096
 _UNKNOWN = 255

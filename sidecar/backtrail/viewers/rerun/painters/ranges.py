@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import rerun as rr
 
+from backtrail.recordings.decoding import bytes_of, rows_of
 from backtrail.viewers.rerun import colors
 from backtrail.viewers.rerun.canvas import pixels
 from backtrail.viewers.rerun.colors import Color
-from backtrail.viewers.rerun.decoding import bytes_of
 from backtrail.viewers.rerun.geometry import Pose, first, has, pose_of
 from backtrail.viewers.rerun.painters.painter import Placed
 
@@ -28,14 +28,6 @@ def packed(data: bytes, field: Any, stride: int, order: str = "<", kind: str = "
     kind = kind or (_ROS_TYPES[field.datatype] if has(field, "datatype") else _FOXGLOVE_TYPES[field.type])
     layout = np.dtype({"names": ["it"], "formats": [order + kind], "offsets": [field.offset], "itemsize": stride})
     return np.frombuffer(data, layout, len(data) // stride)["it"]
-
-
-def rows_of(data: bytes, height: int, stride: int, row_bytes: int) -> Any:
-    """The rows of an image or a grid, without their padding."""
-    stride = stride or row_bytes
-    if row_bytes <= 0 or height <= 0 or stride < row_bytes or len(data) < height * stride:
-        raise ValueError(f"{len(data):,} bytes are not {height:,} rows of {row_bytes:,}")
-    return np.ascontiguousarray(np.frombuffer(data, np.uint8, height * stride).reshape(height, stride)[:, :row_bytes])
 
 
 class Scan(Placed):

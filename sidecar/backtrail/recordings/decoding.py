@@ -8,6 +8,8 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from backtrail.recordings.definitions import Definitions
 from backtrail.recordings.pieces import Channel
 
@@ -30,6 +32,14 @@ def bytes_of(data: Any) -> bytes:
     if isinstance(data, str):
         return base64.b64decode(data)
     return bytes(value & 0xFF for value in data) if isinstance(data, list) else bytes(data)
+
+
+def rows_of(data: bytes, height: int, stride: int, row_bytes: int) -> Any:
+    """The rows of an image or a grid, without their padding."""
+    stride = stride or row_bytes
+    if row_bytes <= 0 or height <= 0 or stride < row_bytes or len(data) < height * stride:
+        raise ValueError(f"{len(data):,} bytes are not {height:,} rows of {row_bytes:,}")
+    return np.ascontiguousarray(np.frombuffer(data, np.uint8, height * stride).reshape(height, stride)[:, :row_bytes])
 
 
 def _ros(channel: Channel) -> Decoder:
