@@ -49,15 +49,15 @@ def _types():
     return store
 
 
-def _value(kind, detail, given):
+def filled(store, kind, detail, given):
     if kind == Nodetype.NAME:
-        fields = _types().fielddefs[detail][1]
+        fields = store.fielddefs[detail][1]
         assert set(given or {}) <= {name for name, _ in fields}
-        return _types().types[detail](**{name: _value(*shape, (given or {}).get(name)) for name, shape in fields})
+        return store.types[detail](**{name: filled(store, *shape, (given or {}).get(name)) for name, shape in fields})
     if kind == Nodetype.BASE:
         return given if given is not None else "" if detail[0] == "string" else 0
     element, length = detail
-    items = [_value(*element, item) for item in given or [None] * (length if kind == Nodetype.ARRAY else 0)]
+    items = [filled(store, *element, item) for item in given or [None] * (length if kind == Nodetype.ARRAY else 0)]
     return np.array(items, element[1][0]) if element[0] == Nodetype.BASE and element[1][0] != "string" else items
 
 
@@ -69,7 +69,7 @@ def _schema(name):
 def ros(short_name, **fields):
     """Nested messages are dicts, and what is left out is zero."""
     name = short_name.replace("/", "/msg/")
-    return Raw(bytes(_types().serialize_cdr(_value(Nodetype.NAME, name, fields), name)), name, _schema(name))
+    return Raw(bytes(_types().serialize_cdr(filled(_types(), Nodetype.NAME, name, fields), name)), name, _schema(name))
 
 
 def flag(is_set):

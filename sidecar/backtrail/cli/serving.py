@@ -16,6 +16,7 @@ from backtrail.api.serving import Server
 from backtrail.cli import status_text, text
 from backtrail.doors.access import DEFAULT_ORIGINS, Access, Address, read_token
 from backtrail.memory import account
+from backtrail.memory.detectors import BLIND, told
 from backtrail.model.errors import BacktrailError, UnavailableError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.service_pb2 import GetStatusResponse, WatchIncidentsRequest
@@ -53,11 +54,11 @@ class Lines:
             self._thread.join(1.0)
 
     def _write(self) -> None:
-        told = 0
+        counted = 0
         while (line := self._waiting.get()) is not None:
             lines = [account.printable(line)]
-            if self._waiting.empty() and (dropped := self._dropped - told):
-                told += dropped
+            if self._waiting.empty() and (dropped := self._dropped - counted):
+                counted += dropped
                 lines.append(f"note: {text.count(dropped, 'line')} not printed, as the output was not being read.")
             data = "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace")
             # Not sys.stdout, whose lock a blocked write would still hold at exit.
@@ -67,13 +68,14 @@ class Lines:
 
 
 class Commentary:
-    """One line for each new incident, finished clip and new problem."""
+    """One line for each new incident, finished clip, new problem and newly blind detector."""
 
     def __init__(self, sidecar: Sidecar, say: Callable[[str], None]) -> None:
         self._sidecar, self._say = sidecar, say
         self._clips: dict[str, str | None] = {}
         """The latest incidents, each with the path of its clip, or None while that is pending."""
         self._problems: set[str] = set()
+        self._blind: set[str] = set()
         self._thread = threading.Thread(target=self._follow, name="commentary", daemon=True)
 
     def start(self) -> None:
@@ -90,6 +92,12 @@ class Commentary:
             if key not in self._problems:
                 self._say(f"problem: {problem}")
         self._problems = set(now)
+        # A lost bridge is a problem already, and blinds every rule.
+        if status.bridge.connected or not status.HasField("bridge") or not self._sidecar.robot.parsed.rule_names:
+            blind = {line: None for label, line in told([status.detectors]) if label == BLIND}
+            for line in (line for line in blind if line not in self._blind):
+                self._say(f"{BLIND}: {line}")
+            self._blind = set(blind)
 
     def _follow(self) -> None:
         cursor = self._sidecar.first_cursor
@@ -174,6 +182,8 @@ def _introduce(server: Server, access: Access, say: Callable[[str], None]) -> No
     say(f"workspace: {server.sidecar.workspace}")
     status = server.sidecar.status()
     say(f"bridge: {status.bridge.url or 'none; only pushed messages are heard. Give one with --bridge.'}")
+    if server.sidecar.outlook.note:
+        say(f"note: {server.sidecar.outlook.note}")
     rules = server.sidecar.robot.parsed.rule_names
     none = "no rule is active, so only `backtrail save` and reported outcomes make incidents. See `backtrail init`."
     say(f"rules: {', '.join(rules) or none}")

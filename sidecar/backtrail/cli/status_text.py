@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from backtrail.cli import alerting, text
 from backtrail.memory.account import duration, printable
+from backtrail.memory.detectors import told
 from backtrail.model.v1.incident_pb2 import Role
 from backtrail.model.v1.service_pb2 import BridgeStatus, GetStatusResponse, TopicStatus
 from backtrail.model.wording import size as size
@@ -39,6 +40,7 @@ def lines(status: GetStatusResponse) -> Iterator[str]:
     yield ""
     if status.alert_targets:
         yield from [*alerting.table(status.alert_targets), ""]
+    yield from (printable(f"{label}: {line}") for label, line in told([status.detectors]))
     yield from [printable(f"problem: {problem}") for problem in problems(status)] or ["No problem found."]
 
 

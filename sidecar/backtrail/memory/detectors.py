@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from backtrail.model.v1.recording_pb2 import Detector
 
+BLIND = "blind to"
 _MOST_NAMES = 8
 _MOST_REMEDIES = 6
 
@@ -27,9 +28,9 @@ def told(runs: Sequence[Iterable[Detector]]) -> list[tuple[str, str]]:
     lines = [("watching", f"{_some(list(active))}.")] if active else []
     for remedy, obstacles in list(blind.items())[:_MOST_REMEDIES]:
         causes = [f"{_some([named(*pair) for pair in names.items()])} ({why})" for why, names in obstacles.items()]
-        lines.append(("blind to", f"{_some(causes, '; ')}. {remedy}"))
+        lines.append((BLIND, f"{_some(causes, '; ')}. {remedy}"))
     if rest := [name for obstacles in list(blind.values())[_MOST_REMEDIES:] for n in obstacles.values() for name in n]:
-        lines.append(("blind to", f"{_some(rest)}. `backtrail doctor --json` says why."))
+        lines.append((BLIND, f"{_some(rest)}. `backtrail doctor --json` says why."))
     return lines
 
 

@@ -157,6 +157,10 @@ class _Expander:
         known = {*roles, *self._profile.frames} if topic.decoded else set()
         features = {name: text for name, text in entry.get("features", {}).items() if known >= {*placeholders(text)}}
         narrowed: Table = {"features": features, "fields": [f for f in entry.get("fields", []) if _has(topic, f)]}
+        # Robots that share a topic, such as /tf, are told apart by the names of their features.
+        if not self._found.is_alone and not topic.topic.startswith(f"{self._found.namespace}/"):
+            suffix = re.sub(r"\W", "_", self._found.namespace)
+            narrowed["features"] = {f"{name}{suffix}": text for name, text in features.items()}
         for key in ("units", "names"):
             narrowed[key] = {path: v for path, v in entry.get(key, {}).items() if _has(topic, path) or path in features}
         settings = {key: narrowed.get(key, value) for key, value in settings.items() if narrowed.get(key, True)}

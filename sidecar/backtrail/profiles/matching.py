@@ -64,8 +64,8 @@ def _robots(profile: Profile, topics: list[Topic], silent: Collection[str], take
             ends = (
                 _pattern(name, anywhere=True).fullmatch(_rooted(topic.topic)) for name in role.names if name != "**"
             )
-            if namespaces := [end[1] for end in ends if end]:
-                marks.setdefault(min(namespaces, key=len), set()).add(mark)
+            if end := next(filter(None, ends), None):
+                marks.setdefault(end[1], set()).add(mark)
     namespaces = sorted(namespace for namespace, seen in marks.items() if len(seen) >= profile.least_marks)
     robots = []
     for namespace in namespaces:

@@ -147,9 +147,9 @@ def of_status(robot: Robot, status: GetStatusResponse) -> Iterator[Detector]:
             faults[topic.topic.lstrip("/")] = f"{topic.topic} does not fit the config"
     for rule in rules_of(robot):
         detector = blindness.judge(rule, faults, expects_messages=status.uptime_s > _STREAMS_WITHIN_S)
-        if status.HasField("bridge") and not status.bridge.connected:
+        if status.HasField("bridge") and not (status.bridge.connected and heard):
             detector.active = False
-            detector.obstacle, detector.remedy = "the bridge is not connected", "Start it, or check its address."
+            detector.obstacle, detector.remedy = "the bridge has not been heard", "Start it, or check its address."
         elif not status.HasField("bridge") and not detector.active and not detector.topic:
             detector.obstacle, detector.remedy = "nothing was pushed for it yet", "Push its topics, or give --bridge."
         yield detector

@@ -43,15 +43,17 @@ def infer(recording: Recording, embodiment: str, glimpse: Glimpse | None = None,
     _presets(draft, spoken, stacks.claimed, glimpse)
     stacks.connect()
     _note_blindness(draft, topics, feed)
-    draft.identity["embodiment"] = embodiment or ("" if is_table else _robot_type(draft, spoken, recording))
+    draft.identity["embodiment"] = embodiment or ("" if is_table else _robot_type(draft, spoken))
     return draft
 
 
-def _robot_type(draft: Draft, topics: Sequence[Topic], recording: Recording) -> str:
+def _robot_type(draft: Draft, topics: Sequence[Topic]) -> str:
     """A name for the baseline. It rests on the sensors, since a failure may bring decisions that no other run has."""
-    signals = {entry.settings["topic"] for entry in draft.active("signals")}
-    steady = [t for t in topics if t.topic in signals and 2 * (t.end_ns - t.start_ns) >= recording.duration_ns]
-    names = sorted(topic.topic.lstrip("/") for topic in steady if not kind_in(topic.topic))
+    followed = {entry.settings["topic"] for entry in draft.active("signals") or draft.active("decisions")}
+    spans = {t.topic.lstrip("/"): t.end_ns - t.start_ns for t in topics if t.topic in followed and not kind_in(t.topic)}
+    # Not the recording's duration, which one stale sample can stretch.
+    usual_ns = sorted(spans.values())[len(spans) // 2] if spans else 0
+    names = sorted(name for name, span_ns in spans.items() if 2 * span_ns >= usual_ns)
     stack = re.sub(r"\W", "", draft.stacks[0][0].lower()) if draft.stacks else "robot"
     return f"{stack}-{hashlib.sha256(chr(0).join(names).encode()).hexdigest()[:6]}" if names else ""
 
@@ -104,7 +106,7 @@ def _presets(draft: Draft, topics: Sequence[Topic], claimed: set[str], glimpse: 
 
 def _battery(draft: Draft, topic: str, charges: Sequence[float]) -> None:
     """The charge is defined to run from 0 to 1, and many drivers give 0 to 100."""
-    settings: dict[str, Setting] = {"name": f"low battery on {topic}", "topic": topic}
+    settings: dict[str, Setting] = {"name": f"low battery on {topic}", "topic": topic, "ignore_start": "5s"}
     if charges:
         full = 100 if max(charges) > _MOST_AS_A_SHARE else 1
         comment = f"Under 20% for 5 s. This charge runs from 0 to {full}."

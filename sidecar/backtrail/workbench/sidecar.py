@@ -17,7 +17,6 @@ from backtrail.model.v1.viewer_pb2 import CatchUpRequest, CatchUpResponse
 from backtrail.store import Store
 from backtrail.workbench import (
     catching_up,
-    configs,
     counting,
     indexing,
     keeping,
@@ -33,6 +32,7 @@ from backtrail.workbench.alerter import Alerter
 from backtrail.workbench.bundler import Bundler
 from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.folders import AllowedFolders
+from backtrail.workbench.outlook import Outlook
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.questions import Questions
 from backtrail.workbench.relaying import Relay
@@ -63,12 +63,13 @@ class Sidecar:
         allowed_folders: Iterable[Path] = (),
         export_folders: Iterable[Path] = (),
     ) -> None:
-        """With no `config`, no rule is active. `bridge` replaces the config's."""
+        """With no `config`, one is inferred from what `bridge` offers. `bridge` replaces the config's."""
         given = paths.workspace_folder(workspace)
         self._folders = AllowedFolders(given, allowed_folders)
         writable = training_calls.export_folders(export_folders)
         self._config = config and paths.absolute(config)
-        self.robot, self._baseline, self._calibration = configs.load(self._config), baseline, calibration
+        self.outlook = Outlook(self._config, bridge)
+        self.robot, self._baseline, self._calibration = self.outlook.robot, baseline, calibration
         with ExitStack() as opened:
             self._store = opened.enter_context(Store.open(given, create=True))
             self.workspace = given.resolve()
@@ -253,6 +254,7 @@ class Sidecar:
         status.counters.stalled_clients += self._stalled_clients
         status.problems.extend(self._file_problems + self.sweeper.problems)
         self.alerter.describe(status)
+        self.outlook.describe(status)
         return status
 
     def count_stalled_client(self) -> None:

@@ -24,7 +24,7 @@ class Namespaces:
         under: dict[str, set[str]] = defaultdict(set)
         for topic in (*recording.topics, *recording.empty_topics) if recording else ():
             for prefix, rest in _splits(topic.topic):
-                if (topic.role or _BODY.search(rest)) and not _PART.search(prefix) and not rest.startswith("_action"):
+                if (topic.role or _BODY.search(rest)) and not _PART.search(prefix) and not _is_action(prefix, rest):
                     under[rest].add(prefix)
         shared: dict[str, list[str]] = defaultdict(list)
         has_rival = False
@@ -47,6 +47,11 @@ class Namespaces:
             return known
         numbered = _NUMBERED.match(topic)
         return numbered[0] if numbered else self._rest
+
+
+def _is_action(prefix: str, rest: str) -> bool:
+    """Each of a robot's actions has a status topic of its own."""
+    return rest.startswith("_action") or prefix.endswith("/_action")
 
 
 def _splits(topic: str) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,42 @@
+"""What a sidecar looks for: its config, inferred from the bridge when there is none, and its detectors."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from backtrail.model.errors import InputError
+from backtrail.model.v1.recording_pb2 import Detector, Recording
+from backtrail.model.v1.service_pb2 import GetStatusResponse
+from backtrail.workbench import configs, detectors
+from backtrail.workbench.configs import Robot
+
+_LISTEN_NS = 2 * 10**9
+
+
+class Outlook:
+    """A config holds for as long as the sidecar runs, so topics that the bridge offers later get no rule."""
+
+    def __init__(self, config: Path | None, bridge: str | None) -> None:
+        self.robot, self.note = configs.load(config), ""
+        self._blind: list[Detector] = []
+        if config is None and bridge:
+            self._infer(bridge)
+
+    def _infer(self, bridge: str) -> None:
+        from backtrail.workbench.inferring import infer
+        from backtrail.workbench.sampling import sample
+
+        try:
+            heard = sample(bridge, _LISTEN_NS, None)
+        except InputError:
+            obstacle = "there is no robot.toml, and the bridge had no topics to infer one from"
+            remedy = "Start again once the robot is up, or keep a config from `backtrail init --bridge`."
+            self._blind = [Detector(name="every failure", obstacle=obstacle, remedy=remedy)]
+            return
+        draft = infer(Recording(topics=[each.topic for each in heard.traffic if not each.is_bulky]), "", feed="bridge")
+        self.robot, self._blind = Robot(draft.text(), "the inferred config", Path.cwd()), draft.blind
+        opening = "There is no robot.toml, so a config was inferred; `backtrail init --bridge` writes it out."
+        self.note = f"{opening} {draft.note(has_reported=True)}"
+
+    def describe(self, status: GetStatusResponse) -> None:
+        status.detectors.extend([*detectors.of_status(self.robot, status), *self._blind])
