@@ -113,3 +113,18 @@ def test_a_version_with_no_hours_of_its_own_is_not_compared():
     assert {each.name for each in stats.policy_versions if each.rated} == {"v1"}
     with pytest.raises(UsageError, match=r"has no running time.*These have: v1"):
         backtrail.stats(compare=("v1", "from-a-step"))
+
+
+def test_a_blind_run_is_named_and_is_no_good_run():
+    stored_run(0, 10, detectors=[{"name": "bumper", "active": False}])
+    stored_run(20, 30, failure(1, 21), detectors=[{"name": "bumper", "active": True}])
+    stats = backtrail.stats()
+    assert "In 10 h of these no detector was active" in " ".join(stats.notes)
+    assert not stats.patterns[0].HasField("changes")
+
+
+def test_part_of_a_recording_gives_no_rate_until_all_of_it_is_read():
+    stored_run(0, 10, failure(1, 1), parts=[{"start_ns": at(0.9), "end_ns": at(1.1)}])
+    assert (backtrail.stats().total.rated, backtrail.stats().total.hours) == (0, 0)
+    stored_run(0, 10, failure(1, 1))
+    assert backtrail.stats().total.per_hour.value == pytest.approx(0.1)

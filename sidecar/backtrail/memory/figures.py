@@ -93,7 +93,7 @@ def standing(pattern: Pattern) -> str:
     if pattern.returns:
         return "back after its fix"
     if pattern.HasField("fix"):
-        return "fixed"
+        return "fix recorded"
     return "open" if pattern.unresolved else "closed"
 
 

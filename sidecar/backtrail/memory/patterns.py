@@ -18,7 +18,7 @@ LATE, FROZEN, RARE, UNEXPECTED = (
     contract.EVIDENCE_UNEXPECTED_VALUE,
 )
 # A stream that stops or freezes is soon unexpected too, so the earlier of these says more.
-_VERBS = {LATE: "was late or silent", FROZEN: "froze", RARE: "made a rare change", UNEXPECTED: "went off"}
+_VERBS = {LATE: "was late or silent", FROZEN: "froze", RARE: "made a rare change", UNEXPECTED: "was not as expected"}
 _ID_LENGTH = 12
 # A goal's id is new each time. A component's name is not.
 _ONE_OFF = re.compile(r"[0-9a-f]{8}|\d{4}|\d+\W+\d+\W+\d+", re.IGNORECASE)

@@ -118,7 +118,10 @@ def _comparison(before: Tally, after: Tally, dispersion: float, running: Running
 def _notes(stats: GetStatsResponse, running: Running, undated: Sequence[Any], dispersion: float) -> Iterable[str]:
     total = stats.total
     if unrated := total.failures - total.rated:
-        yield f"{unrated:,} of the failures came only in clips, with no running time, and are in no rate."
+        yield (
+            f"{unrated:,} of the failures are in no rate, since the rest of their runs is not here: they came in a "
+            "clip or a bundle, or from part of a recording."
+        )
     if unversioned := total.rated - sum(each.rated for each in stats.policy_versions):
         yield (
             f"{unversioned:,} of the failures are in no version's rate: running time goes by the version in "

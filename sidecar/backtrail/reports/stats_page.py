@@ -19,7 +19,9 @@ _STYLE = """\
 .about dt { padding-top: 2px; } section { margin-top: 16px; padding: 16px 20px 10px; }
 section h3 { margin: 0; font-size: 16px; } .verdict { margin: 0 0 10px; }
 """
-_TAGS = {"back after its fix": "serious", "fixed": "confirmed", "open": "warning"}
+# A narrow screen has these in place of the heads.
+_LABELS = ("failures", "hours", "per hour", "95%")
+_TAGS = {"back after its fix": "serious", "fix recorded": "confirmed", "open": "warning"}
 
 
 def render(stats: GetStatsResponse) -> Iterator[str]:
@@ -37,14 +39,15 @@ def render(stats: GetStatsResponse) -> Iterator[str]:
         yield "<h2>Over time (UTC)</h2><section>"
         yield from stats_charts.trend(stats.periods, stats.period_ns)
         yield "</section>"
+    if stats.patterns:
+        yield from _top(stats.patterns)
     for name, tallies in reversed(figures.cuts(stats)):
         yield f"<h2>By {name.lower()}</h2>"
         if name == "Policy version" and stats.HasField("comparison"):
             look = "verdict serious" if stats.comparison.trend == TREND_MORE else "verdict"
             yield f'<p class="{look}">{_text(stats.comparison.sentence)}</p>'
         yield from _rates(name, tallies)
-    if stats.patterns:
-        yield from _top(stats.patterns)
+    yield "<h2>The patterns in full</h2>" if stats.patterns else ""
     for pattern in stats.patterns:
         yield f'<section id="p{escape(pattern.id)}"><div class="heading"><h3>{_text(pattern.title)}</h3>'
         yield f"<p><code>{_text(pattern.id)}</code> {_tag(pattern)}</p></div>"
@@ -64,8 +67,9 @@ def _rates(name: str, tallies: Sequence[Tally]) -> Iterator[str]:
     heads = "".join(f"<th>{head}</th>" for head in (name, *figures.TALLY_HEADS, f"0 to {figures.figure(most)} an hour"))
     yield f'<div class="wide"><table class="rates"><thead><tr>{heads}</tr></thead><tbody>'
     for tally in tallies:
-        cells = "".join(f"<td>{_text(cell)}</td>" for cell in figures.tally_row(tally))
-        yield f'<tr>{cells}<td class="drawn">{stats_charts.interval(tally, most)}</td></tr>'
+        name, *row = map(_text, figures.tally_row(tally))
+        cells = "".join(f'<td data-label="{label}">{cell}</td>' for label, cell in zip(_LABELS, row, strict=True))
+        yield f'<tr><td>{name}</td>{cells}<td class="drawn">{stats_charts.interval(tally, most)}</td></tr>'
     yield "</tbody></table></div>"
 
 
@@ -75,7 +79,7 @@ def _top(patterns: Sequence[Pattern]) -> Iterator[str]:
     for each in patterns:
         yield f'<tr><td><a href="#p{escape(each.id)}">{_text(each.title)}</a></td><td>{_tag(each)}</td>'
         bar = stats_charts.share(each.incidents, patterns[0].incidents)
-        yield f'<td>{each.incidents:,}</td><td class="drawn">{bar}</td></tr>'
+        yield f'<td data-label="failures">{each.incidents:,}</td><td class="drawn">{bar}</td></tr>'
     yield "</tbody></table></div>"
 
 

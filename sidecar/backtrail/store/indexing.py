@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Table, bindparam, func, select
+from sqlalchemy import Connection, Table, bindparam, case, func, select
 
 from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.v1.incident_pb2 import Identity, Incident
@@ -27,6 +27,15 @@ _INCIDENTS = select(
     *(
         tables.incidents.c[name]
         for name in ("change", "added_after", "tenant", "id", "fingerprint", "withdrawn", "stored_ns", "body")
+    )
+)
+_OF_RUN = select(tables.incidents.c.id).filter_by(tenant=bindparam("owner"), fingerprint=bindparam("run"))
+_RATE = (
+    tables.traits.update()
+    .where(tables.traits.c.id.in_(_OF_RUN), tables.traits.c.tenant == bindparam("owner"))
+    .values(
+        rated=case((tables.traits.c.policy_version == bindparam("version"), HAS_VERSION_HOURS), else_=HAS_HOURS),
+        hour_share=bindparam("share"),
     )
 )
 # Names repeat from incident to incident.
@@ -127,13 +136,26 @@ def _index_recordings(connection: Connection, rows: Sequence[Any], identify: Ide
                     **times,
                 }
             )
-    _replace(connection, tables.spans, "fingerprint", list(found), spans)
+    had = _spans_of(connection, list(found.values()))
+    _replace(connection, tables.spans, "fingerprint", [key for key in had if key in found], spans)
+    # Incidents that came first, in a bundle or from part of the recording, now have hours.
+    fresh = [
+        {"owner": each["tenant"], "run": each["fingerprint"], "version": each["policy_version"], "share": _share(each)}
+        for each in spans
+        if (each["tenant"], each["fingerprint"]) not in had
+    ]
+    if fresh:
+        connection.execute(_RATE, fresh)
+
+
+def _share(span: Mapping[str, Any]) -> float:
+    return 1.0 if span["is_live"] else min(float(span["duration_ns"]) / HOUR_NS, 1.0)
 
 
 def _counted(recording: Recording, stored_ns: int) -> dict[str, int] | None:
     """Its start, end and running time. With no date, its start is when it was first stored, and its end zero."""
     # These were cut around a failure, so their length says nothing of how often one comes.
-    if recording.is_clip or any(topic.topic == "/backtrail/incidents" for topic in recording.topics):
+    if recording.is_clip or recording.parts or any(topic.topic == "/backtrail/incidents" for topic in recording.topics):
         return None
     at_ns, end_ns, duration_ns = stored_ns, 0, recording.duration_ns
     if recording.end_ns >= YEAR_2000_NS:
@@ -192,7 +214,7 @@ def _row(incident: Incident, described: Traits, span: Any, seen_ns: int) -> dict
         "policy_version": version,
         # Which hour of its run it came in, and how much of an hour that run lasts.
         "hour": (time_ns - incident.origin.start_ns) // HOUR_NS,
-        "hour_share": min(span.duration_ns / HOUR_NS, 1.0) if span and not span.is_live else 1.0,
+        "hour_share": _share(span._mapping) if span else 1.0,
         "rated": NO_HOURS if not has_hours else HAS_VERSION_HOURS if span.policy_version == version else HAS_HOURS,
         "topic": _name(described.topic),
         "course": described.course,
@@ -208,8 +230,8 @@ def _row(incident: Incident, described: Traits, span: Any, seen_ns: int) -> dict
     }
 
 
-def _spans_of(connection: Connection, incidents: Sequence[Any]) -> dict[runs.Key, Any]:
-    query = select(tables.spans).where(tables.spans.c.fingerprint.in_({row.fingerprint for row in incidents}))
+def _spans_of(connection: Connection, rows: Sequence[Any]) -> dict[runs.Key, Any]:
+    query = select(tables.spans).where(tables.spans.c.fingerprint.in_({row.fingerprint for row in rows}))
     return {(row.tenant, row.fingerprint): row for row in connection.execute(query)}
 
 
