@@ -66,8 +66,10 @@ def main() -> None:
                 save(store, run)
             with timed("store and link one more, in the middle of those"):
                 save(store, made("live", ROBOTS, 1, each + 1000.3, 0))
-        with timed("bundle --all"):
-            backtrail.bundle(None, file, workspace=ours)
+        with Store.open(small := Path(scratch, "small"), create=True) as store:
+            save(store, run)
+        with timed(f"bundle --all, of {RUN:,} incidents with no clips"):
+            backtrail.bundle(None, file, workspace=small)
         with timed("bundle --import"):
             backtrail.import_bundle(file, workspace=theirs)
         (theirs / "backtrail.toml").write_text('[retention]\ndelete_after = "1ms"\n')

@@ -101,6 +101,12 @@ def test_a_cold_clip_is_shown_calmly_and_can_be_cut_again(ids, capsys):
     assert "removed" not in " ".join(again.missing)
 
 
+def test_a_clip_that_someone_deleted_is_said_to_be_gone(ids):
+    (CLIPS / f"{ids[0]}.mcap").unlink()
+    assert backtrail.show(ids[0]).clip.missing[-1] == "The file is no longer there."
+    assert backtrail.disk_use().clips == 2
+
+
 @pytest.mark.parametrize("is_still_over", [True, False])
 def test_a_sweep_that_dies_before_it_removes_the_file_loses_nothing(ids, monkeypatch, is_still_over):
     def die(_path):

@@ -15,10 +15,10 @@ from backtrail.model.v1.recording_pb2 import Config, Recording
 _LIVE = "live"
 _LOCAL_KEYS = ("bridge", "message_definitions")
 _SECRET_NAME = re.compile(r"secret|token|passw|credential|auth|(?<![a-z])key|apikey", re.IGNORECASE)
-_URL = re.compile(r"\b[a-z][a-z0-9+]*://\S*[^\s.,:;)]")
+_URL = re.compile(r"\bwss?://\S*[^\s.,:;)]")
 # A topic looks like a path, so only what ends in a file's extension is taken for one.
 _FILE = re.compile(
-    r"(?<![\w.])(?:/[^/\n]{1,255})+?/([^/\s]+\.(?:mcap|db3|bag|ulg|csv|jsonl|parquet|toml|yaml|partial))\b"
+    r"(?<![\w.])(?:/[^/\s]{1,255})+?/([^/\s]+\.(?:mcap|db3|bag|ulg|csv|jsonl|parquet|toml|yaml|partial))\b"
 )
 
 

@@ -7,6 +7,7 @@ from backtrail.model.v1.incident_pb2 import Excerpt, Incident
 from backtrail.model.v1.memory_pb2 import Recurrence
 from backtrail.model.v1.service_pb2 import ListIncidentsRequest
 from backtrail.workbench import indexing, inquiries, recurring
+from backtrail.workbench.keeping import as_it_stands
 from backtrail.workbench.paths import StrPath, workspace_folder
 from backtrail.workbench.recovering import open_store
 
@@ -51,7 +52,7 @@ def list_incidents(
 def show(incident_id: str, *, workspace: StrPath | None = None) -> Incident:
     """The incident with this id, or whose id starts so."""
     with open_store(workspace_folder(workspace)) as store:
-        return store.incident(incident_id)
+        return as_it_stands(store.incident(incident_id))
 
 
 def account(incident: Incident) -> str:
@@ -63,7 +64,7 @@ def account(incident: Incident) -> str:
 
 def with_excerpt(incident_id: str, workspace: StrPath | None) -> tuple[Incident, Excerpt]:
     with open_store(workspace_folder(workspace)) as store:
-        incident = store.incident(incident_id)
+        incident = as_it_stands(store.incident(incident_id))
         return incident, store.excerpt(incident)
 
 

@@ -54,6 +54,13 @@ def check_has_recording(store: Store, incident: Incident) -> None:
     raise NotFoundError(" ".join([f"The incident {incident.id} has no clip.", *incident.clip.missing]))
 
 
+def as_it_stands(incident: Incident) -> Incident:
+    """Says so if someone has moved or deleted its clip. That is not stored, since the file may come back."""
+    if incident.clip.path and not incident.clip.pending and not os.path.lexists(incident.clip.path):
+        incident.clip.missing.append("The file is no longer there.")
+    return incident
+
+
 def restore(incident: Incident, path: str) -> None:
     """Says that its clip is at `path`, whatever a sweep did before."""
     incident.clip.path, incident.clip.removed = path, False

@@ -174,7 +174,7 @@ class Sidecar:
         return self._store.page(request)
 
     def get_incident(self, request: api.GetIncidentRequest) -> api.GetIncidentResponse:
-        incident = self._store.incident(request.id)
+        incident = keeping.as_it_stands(self._store.incident(request.id))
         excerpt = self._store.excerpt(incident) if request.with_excerpt else None
         return api.GetIncidentResponse(
             incident=incident,

@@ -13,7 +13,7 @@ from itertools import groupby
 from urllib.parse import urlencode
 
 from backtrail.api.http.openapi import Json
-from backtrail.api.http.route import JSON
+from backtrail.api.http.route import JSON, ZIP
 
 # The clipboard API exists only on localhost and https, and a robot is often neither.
 _SCRIPT = """
@@ -76,8 +76,13 @@ def _curl(url: str, operation: Json, needs_token: bool) -> str:
     words = ["curl", shlex.quote(url.replace("{id}", "ID") + (f"?{query}" if query else ""))]
     if needs_token:
         words.append('-H "Authorization: Bearer $BACKTRAIL_TOKEN"')
-    if body := operation.get("requestBody"):
-        words += ["-d", shlex.quote(json.dumps(body["content"][JSON]["example"]))]
+    takes = operation.get("requestBody", {}).get("content", {})
+    if ZIP in takes:
+        words.append("--data-binary @bundle.zip")
+    elif takes:
+        words += ["-d", shlex.quote(json.dumps(takes[JSON]["example"]))]
+    if ZIP in operation["responses"].get("200", {}).get("content", {}):
+        words.append("--fail -o bundle.zip")
     if "206" in operation["responses"]:
         words.append("--fail --retry 10 -o clip.mcap")
     return " ".join(words)

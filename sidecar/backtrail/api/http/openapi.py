@@ -75,7 +75,9 @@ def _operation(route: Route, schemas: Json) -> Json:
         "description": route.description,
         "parameters": [_ID] if "{id}" in route.path else [],
     }
-    if route.method == "POST":
+    if route.takes_file:
+        operation["requestBody"] = {"required": True, "content": {route.takes_file: {}}}
+    elif route.method == "POST":
         content = _content(route, _body(route.takes, route.takes_also, schemas))
         content[JSON]["example"] = dict(route.example)
         operation["requestBody"] = {"required": not route.body_is_optional, "content": content}

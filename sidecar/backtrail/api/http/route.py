@@ -17,6 +17,7 @@ from backtrail.workbench.sidecar import Sidecar
 
 JSON = "application/json"
 PROTOBUF = "application/x-protobuf"
+ZIP = "application/zip"
 
 _M = TypeVar("_M", bound=Message)
 
@@ -36,6 +37,8 @@ class Route:
     """JSON Schema properties for what the contract does not define, because another tool does."""
     gives_also: Mapping[str, Any] = field(default_factory=dict)
     media_types: tuple[str, ...] = (JSON,)
+    takes_file: str = ""
+    """The media type of a POST whose body is a file."""
     example: Mapping[str, Any] = field(default_factory=dict)
     body_is_optional: bool = False
     codes: Mapping[int, str] = field(default_factory=lambda: {200: "Done."})

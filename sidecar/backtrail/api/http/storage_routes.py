@@ -6,12 +6,11 @@ from collections.abc import Iterator
 
 from starlette.responses import Response, StreamingResponse
 
-from backtrail.api.http.route import JSON, Call, Route
+from backtrail.api.http.route import ZIP, Call, Route
 from backtrail.model.v1 import bundle_pb2 as bundles
 from backtrail.model.v1 import retention_pb2 as retention
 from backtrail.workbench.bundler import MAX_WHOLE_BYTES
 
-ZIP = "application/zip"
 _CODES = {200: "Done.", 404: "No incident has that id."}
 
 
@@ -26,11 +25,6 @@ def _download(call: Call) -> Response:
     name = f"backtrail-{contents.incident_ids[0][:10] if ids and contents.incident_ids else 'all'}.zip"
     headers = {"Content-Length": str(contents.size_bytes), "Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(pieces(), media_type=ZIP, headers=headers)
-
-
-def _import(call: Call) -> bundles.ImportBundleResponse:
-    is_json = call.body[:64].lstrip().startswith(b"{")
-    return call.sidecar.bundler.take([call.message(bundles.ImportBundleRequest).data if is_json else bytes(call.body)])
 
 
 ROUTES = (
@@ -58,13 +52,12 @@ ROUTES = (
     Route(
         "POST",
         "/v1/import",
-        _import,
+        lambda call: call.sidecar.bundler.take([bytes(call.body)]),
         "Bundles",
         "Import a bundle",
-        "The body is the ZIP file, or JSON with it in base64. A second time changes nothing.",
-        takes=bundles.ImportBundleRequest,
+        "The body is the ZIP file. A second time changes nothing.",
+        takes_file=ZIP,
         gives=bundles.ImportBundleResponse,
-        media_types=(JSON, ZIP),
         max_body_bytes=MAX_WHOLE_BYTES,
         too_large="Run `backtrail bundle --import` with --server, which has no such limit.",
         lane="bundle",
