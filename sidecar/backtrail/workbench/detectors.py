@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from backtrail import _core
-from backtrail.model.kinds import is_failure
+from backtrail.model.kinds import is_failure, normal_kind
 from backtrail.model.toml_lines import tomllib
 from backtrail.model.v1 import recording_pb2
 from backtrail.model.v1.recording_pb2 import Detector, Recording, Topic
-from backtrail.model.v1.service_pb2 import GetStatusResponse
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.drafts import table_text
+
+if TYPE_CHECKING:
+    from backtrail.model.v1.service_pb2 import GetStatusResponse
 
 Feed = Literal["recorder", "ulog", "bridge"]
 
@@ -63,7 +65,7 @@ def rules_of(robot: Robot) -> list[Rule]:
     rules = []
     for table in [tables] if isinstance(tables, dict) else tables:
         alone = _core.Config(table_text("outcomes", table), robot.name)
-        kind = table.get("outcome_kind") or table.get("preset", "").replace("compare", "mismatch")
+        kind = normal_kind(table.get("outcome_kind") or table.get("preset", "").replace("compare", "mismatch"))
         topics = list(dict.fromkeys([table.get("topic") or alone.rule_topics[0], *alone.rule_topics]))
         if is_failure(kind):
             rules.append(Rule(alone.rule_names[0], table.get("name") or f"{kind} on {topics[0]}", kind, topics, table))
