@@ -91,6 +91,9 @@ SCENES = {
         *stream("/rosout", log(40, "no map yet"), 3, 60, hz=0.125),
         *[(30 + n / 20, "/rosout", log(40, f"motor {n} lost")) for n in range(20)],
     ],
+    "/bump.data[1] went from 0 to 1": lambda: stream(
+        "/bump", lambda t: ros("std_msgs/Int8MultiArray", data=[0, int(t < 2 or 30 <= t < 31)]), 0, 60
+    ),
     "/safety/bumper, whose type is not known, changed: byte 8 went from 0 to 1": lambda: stream(
         "/safety/bumper", stamped_switch, 0, 60
     ),
@@ -99,6 +102,7 @@ SCENES = {
 
 @pytest.mark.parametrize("words", SCENES)
 def test_each_kind_of_cue_is_found_by_type_and_told_in_its_units(words):
+    config("")
     result = search(QUIET + SCENES[words]())
     assert times(result) == [pytest.approx(30, abs=0.35)]
     assert words in only(result).outcome.detail and only(result).outcome.suggested
@@ -128,7 +132,7 @@ def test_cues_that_agree_outrank_a_larger_lone_one_that_is_nearer_the_time():
     assert times(result) == [45, 20]
     assert [incident.outcome.detail.split(":")[0] for incident in result.incidents] == [
         "Suggestion 1 of 2",
-        "Suggestion 2 of 2",
+        "Weak suggestion 2 of 2",
     ]
 
 
@@ -147,6 +151,25 @@ def test_what_a_rule_found_comes_first_and_is_not_suggested_again():
     result = search(stop_scene(40, end=60) + stream("/imu", imu((20, 14), (39.5, 12)), 0, 60, hz=20), at="20s")
     assert [(i.outcome.kind, i.outcome.suggested) for i in result.incidents] == [("e_stop", False), ("failure", True)]
     assert times(result) == [40, 20]
+
+
+def test_the_likeliest_is_a_plain_impact_and_not_a_lone_firing_listed_before_it():
+    config(STOP)
+    scene = stop_scene(10, end=60) + stream("/imu", imu((40, 14)), 0, 60, hz=20)
+    result = search(scene)
+    assert (times(result), result.best) == ([10, 40], result.incidents[1])
+    assert f"The likeliest is {result.best.id}." in result.verdict
+    # What the cues saw is not lost when a rule fired with them.
+    result = search(scene + presses(39.5)[1:])
+    assert times(result) == [39.5, 10] and "comes with this: a jolt on /imu" in result.verdict
+
+
+def test_a_weak_suggestion_stays_in_the_baseline_and_a_clear_one_does_not():
+    def learned(scene):
+        config('[[decisions]]\ntopic = "/drive_cmd"')
+        return only(search(CRUISE + scene)).baseline.seconds
+
+    assert learned(SCENES["closed to 0.2 m"]()) > 55 > learned(SCENES["tipped 90°"]())
 
 
 def test_a_time_of_day_is_found_after_midnight_in_the_one_recording_of_a_folder_that_has_it():

@@ -259,6 +259,7 @@ export interface ReportedOutcome {
   boot_id: string;
   episode: string;
   suggested: boolean;
+  weak: boolean;
 }
 export interface Resolution {
   incident_id: string;
@@ -416,7 +417,7 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   Position: { x: ["number", ""], y: ["number", ""], z: ["number", ""], frame: ["string", ""] },
   Recurrence: { pattern_id: ["string", ""], earlier: ["number", ""], returned: ["boolean", ""], fix: ["Resolution", "?"] },
   Refusal: { kind: ["RefusalKind", ""], reason: ["string", ""] },
-  ReportedOutcome: { time_ns: ["bigint", ""], kind: ["string", ""], note: ["string", ""], decision_id: ["string", ""], window_ns: ["bigint", ""], position: ["number", "[]"], tenant_id: ["string", ""], robot_id: ["string", ""], boot_id: ["string", ""], episode: ["string", ""], suggested: ["boolean", ""] },
+  ReportedOutcome: { time_ns: ["bigint", ""], kind: ["string", ""], note: ["string", ""], decision_id: ["string", ""], window_ns: ["bigint", ""], position: ["number", "[]"], tenant_id: ["string", ""], robot_id: ["string", ""], boot_id: ["string", ""], episode: ["string", ""], suggested: ["boolean", ""], weak: ["boolean", ""] },
   Resolution: { incident_id: ["string", ""], state: ["ResolutionState", ""], cause: ["string", ""], fix: ["string", ""], ticket: ["string", ""], failure_class: ["FailureClass", ""], duplicate_of: ["string", ""], fixed_ns: ["bigint", ""], fixed_in: ["string", ""], author: ["string", ""], written_ns: ["bigint", ""] },
   Review: { incident_id: ["string", ""], verdict: ["Status", ""], topic: ["string", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], reviewer: ["string", ""], reviewed_ns: ["bigint", ""], note: ["string", ""], outside_software: ["boolean", ""], replaced_status: ["Status", ""], replaced_topic: ["string", ""], replaced_time_ns: ["bigint", ""], linked_ids: ["string", "[]"] },
   RingStatus: { capacity_bytes: ["bigint", ""], used_bytes: ["bigint", ""], whole_s: ["number", ""] },

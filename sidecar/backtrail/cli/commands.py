@@ -48,7 +48,7 @@ def run_attribute(options: Namespace) -> int:
     if options.view:
         from backtrail.cli.viewing import view_first
 
-        view_first(result.events, options.workspace)
+        view_first([result.best] if result.best else result.events, options.workspace)
     return _DONE if result.complete else _PART_LOST
 
 

@@ -15,6 +15,7 @@ ROWS_BEFORE, ROWS_AT_START = 300_000, 20_000
 """How many rows are scanned, unless the search is exhaustive: those before the stretch, and the recording's first."""
 # The rows whose times show whether the clock runs forward.
 _SAMPLES = 256
+_MOST_CUMULATIVE = 5000
 
 
 class Db3Index:
@@ -97,7 +98,7 @@ class Db3Index:
         rows: list[int] = []
         statics = 0
         while start < end:
-            is_enough = not search.is_exhaustive and statics >= indexes.MOST_CUMULATIVE * 2
+            is_enough = not search.is_exhaustive and statics >= _MOST_CUMULATIVE
             if not (wanted := self._missing(search) | (set() if is_enough else static)):
                 break
             query = (

@@ -58,7 +58,7 @@ class Chunk(NamedTuple):
 
 def is_cumulative(topic: str) -> bool:
     """Whether its messages add up, so that the last does not stand for those before it."""
-    return topic.endswith("tf_static")
+    return topic.endswith(("tf_static", "parameter_events"))
 
 
 def times_of(path: Path, stretches: Sequence[tuple[int, int]]) -> tuple[int, int] | None:

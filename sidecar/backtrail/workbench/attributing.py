@@ -50,6 +50,8 @@ class Attribution:
     """How many of the recordings had no rule, so that no failure could be found in them."""
     verdict: str = ""
     """With `within`: what stood out, or that nothing did. `incidents` is then best first."""
+    best: Incident | None = None
+    """With `within`: the likeliest of `events`, whether a rule found it or not."""
 
     @property
     def events(self) -> list[Incident]:
@@ -337,6 +339,7 @@ class _Batch:
         result, everywhere = self._result, len(self._result.events)
         result.incidents = search.suggestions.arrange(result.incidents)
         result.verdict = search.suggestions.verdict(result.events)
+        result.best = search.suggestions.best(result.events)
         result.added = min(result.added, len(result.events))
         result.notes += search.notes
         if outside := everywhere - len(result.events):

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from backtrail import _core
 from backtrail.memory.account import summary
-from backtrail.model.errors import InputError
+from backtrail.model.errors import InputError, NotFoundError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.recording_pb2 import SEVERITY_LOSS, Finding
+from backtrail.recordings.indexes import UnindexedError
+from backtrail.recordings.narrowing import Index
+from backtrail.recordings.pieces import Source
 from backtrail.store import FILE_NAME, ClipFile, Store
 from backtrail.workbench import keeping, paths
 from backtrail.workbench.configs import Robot
@@ -72,9 +77,9 @@ def cut(
             "Give the right one with --recording, or attribute this one again."
         )
     keeping.restore(incident, paths.storable(out_file))
-    encoded = _core.cut(
-        source,
-        robot.parsed,
+    cut_from = partial(
+        _core.cut,
+        config=robot.parsed,
         incident=incident.SerializeToString(),
         excerpt=store.excerpt(incident).SerializeToString(),
         config_text=config.text,
@@ -83,8 +88,25 @@ def cut(
         complete=robot.definitions.complete,
         progress=part(progress, 0, 1),
     )
+    try:
+        encoded = cut_from(_narrowed(source, store, incident, robot))
+    except UnindexedError:
+        encoded = cut_from(source)
     losses = [f"{DAMAGED} {f.text}" for f in map(Finding.FromString, encoded) if f.severity == SEVERITY_LOSS]
     incident.clip.missing.extend(loss for loss in losses if loss not in incident.clip.missing)
+
+
+def _narrowed(source: Source, store: Store, incident: Incident, robot: Robot) -> Source:
+    """The clip's window by the index, which knows neither the publisher's times nor which clock is meant."""
+    index, clip = Index(source), incident.clip
+    is_all = clip.start_ns <= index.first_ns and index.last_ns <= clip.end_ns
+    if is_all or incident.origin.clock_jumps or not _core.reach(robot.parsed, 0)[2]:
+        return source
+    is_read_whole = True
+    with suppress(NotFoundError):
+        is_read_whole = not store.recording(incident.identity.tenant_id, source.fingerprint).parts
+    # Where the incident rests on all of the recording, so does its clip, whatever the search costs.
+    return index.narrowed(clip.start_ns, clip.end_ns, is_exhaustive=is_read_whole)
 
 
 def _copy(incident: Incident, kept: Path, out: Path, workspace: Path) -> Incident:

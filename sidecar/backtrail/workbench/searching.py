@@ -72,6 +72,7 @@ class Search:
         self.suggestions = Suggestions(self._template, self._span, is_kind_given=kind is not None)
         self.notes: list[str] = []
         self._missed: list[str] = []
+        self._told: set[int] = set()
 
     def check_count(self, recordings: int) -> None:
         if self._moment.form == "offset" and recordings > 1:
@@ -204,11 +205,14 @@ class Search:
                 raise UnindexedError(f"the clock of {source.path.name} jumps back")
             reading = _trimmed(reading, *found.span_ns)
         self.suggestions.found[recording.path] = found
-        note = f"{self._name} is {clock(found.at_ns, origin_ns)}." if not self._episode else ""
+        if not self._episode and found.at_ns not in self._told:
+            self._told.add(found.at_ns)
+            self.notes.append(f"{self._name} is {clock(found.at_ns, origin_ns)} in {storable(source.path.name)}.")
         last_ns = index.last_ns if index else recording.end_ns
         if self._moment.form == "time_of_day" and found.span_ns[0] + DAY_NS < last_ns < LATEST_NS:
-            note += f" {storable(source.path.name)} has that time on a later day too; for that, give the date."
-        self.notes += [note] if note and note not in self.notes else []
+            self.notes.append(
+                f"{storable(source.path.name)} has that time on a later day too; for that, give the date."
+            )
         return reading
 
     def finish(self, recordings: int) -> None:

@@ -149,7 +149,9 @@ impl Engine {
         if kind == "heartbeat" {
             return self.beat(&name, usize::MAX, time_ns, window_ns);
         }
-        self.taint(kind, window_ns, time_ns..=time_ns);
+        if !(reported.suggested && reported.weak) {
+            self.taint(kind, window_ns, time_ns..=time_ns);
+        }
         let Some(id) = self.admit(&name, kind, time_ns, 0) else { return };
         let outcome = Outcome {
             kind: kind.clone(),

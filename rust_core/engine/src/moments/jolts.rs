@@ -2,7 +2,7 @@
 
 use super::{
     Cue, Kind, Probe, Scene,
-    series::{Sizes, cell, peaks, rough},
+    series::{Sizes, cell, peaks, rarity, rough},
     topic::{COMMAND_WORDS, Topic, any_of, body_offset, words},
 };
 use crate::{
@@ -177,6 +177,7 @@ impl Probe for Jolts {
             let (time_ns, size) = self.changes[index];
             let ratio = size / usual.max(least);
             let points = (2.5 * (ratio / 1.3).log2()).min(most_points) * (0.5 + 0.5 * size / sizes.nth(0));
+            let points = points * rarity(sizes.others(0.75 * size)).powf(0.6);
             let points =
                 if scene.commands.iter().any(|command| command.sets_off(time_ns)) { points / 3.0 } else { points };
             let is_part = |other: &&(i64, f64)| time_ns - other.0 <= SECOND_NS / 2;

@@ -8,6 +8,7 @@ use super::{
 use crate::{
     decode::{self, Labels, Scalars},
     message::{Message, SECOND_NS},
+    path::Path,
     words::number,
 };
 
@@ -43,8 +44,8 @@ const ALARMING: [&str; 29] = [
     "kill",
 ];
 /// Beside an alarming word, these make it a setting or a tally.
-const HARMLESS: [&str; 10] =
-    ["custom", "enable", "enabled", "count", "counter", "avoidance", "heartbeat", "time", "id", "seq"];
+const HARMLESS: [&str; 11] =
+    ["custom", "monitor", "enable", "enabled", "count", "counter", "avoidance", "heartbeat", "time", "id", "seq"];
 /// A larger message with no definition is no switch, unless its name says so.
 const MOST_BYTES: usize = 96;
 /// In a type with more fields, the topic's name does not speak for each.
@@ -85,10 +86,13 @@ struct Switches {
 pub fn probe(topic: &Topic) -> Option<Box<dyn Probe>> {
     let is_named = is_alarming(&topic.words);
     let column = |index, name, is_alarming| Column { index, name, is_alarming, changes: Vec::new() };
-    let scalars = topic.layout.as_ref().map(|layout| layout.scalars(&[]));
+    // A list of bytes gets columns only when it is asked for by name.
+    let only = if is_named && topic.type_name.ends_with("MultiArray") { vec![Path::of("data")] } else { Vec::new() };
+    let scalars = topic.layout.as_ref().map(|layout| layout.scalars(&only));
+    let is_plain =
+        !only.is_empty() || scalars.as_ref().is_none_or(|scalars| scalars.columns().len() <= MOST_PLAIN_COLUMNS);
     let columns: Vec<_> = match &scalars {
         Some(scalars) => {
-            let is_plain = scalars.columns().len() <= MOST_PLAIN_COLUMNS;
             let is_lone = scalars.columns().len() == 1 && !topic.says(&COMMAND_WORDS);
             let switch = |(index, own): (usize, &decode::Column)| {
                 let own_words = words(&own.name);
@@ -109,7 +113,6 @@ pub fn probe(topic: &Topic) -> Option<Box<dyn Probe>> {
     if columns.is_empty() && !(is_named && topic.type_name == "Empty") {
         return None;
     }
-    let is_plain = scalars.as_ref().is_none_or(|scalars| scalars.columns().len() <= MOST_PLAIN_COLUMNS);
     let flag_points = if is_plain { 5.0 } else { 3.0 };
     let (scalars, offset) = (scalars.map(|scalars| (scalars, Labels::default())), body_offset(topic.channel));
     let topic = topic.name.to_owned();

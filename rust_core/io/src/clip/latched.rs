@@ -12,7 +12,7 @@ pub fn is_latched(channel: &Channel) -> bool {
     let mut durabilities = metadata("offered_qos_profiles").split("durability:").skip(1).map(|rest| {
         rest.split(|c: char| !c.is_alphanumeric() && c != '_').find(|word| !word.is_empty()).unwrap_or_default()
     });
-    is_cumulative(&channel.topic)
+    channel.topic.ends_with("tf_static")
         || channel.topic.ends_with("robot_description")
         || metadata("latching") == "1"
         || durabilities.any(|policy| policy == "1" || policy.eq_ignore_ascii_case("transient_local"))
@@ -20,7 +20,7 @@ pub fn is_latched(channel: &Channel) -> bool {
 
 /// Whether its messages add up, so that the last does not stand for those before it.
 pub(crate) fn is_cumulative(topic: &str) -> bool {
-    topic.ends_with("tf_static")
+    topic.ends_with("tf_static") || topic.ends_with("parameter_events")
 }
 
 pub(crate) struct Kept {

@@ -484,7 +484,7 @@ class Success(_message.Message):
     def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., start_ns: _Optional[int] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., overlaps_failure: bool = ..., judgement: _Optional[_Union[Judgement, str]] = ..., engine_status: _Optional[_Union[Status, str]] = ...) -> None: ...
 
 class ReportedOutcome(_message.Message):
-    __slots__ = ("time_ns", "kind", "note", "decision_id", "window_ns", "position", "tenant_id", "robot_id", "boot_id", "episode", "suggested")
+    __slots__ = ("time_ns", "kind", "note", "decision_id", "window_ns", "position", "tenant_id", "robot_id", "boot_id", "episode", "suggested", "weak")
     TIME_NS_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     NOTE_FIELD_NUMBER: _ClassVar[int]
@@ -496,6 +496,7 @@ class ReportedOutcome(_message.Message):
     BOOT_ID_FIELD_NUMBER: _ClassVar[int]
     EPISODE_FIELD_NUMBER: _ClassVar[int]
     SUGGESTED_FIELD_NUMBER: _ClassVar[int]
+    WEAK_FIELD_NUMBER: _ClassVar[int]
     time_ns: int
     kind: str
     note: str
@@ -507,7 +508,8 @@ class ReportedOutcome(_message.Message):
     boot_id: str
     episode: str
     suggested: bool
-    def __init__(self, time_ns: _Optional[int] = ..., kind: _Optional[str] = ..., note: _Optional[str] = ..., decision_id: _Optional[str] = ..., window_ns: _Optional[int] = ..., position: _Optional[_Iterable[float]] = ..., tenant_id: _Optional[str] = ..., robot_id: _Optional[str] = ..., boot_id: _Optional[str] = ..., episode: _Optional[str] = ..., suggested: bool = ...) -> None: ...
+    weak: bool
+    def __init__(self, time_ns: _Optional[int] = ..., kind: _Optional[str] = ..., note: _Optional[str] = ..., decision_id: _Optional[str] = ..., window_ns: _Optional[int] = ..., position: _Optional[_Iterable[float]] = ..., tenant_id: _Optional[str] = ..., robot_id: _Optional[str] = ..., boot_id: _Optional[str] = ..., episode: _Optional[str] = ..., suggested: bool = ..., weak: bool = ...) -> None: ...
 
 class Excerpt(_message.Message):
     __slots__ = ("series",)
