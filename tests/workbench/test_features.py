@@ -7,7 +7,7 @@ import re
 import pytest
 
 import backtrail
-from scenes import NAN, decision, only, presses, ros, rule, run, series, stream, table, twist, warnings
+from scenes import NAN, Raw, decision, only, presses, ros, rule, run, series, stream, table, twist, warnings
 
 INF = float("inf")
 ESTOP = rule(topic="/estop", outcome_kind="e_stop")
@@ -106,7 +106,10 @@ def test_a_parameter_change_is_a_lead_and_a_declaration_is_none():
         (9, "/p", ros("rcl_interfaces/ParameterEvent", node="/rviz", new_parameters=[speed])),
     ]
     text = decision("/p") + 'features = { change = "parameter_change(/p)" }\n' + ESTOP
-    (lead,) = only(run(events + presses(10), text)).bindings
+    result = run(events + presses(10), text)
+    (lead,) = only(result).bindings
+    expected = {"/controller max_vel_x": "1.2", "/controller careful": "false", "/rviz max_vel_x": "1.2"}
+    assert result.recordings[0].parameters == expected
     assert '2 s before the outcome: change was "/controller max_vel_x = 1.2, careful = false"' in lead.reasons[0]
 
 
@@ -118,6 +121,21 @@ def test_reasons_use_names_and_units():
     reasons = [lead.reasons[0] for lead in only(run(scene + presses(10), text + ESTOP)).bindings]
     assert "nav_state went from 99 to AUTO_RTL, 2 s before the outcome." in reasons
     assert "linear.x went from 0.2 m/s to 0.9 m/s, 1 s before the outcome." in reasons
+
+
+@pytest.mark.parametrize(
+    ("definition", "shown"),
+    [
+        ("uint8 MODE_OFF=0\nuint8 MODE_AUTO=1\nuint8 mode\nuint8 state", "mode was AUTO, state was 1"),
+        ("uint8 OFF=0\nuint8 ON = 1 # at last\nuint8 mode\nuint8 count", "mode was ON, count was 1"),
+        ("uint8 OFF=0\nuint8 ON=1\nuint8 mode\nuint8 state", "mode was 1, state was 1"),
+        ("uint8 A=1\nuint8 B=1\nuint8 C=2\nuint8 mode\nuint8 count", "mode was 1, count was 1"),
+        ("uint8 COUNT_MIN=1\nuint8 COUNT_MAX=9\nuint8 mode\nuint8 count", "mode was 1, count was 1"),
+    ],
+)
+def test_constants_name_values_only_where_it_is_plain_whose_they_are(definition, shown):
+    scene = [(0, "/a", Raw(bytes([0, 1, 0, 0, 1, 1]), "acme/msg/Thing", definition))]
+    assert only(run(scene, rule(f"mode and {definition.split()[-1]}"))).outcome.detail == shown
 
 
 def test_a_goal_in_force_is_a_lead_however_old_and_however_many_others():

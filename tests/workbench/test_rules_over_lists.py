@@ -49,11 +49,11 @@ def test_a_filter_selects_elements(when, expected):
 def test_a_message_without_the_element_leaves_the_edge_alone():
     messages = [diagnostics(lidar=0), diagnostics(lidar=2), diagnostics(imu=0), diagnostics(), diagnostics(lidar=2)]
     incident = only(run(series("/a", messages), rule('status[:]{name=="lidar"}.level >= 2')))
-    assert (seconds(incident.outcome.time_ns), incident.outcome.detail) == (1, 'status[:]{name=="lidar"}.level was 2')
+    assert (seconds(incident.outcome.time_ns), incident.outcome.detail) == (1, 'status[:]{name=="lidar"}.level was ERROR')
 
 
 def test_another_topic_gives_the_latest_element_that_passed():
-    scene = series("/d", [diagnostics(lidar=2), diagnostics(imu=0)]) + [(5, "/a", {"x": 1})]
+    scene = [*series("/d", [diagnostics(lidar=2), diagnostics(imu=0)]), (5, "/a", {"x": 1})]
     assert times(run(scene, rule('x and /d.status[:]{name=="lidar"}.level == 2'))) == [5]
 
 
@@ -80,8 +80,7 @@ def test_nested_filters_agree_with_plain_loops():
 
 def test_a_second_aborted_goal_is_its_own_incident():
     messages = [goals((1, 2)), goals((1, 6)), goals((1, 6), (2, 2)), goals((2, 6), (1, 6)), goals((2, 6), (3, 4))]
-    text = rule("status_list[:].status == 6", cooldown="1m") + 'names = { "status_list[:].status" = { 6 = "ABORTED" } }'
-    result = run(series("/a", messages), text)
+    result = run(series("/a", messages), rule("status_list[:].status == 6", cooldown="1m"))
     assert fired(result) == [(1, "01" * 16), (3, "02" * 16)]
     assert [incident.outcome.detail for incident in result.incidents] == ["status_list[0].status was ABORTED"] * 2
 
@@ -149,6 +148,7 @@ def test_what_is_set_from_the_start_can_be_ignored_until_it_clears():
     scene = series("/a", [flag(is_set) for is_set in (True, True, False, True)])
     assert times(run(scene, rule())) == [0, 3]
     assert times(run(scene, rule(ignore_start="2s"))) == [3]
+    assert times(run(series("/a", [flag(True)] * 3), rule("data", ignore_start="2s", fire="each"))) == [2]
     late = [(0, "/b", {"x": 0}), (9, "/a", flag(True))]
     assert times(run(late, rule(ignore_start="2s"))) == [9]
 

@@ -31,9 +31,9 @@ pub struct History {
 }
 
 impl History {
-    pub fn new(keep_ns: i64, glossary: Arc<Glossary>) -> Self {
+    pub fn new(keep_ns: i64) -> Self {
         Self {
-            glossary,
+            glossary: Arc::default(),
             names: Vec::new(),
             kinds: Vec::new(),
             labels: Labels::default(),
@@ -48,7 +48,7 @@ impl History {
 
     /// A history of numbers that are worked out rather than decoded.
     pub fn of(names: impl IntoIterator<Item = String>, keep_ns: i64) -> Self {
-        let mut history = Self::new(keep_ns, Arc::default());
+        let mut history = Self::new(keep_ns);
         let columns: Vec<_> =
             names.into_iter().map(|name| Column { path: Path::default(), name, kind: Kind::Float }).collect();
         history.adopt(&columns);

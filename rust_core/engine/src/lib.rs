@@ -16,6 +16,7 @@ pub mod json;
 pub mod message;
 pub mod moments;
 mod pace;
+mod parameters;
 pub mod path;
 pub mod ring;
 pub mod rules;

@@ -240,6 +240,7 @@ impl Run {
         let left_out = if is_damaged { self.drop_holes() } else { None };
         let mut recording = self.survey.finish(&self.config);
         recording.robot_id.clone_from(&self.config.identity.robot_id);
+        recording.parameters = self.engine.parameters();
         let said =
             |finding: &Finding| findings.iter().any(|ours| ours.kind == finding.kind && ours.topic == finding.topic);
         recording.findings.retain(|finding| !said(finding));

@@ -81,7 +81,16 @@ impl Reader {
     pub fn new(channel: &Channel, topic: usize, config: &Config, latest: &mut Latest, tracks: &mut [Track]) -> Self {
         let layout = Layout::new(channel);
         latest.name.clone_from(&channel.topic);
-        let fields = &config.wanted.topics[topic].fields;
+        let WantedTopic { fields, glossary, .. } = &config.wanted.topics[topic];
+        let mut stated = layout.as_ref().map(Layout::names).unwrap_or_default();
+        stated.retain(|(field, _)| glossary.names(field).is_none());
+        latest.glossary = glossary.clone();
+        if !stated.is_empty() {
+            Arc::make_mut(&mut latest.glossary).names.extend(stated);
+        }
+        for track in tracks.iter_mut().filter(|track| track.topic == topic) {
+            track.history.glossary = latest.glossary.clone();
+        }
         let mut reader = Self {
             topic,
             channel: channel.clone(),

@@ -1,13 +1,11 @@
 //! The recent past of a decision, a signal, or the fields that rules read on a topic.
 
-use std::sync::Arc;
-
 use super::explicit::Ids;
 use crate::{
     config::Stream,
     contract::Role,
     decode::{Column, Kind, Value},
-    glossary::{self, Glossary, Names},
+    glossary::{self, Names},
     history::History,
     path::Path,
     rules::{
@@ -40,19 +38,19 @@ pub struct Track {
 }
 
 impl Track {
-    pub fn new(topic: usize, role: Role, keep_ns: i64, glossary: &Arc<Glossary>) -> Self {
+    pub fn new(topic: usize, role: Role, keep_ns: i64) -> Self {
         let (slots, row, named) = Default::default();
         Self {
             topic,
             role,
             stream: None,
-            history: History::new(keep_ns, glossary.clone()),
+            history: History::new(keep_ns),
             slots,
             ids: None,
             places: None,
             writer: None,
             row,
-            is_reworked: !glossary.names.is_empty(),
+            is_reworked: false,
             decoded: 0,
             named,
         }
@@ -80,6 +78,7 @@ impl Track {
                 column.kind = Kind::Enum;
             }
         }
+        self.is_reworked = !(features.is_empty() && self.named.is_empty());
         self.history.adopt(&columns);
     }
 

@@ -17,6 +17,7 @@
 //! ```
 
 mod columns;
+mod constants;
 mod json;
 mod json_types;
 mod labels;
@@ -39,6 +40,7 @@ pub(crate) use labels::hash;
 pub use scalars::Scalars;
 pub use values::{Value, Values};
 
+use crate::glossary::Names;
 use crate::message::{BOOKKEEPING_KEY, Channel};
 use crate::path::Path;
 use ros_types::Ros;
@@ -144,6 +146,11 @@ impl Layout {
             Err(_) if self.types.is_full() => Ok(Kind::Any),
             Err(known) => Err(NoSuchField { nearest: nearest::to(&self.types, &path), known }),
         }
+    }
+
+    /// The fields whose values its constants name.
+    pub(crate) fn names(&self) -> Vec<(String, Names)> {
+        constants::all(&self.types)
     }
 
     /// The type's only field, if it is a bool.

@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 
 use super::types::{Length, Number, Struct, Type, Types};
-use super::{MAX_DEPTH, MAX_FIELDS, Undecodable};
+use super::{Kind, MAX_DEPTH, MAX_FIELDS, Undecodable, constants};
 use crate::message::Channel;
 use crate::path::is_name_char;
 use crate::words::quoted;
 
 /// Fields of a type with every nested type written out. MoveIt's largest have a few thousand.
 const MAX_EXPANDED_FIELDS: usize = 100_000;
+/// In a longer type, matching each field with each constant would take too long.
+const MOST_LINES_WITH_NAMES: usize = 500;
 /// What ROS 2's generators put in a type that has no fields.
 const PLACEHOLDER: &str = "structure_needs_at_least_one_member";
 
@@ -192,7 +194,8 @@ impl Resolver<'_> {
         let lines = lines.ok_or_else(|| format!("line {used_at}: the type {} is not defined", quoted(name)))?;
         self.open.push(name.to_owned());
         let (mut built, mut depth, mut expanded) = (Struct::named(name), 1, 0);
-        for (number, line) in lines {
+        let mut declared = Vec::new();
+        for &(number, line) in &lines {
             let Some(field) = declaration(line).map_err(|cause| format!("line {number}: {cause}"))? else { continue };
             let element = match primitive(field.type_name, self.ros) {
                 Some(ty) => ty,
@@ -211,10 +214,16 @@ impl Resolver<'_> {
             } else if expanded > MAX_EXPANDED_FIELDS {
                 return Err(format!("line {number}: the type expands to more than {MAX_EXPANDED_FIELDS} fields"));
             }
+            declared.push((field.type_name, field.name));
             match field.length {
                 Some(length) => built.add(field.name, Type::List(Box::new(element), length)),
                 None => built.add(field.name, element),
             };
+        }
+        if lines.len() > declared.len() && lines.len() <= MOST_LINES_WITH_NAMES {
+            for (index, field) in built.fields.iter_mut().enumerate().filter(|(_, f)| f.ty.kind() == Kind::Integer) {
+                field.names = constants::names(lines.iter().map(|line| line.1), &declared, index);
+            }
         }
         if matches!(&built.fields[..], [only] if only.name == PLACEHOLDER) {
             built = Struct::named(name);

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Kind, MAX_FIELDS, MAX_STEPS};
+use crate::glossary::Names;
 use crate::path::{Path, Step};
 
 const SECONDS: [&str; 3] = ["sec", "secs", "seconds"];
@@ -84,6 +85,8 @@ impl Type {
 pub struct Field {
     pub name: String,
     pub ty: Type,
+    /// Of its values, by the type's constants.
+    pub names: Names,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -100,7 +103,7 @@ impl Struct {
 
     pub fn add(&mut self, name: &str, ty: Type) -> usize {
         self.places.insert(name.to_owned(), self.fields.len());
-        self.fields.push(Field { name: name.to_owned(), ty });
+        self.fields.push(Field { name: name.to_owned(), ty, names: Names::new() });
         self.fields.len() - 1
     }
 

@@ -10,7 +10,7 @@ mod successes;
 mod whereabouts;
 
 use std::{
-    collections::VecDeque,
+    collections::{HashMap, VecDeque},
     sync::{Arc, Mutex, RwLock},
 };
 
@@ -32,6 +32,7 @@ use crate::{
     history::History,
     message::{Channel, Message},
     pace::Pace,
+    parameters::Parameters,
     rules::{
         eval::number,
         keys::{Happening, Triggers},
@@ -92,6 +93,7 @@ pub struct Engine {
     topics: Vec<Latest>,
     memory: Memory,
     trail: Trail,
+    parameters: Parameters,
     tracks: Vec<Track>,
     watches: Vec<Watch>,
     /// By topic: the rules to look at, and the tracks that note ids or places.
@@ -137,7 +139,7 @@ impl Engine {
             ))),
             None => Route::Ignored,
         };
-        let wanted = !matches!(route, Route::Ignored);
+        let wanted = self.parameters.channel(channel) || !matches!(route, Route::Ignored);
         self.routes.push(route);
         wanted
     }
@@ -161,6 +163,7 @@ impl Engine {
 
     #[inline]
     fn read(&mut self, message: &Message) {
+        self.parameters.message(message.channel, message.data);
         let reader = match self.routes.get_mut(message.channel) {
             Some(Route::Read(reader)) => reader,
             Some(Route::Reported) => return self.report_message(message),
@@ -348,6 +351,11 @@ impl Engine {
         self.topics.iter_mut().for_each(|topic| topic.last_ns = None);
         self.tracks.iter_mut().for_each(Track::clear);
         self.watches.iter_mut().for_each(|watch| watch.features.clear());
+    }
+
+    /// The latest value of each parameter that was logged.
+    pub fn parameters(&self) -> HashMap<String, String> {
+        self.parameters.values.clone().into_iter().collect()
     }
 
     fn readers(&self) -> impl Iterator<Item = &Reader> {

@@ -71,6 +71,7 @@ impl Engine {
             answers: History::of(["answer".to_owned()], ripe_ns),
             row: Vec::new(),
             happenings: Vec::new(),
+            parameters: Default::default(),
             unreadable_reports: 0,
             learning: context.sample.clone().map(|sample| Learning::new(sample, tile_ns, ripe_ns)),
             events: Vec::new(),
@@ -92,7 +93,7 @@ fn tracks(config: &Config, look_back_ns: i64, has_reported: bool) -> Vec<Track> 
 
     let track = |topic: usize, role| {
         let keep_ns = if role == Role::Decision { decisions_ns } else { look_back_ns };
-        Track::new(topic, role, keep_ns, &config.wanted.topics[topic].glossary)
+        Track::new(topic, role, keep_ns)
     };
     let streams = config.streams.iter().enumerate().map(|(index, stream)| {
         let places = || History::of(["x", "y", "z"].map(String::from), look_back_ns + spatial::REACH_NS);
@@ -100,7 +101,6 @@ fn tracks(config: &Config, look_back_ns: i64, has_reported: bool) -> Vec<Track> 
         track.stream = Some(index);
         track.ids = stream.id.map(|field| (field, Ids::default()));
         track.places = stream.place.map(|place| (place, places()));
-        track.is_reworked |= !stream.features.is_empty();
         track
     });
     let mut tracks: Vec<_> = streams.collect();

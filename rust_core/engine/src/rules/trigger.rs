@@ -83,7 +83,8 @@ impl Trigger {
 
     fn hold(&mut self, rule: &Rule, scope: &Scope, moment: Moment) -> Option<Change> {
         let (Moment { time_ns, own_message, is_early }, every_message) = (moment, fires_on_any_message(rule, scope));
-        self.is_ignored = (self.is_ignored && !every_message) || (is_early && (!self.decided || every_message));
+        self.is_ignored =
+            if rule.each || every_message { is_early } else { self.is_ignored || (is_early && !self.decided) };
         if self.is_ignored {
             return None;
         }

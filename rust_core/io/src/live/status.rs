@@ -154,6 +154,7 @@ impl Session {
             duration_ns: self.recorded_ns,
             robot_id: self.config.identity.robot_id.clone(),
             topics,
+            parameters: self.engine.parameters(),
             ..Recording::default()
         }
     }
