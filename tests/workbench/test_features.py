@@ -73,6 +73,30 @@ def test_plan_change_ignores_progress_and_new_goals():
     assert values("plan_change(/a)", series("/a", [path(*points) for points in plans])) == ["0 m", "1.5 m"]
 
 
+def test_drift_adds_up_a_creep_and_cancels_noise():
+    creep = [tf(link("map", "odom", x)) for x in (0, 0.25, 0, 0.25, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5)]
+    expected = [f"{net} m" for net in (0.25, 0, 0.25, 0.5, 0.5, 0.25, 0.5, 0.25, 0)]
+    assert values('drift(/a, "map", "odom")', series("/a", creep)) == expected
+
+
+def test_aim_error_is_where_the_commanded_arc_ends():
+    # The robot is 0.5 m left of the plan. A quarter circle of radius r to the right ends r further right.
+    radius = 0.8 / (math.pi / 2)
+    scene = [(0, "/plan", path((0, 0), (9, 0))), (0.5, "/tf", tf(link("map", "base_link", 1, 0.5)))]
+    scene += [(n, "/a", command) for n, command in enumerate([twist(1), twist(1, -1 / radius), twist(0, 1)], 1)]
+    assert values('aim_error(/plan, /tf, /a, "base_link")', scene) == ["0.5 m", f"{radius - 0.5:.4g} m", "0 m"]
+
+
+def test_clearance_is_from_the_plan_to_the_nearest_occupied_cell():
+    cells = [-1] * 200
+    cells[4 * 20 + 12] = 100  # Its centre is at (2.125, 3.125).
+    origin = {"position": {"x": -1.0, "y": 2.0}, "orientation": {"w": 1.0}}
+    grid = ros("nav_msgs/OccupancyGrid", info={"resolution": 0.25, "width": 20, "origin": origin}, data=cells)
+    plans = [((0, 3), (2.125, 3)), ((0, 0), (-50, 1e30)), ((2.125, 3.125), (2.125, 3.5), (9, 9))]
+    scene = [(0, "/map", grid), *((n, "/a", path(*points)) for n, points in enumerate(plans, 1))]
+    assert values("clearance(/a, /map)", scene) == ["0.125 m", "0.5 m", "0.5 m"]
+
+
 def test_uncertainty_is_along_the_widest_direction():
     def pose(xx, xy, yy):
         covariance = [0.0] * 36

@@ -86,7 +86,7 @@ def test_lists_are_read_by_index_or_by_any_known_element(when, expected):
 def test_the_detail_names_the_element_that_matched():
     status = [{"level": 0, "name": "imu"}, {"level": 2, "name": "lidar"}]
     scene = [(0, "/a", ros("diagnostic_msgs/DiagnosticArray", status=status))]
-    assert only(run(scene, rule("status[:].level >= 2"))).outcome.detail == "status[1].level was 2"
+    assert only(run(scene, rule("status[:].level >= 2"))).outcome.detail == "status[1].level was ERROR"
 
 
 def test_whole_numbers_stay_exact_past_what_a_float_holds():

@@ -106,6 +106,12 @@ impl Tree {
         self.climb(frame).find(|(name, _)| *name == above).map(|(_, point)| point)
     }
 
+    /// Which way a frame's x axis points in one that lies above it, if all are level.
+    pub fn heading_in(&self, frame: &str, above: &str) -> f64 {
+        let below = self.climb(frame).take_while(|(name, _)| *name != above);
+        below.filter_map(|(name, _)| self.links.get(name)).map(|(_, pose)| yaw(pose)).sum()
+    }
+
     /// The robot's base in one of the frames above it. With several robots, that tells which is meant.
     pub fn base_in(&self, above: &str) -> Option<Point> {
         let bases = self.links.keys().filter_map(|frame| Some((BaseFrame::rank(frame)?, frame)));
@@ -118,6 +124,11 @@ pub fn moved(&[x, y, z, i, j, k, w]: &Pose, point: Point) -> Point {
     let cross = |[a, b, c]: Point| [j * c - k * b, k * a - i * c, i * b - j * a];
     let (once, twice) = (cross(point), cross(cross(point)));
     std::array::from_fn(|axis| [x, y, z][axis] + point[axis] + 2.0 * (w * once[axis] + twice[axis]))
+}
+
+/// About z.
+fn yaw(&[_, _, _, i, j, k, w]: &Pose) -> f64 {
+    (2.0 * (w * k + i * j)).atan2(1.0 - 2.0 * (j * j + k * k))
 }
 
 /// The angle between two poses' rotations, from 0 to pi.

@@ -14,7 +14,7 @@ use crate::{
     message::{Channel, Message},
     path::{Path, Step},
     rules::{
-        fields::{Use, WantedTopic},
+        fields::{Field, Use, WantedTopic},
         selection::Walk,
     },
     words,
@@ -44,7 +44,12 @@ pub struct Latest {
 
 impl Latest {
     pub fn new(wanted: &WantedTopic) -> Self {
-        let empty = || vec![Values::default(); wanted.fields.len()];
+        let buffer = |field: &Field| {
+            let mut values = Values::default();
+            values.bytes = (field.usage == Use::Bytes).then(Vec::new);
+            values
+        };
+        let empty = || wanted.fields.iter().map(buffer).collect();
         let (name, paths) = (wanted.name.clone(), vec![None; wanted.fields.len()]);
         Self {
             name,

@@ -25,6 +25,9 @@ pub struct Topic {
     /// As in [`crate::config::Stream`].
     pub name: String,
     pub is_standing: bool,
+    pub is_of_features: bool,
+    /// Each message tells of one change in words, such as of a parameter, and stays in force.
+    pub is_of_settings: bool,
     /// Empty where the config declares none.
     pub inputs: Vec<usize>,
     /// The median time between messages; infinite when unknown.
@@ -70,6 +73,8 @@ pub struct Variable {
     pub name: String,
     pub kind: FieldKind,
     pub unit: String,
+    /// As in [`crate::rules::features::Definition`].
+    pub phrases: [&'static str; 2],
     /// Commonest first. Empty for a quantity.
     pub states: Vec<State>,
 }
@@ -135,17 +140,23 @@ impl Catalog {
             let (period_s, is_steady, longest_gap_s) = pace(sorted(seen.gaps_s));
             let streamed_rows = if is_steady && period_s < 1.0 { seen.rows } else { usize::MAX };
             let mut quantities = 0;
-            for (name, fields) in seen.fields {
+            let is_of_settings = stream.is_of_settings();
+            for (name, fields) in seen.fields.into_iter().filter(|_| !is_of_settings) {
                 let kind = fields[0].kind();
                 let Some(states) = states(&fields, kind, streamed_rows) else { continue };
                 quantities += usize::from(states.is_empty());
                 let unit = config.wanted.topics[stream.topic].glossary.unit(name).to_owned();
-                found.push((quantities, Variable { topic: index, name: name.to_owned(), kind, unit, states }));
+                let (phrases, name) = (stream.phrases(name), name.to_owned());
+                found.push((quantities, Variable { topic: index, name, kind, unit, phrases, states }));
             }
             // A mode that is published on change is silent for as long as it holds.
             let is_on_change = seen.rows < 2 * seen.changes && quantities == 0;
             let inputs = stream.inputs.iter().flat_map(|&input| catalog.named(&config.wanted.topics[input].name));
-            let inputs = inputs.filter(|&input| input != index).collect();
+            // What shows in a topic's features comes before what shows in its raw fields.
+            let own = catalog.named(&config.wanted.topics[stream.topic].name).filter(|&own| {
+                config.streams[own].is_of_features() && !stream.is_of_features() && !stream.inputs.is_empty()
+            });
+            let inputs = inputs.chain(own).filter(|&input| input != index).collect();
             let (is_steady, longest_gap_s) =
                 if is_on_change { (false, f64::INFINITY) } else { (is_steady, longest_gap_s) };
             // A stream that is absent was not recorded, while an event that is absent did not happen.
@@ -155,6 +166,8 @@ impl Catalog {
                 role,
                 name: stream.name.clone(),
                 is_standing: stream.is_standing,
+                is_of_features: stream.is_of_features(),
+                is_of_settings,
                 inputs,
                 period_s,
                 is_steady,

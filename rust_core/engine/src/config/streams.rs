@@ -33,6 +33,23 @@ pub struct Stream {
 }
 
 impl Stream {
+    /// It is a way of judging its topic's messages, and follows no field of them.
+    pub fn is_of_features(&self) -> bool {
+        self.fields.is_empty() && !self.features.is_empty()
+    }
+
+    /// Of the feature with this name.
+    pub fn phrases(&self, name: &str) -> [&'static str; 2] {
+        match self.features.iter().find(|feature| feature.0 == name) {
+            Some((_, Expr::Feature { phrases, .. })) => *phrases,
+            _ => [""; 2],
+        }
+    }
+
+    pub fn is_of_settings(&self) -> bool {
+        self.fields.is_empty() && matches!(self.features[..], [(_, Expr::Feature { is_text: true, .. })])
+    }
+
     /// Tells it from other streams of its topic.
     pub fn selection(&self) -> String {
         let features = self.features.iter().map(|(name, _)| format!("{name}()"));

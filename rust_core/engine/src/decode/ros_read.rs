@@ -195,6 +195,9 @@ impl<'a, S: Sink, const BIG_ENDIAN: bool> Walk<'a, S, BIG_ENDIAN> {
             Stride::Walk(_) => self.past(start, 4 * count as u64)?,
         };
         self.sink.put_all(&list.length_slots, Value::List(count));
+        if let Some(bytes) = self.data.get(start..least_end).filter(|bytes| bytes.len() == count) {
+            self.sink.bytes(&list.length_slots, bytes);
+        }
         // An element's index and position.
         let mut cursor = (0, start);
         for pick in &list.picks {

@@ -24,6 +24,8 @@ pub struct Values {
     texts: String,
     /// Ascending: the element of the outermost list that each value lies in. Empty where that is its own index.
     elements: Vec<usize>,
+    /// Where it is set, a ROS list of bytes is copied here whole: a value for each cell of a map would be too dear.
+    pub bytes: Option<Vec<u8>>,
 }
 
 impl Values {
@@ -56,6 +58,7 @@ impl Values {
         self.values.clear();
         self.texts.clear();
         self.elements.clear();
+        self.bytes.iter_mut().for_each(Vec::clear);
     }
 
     pub fn element(&self, index: usize) -> usize {
@@ -115,6 +118,10 @@ pub trait Sink {
         slots.iter().for_each(|&slot| self.put(slot, value));
     }
 
+    /// The elements of a list that are a byte each, after its length was put.
+    #[inline]
+    fn bytes(&mut self, _slots: &[usize], _bytes: &[u8]) {}
+
     #[inline]
     fn absent(&mut self, slots: &[usize]) {
         self.put_all(slots, Value::Unknown);
@@ -126,6 +133,12 @@ impl Sink for &mut [Values] {
     fn put(&mut self, slot: usize, value: Value<'_>) {
         if let Some(values) = self.get_mut(slot) {
             values.push(value);
+        }
+    }
+
+    fn bytes(&mut self, slots: &[usize], bytes: &[u8]) {
+        for &slot in slots {
+            self.get_mut(slot).into_iter().flat_map(|values| &mut values.bytes).for_each(|kept| kept.extend(bytes));
         }
     }
 }

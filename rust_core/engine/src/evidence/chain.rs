@@ -32,6 +32,8 @@ const EXPLAINED: f64 = 18.0;
 const STALLED: f64 = 0.15;
 /// Past this, more surprise does not make a departure explain more.
 const SURE: f64 = 50.0;
+/// Under this, it is so common that it explains even less than its surprise says.
+const COMMON: f64 = 2.0;
 /// As shares of the window: how long a departure's effects go on after it, on streams and on events.
 const MEMORY_OF_STREAMS: f64 = 0.02;
 const MEMORY_OF_EVENTS: f64 = 0.12;
@@ -78,7 +80,10 @@ pub fn link(normal: &Normal, graph: &Graph, departures: &mut [Departure], window
         // An echo is the error of a prediction, so a very rare one is less likely to be only that.
         let own = effect.surprise.clamp(1.0, 4.0 * SURE).powf(0.3) * unexplained(effect);
         let odds = departures[..child].iter().map(|cause| {
-            let standing = cause.surprise.min(SURE) * unexplained(cause) * (1.0 - 0.5 * cause.echo());
+            let standing = cause.surprise.min(SURE)
+                * (cause.surprise / COMMON).min(1.0)
+                * unexplained(cause)
+                * (1.0 - 0.5 * cause.echo());
             // A machine that waits stalls everywhere, also along ways that no graph names.
             let both_wait = [cause, effect].iter().all(|of| matches!(of.first().detail, Detail::Overdue { .. }))
                 && cause.end_s >= effect.onset_s;

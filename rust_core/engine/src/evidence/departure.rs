@@ -138,7 +138,8 @@ fn put_inputs_first(normal: &Normal, departures: &mut [Departure]) {
                 _ if is_prompt => 1.0,
                 _ => 2.5,
             };
-            let is_sampled = normal.catalog.topics[ours.topic].is_steady || !is_prompt;
+            let topic = &normal.catalog.topics[ours.topic];
+            let is_sampled = (topic.is_steady || !is_prompt) && !topic.is_standing;
             let limit_s = if is_sampled { periods * slack_s(normal, ours) } else { 0.0 };
             follows(theirs.topic, ours.topic)
                 && !follows(ours.topic, theirs.topic)

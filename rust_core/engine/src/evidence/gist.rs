@@ -10,7 +10,8 @@ use crate::{
     words,
 };
 
-pub fn gist(normal: &Normal, frame: &Frame, oddity: &Oddity, part: Part) -> String {
+/// `is_sudden` is of the whole departure.
+pub fn gist(normal: &Normal, frame: &Frame, oddity: &Oddity, part: Part, is_sudden: bool) -> String {
     let topic = &normal.catalog.topics[oddity.topic];
     let subject = if topic.name.is_empty() { frame.names[oddity.topic] } else { &topic.name };
     let Some((index, variable)) = oddity.variable.map(|index| (index, &normal.catalog.variables[index])) else {
@@ -27,28 +28,36 @@ pub fn gist(normal: &Normal, frame: &Frame, oddity: &Oddity, part: Part) -> Stri
         state => state.shown(variable.kind, &variable.unit).trim_matches('"').to_owned(),
     };
     let now = || shown(frame.row_at(oddity.topic, oddity.start_s));
-    // A distance needs no field's name.
-    let is_distance = variable.unit == "m" && !topic.name.is_empty() && topic.role == Role::Decision;
-    match oddity.detail {
-        Detail::Value { row, expected, .. } => {
-            let miss = frame.values[index][row] - expected;
-            let size = words::rough(miss.abs(), &variable.unit);
-            match (part, topic.role) {
-                _ if miss.is_nan() => format!("{subject} lost its {field}"),
-                (Part::Echo, Role::Decision) if is_distance => format!("{subject} moved {size}"),
-                (Part::Echo, Role::Decision) => format!("{subject} followed it"),
-                (Part::Reaction, _) => format!("{subject} reacted"),
-                _ if is_distance => format!("{subject} {} {size}", if oddity.is_sudden { "jumped" } else { "drifted" }),
-                _ => format!("{subject} had {field} {size} too {}", if miss > 0.0 { "high" } else { "low" }),
-            }
+    let phrase = |row: usize| match (variable.phrases[usize::from(is_sudden)], frame.state(index, row)) {
+        ("", _) | (_, State::Text(_)) => None,
+        (phrase, State::Number(bits)) => Some(f64::from_bits(bits))
+            .filter(|value| value.is_finite())
+            .map(|value| format!("{subject} {}", phrase.replace("{}", &words::rough(value, &variable.unit)))),
+    };
+    let worded = match oddity.detail {
+        Detail::Value { row, .. } | Detail::Beyond { row, .. } => phrase(row),
+        Detail::Rare { .. } => phrase(frame.row_at(oddity.topic, oddity.start_s)),
+        _ => None,
+    };
+    worded.unwrap_or_else(|| match oddity.detail {
+        Detail::Value { .. } | Detail::Beyond { .. } if part == Part::Reaction => format!("{subject} reacted"),
+        Detail::Value { .. } | Detail::Beyond { .. } if (part, topic.role) == (Part::Echo, Role::Decision) => {
+            format!("{subject} followed it")
         }
+        Detail::Value { row, expected, .. } => match frame.values[index][row] - expected {
+            miss if miss.is_nan() => format!("{subject} lost its {field}"),
+            miss => {
+                let (size, side) = (words::rough(miss.abs(), &variable.unit), if miss > 0.0 { "high" } else { "low" });
+                format!("{subject} had {field} {size} too {side}")
+            }
+        },
         Detail::Beyond { row, .. } => format!("{subject} took {field} to {}", shown(row)),
         Detail::Frozen { .. } => format!("{subject} froze for {}", length(oddity.end_s - oddity.start_s)),
         Detail::Overdue { .. } => format!("{subject} kept {field} at {} for too long", now()),
         Detail::Rare { from: None, .. } => format!("{subject} had {field} at {}", now()),
         _ if variable.kind == FieldKind::Text => format!("{subject} went to {}", now()),
         _ => format!("{subject} set {field} to {}", now()),
-    }
+    })
 }
 
 /// The first text of a message on a topic that hardly ever has one.

@@ -37,7 +37,7 @@ impl Model {
         let (leads, outside) = (weighed.leads(), weighed.outside().filter(|_| !is_thin));
         let first = leads.first().filter(|&&lead| outside.is_none() && weighed.part(lead) == Part::Origin);
         let chain = first.or(weighed.ranking.first()).map(|&origin| weighed.chain(origin)).unwrap_or_default();
-        let mut bindings: Vec<_> = leads.iter().map(|&lead| weighed.binding(lead, &incident.id)).collect();
+        let mut bindings = weighed.bindings(&leads, &incident.id);
         let doubts = weighed.doubts();
         let cap = if is_thin {
             THIN_SCORE

@@ -9,6 +9,7 @@ mod leads;
 mod model;
 mod oddity;
 mod odds;
+mod orders;
 mod plots;
 mod ranges;
 mod rarity;

@@ -8,6 +8,7 @@ use super::{
     departure::{self, Departure},
     oddity::{KINDS, Oddity},
     odds::{Case, Odds, Precedent},
+    orders,
     rarity::Tally,
     seams,
 };
@@ -116,6 +117,7 @@ impl Model {
         let found = KINDS.iter().flat_map(|kind| kind(&self.normal, frame));
         let mut oddities = found.filter(|oddity| self.without != Without::Evidence(oddity.evidence())).collect();
         seams::leave_out(&self.normal, frame, &mut oddities);
+        orders::allow_for(&self.normal, frame, &mut oddities);
         oddities
     }
 

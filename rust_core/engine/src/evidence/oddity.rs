@@ -115,7 +115,7 @@ impl Oddity {
     }
 
     /// The state that a mode took, or should have.
-    fn state(&self) -> Option<u8> {
+    pub fn state(&self) -> Option<u8> {
         match self.detail {
             Detail::Rare { to, .. }
             | Detail::OutOfTurn { to, .. }

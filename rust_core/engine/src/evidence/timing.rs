@@ -69,6 +69,7 @@ pub fn events(normal: &Normal, frame: &Frame) -> Vec<Oddity> {
         let is_plain = of.variables.iter().all(|&variable| catalog.variables[variable].states.len() == 1);
         // Each stretch also holds the two messages before it.
         let is_seldom = (of.messages as f64) < 2.5 * of.seconds / normal.tile_s + 2.0;
+        let is_seldom = is_seldom || of.is_of_settings;
         let is_first = |row: usize| row == 0 || times_s[row] - times_s[row - 1] > normal.patience_s;
         let rows = (0..times_s.len())
             .filter(|&row| is_plain && is_seldom && is_first(row) && times_s[row] > frame.start_s + LATCHED_S);

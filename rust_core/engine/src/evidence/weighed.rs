@@ -182,11 +182,30 @@ impl<'a> Weighed<'a> {
             end_ns: self.frame.time_ns(departure.end_s),
             evidence: told.evidence().into(),
             reason: sentence(&self.model.normal, self.frame, told),
-            gist: gist(&self.model.normal, self.frame, told, self.part(index)),
+            gist: gist(&self.model.normal, self.frame, told, self.part(index), departure.first().is_sudden),
         }
     }
 
-    pub fn binding(&self, index: usize, incident_id: &str) -> Binding {
+    /// Departures of one decision that overlap are one lead, with the odds of both.
+    pub fn bindings(&self, leads: &[usize], incident_id: &str) -> Vec<Binding> {
+        let is_of_features = |index: usize| self.model.normal.catalog.topics[self.topic(index)].is_of_features;
+        let mut bindings = Vec::<(usize, Binding)>::new();
+        for &lead in leads {
+            let binding = self.binding(lead, incident_id);
+            let same = bindings.iter_mut().find(|(other, known)| {
+                (self.topic(*other) == self.topic(lead) || is_of_features(*other) || is_of_features(lead))
+                    && known.topic == binding.topic
+                    && known.time_ns.max(binding.time_ns) <= known.end_ns.min(binding.end_ns)
+            });
+            match same {
+                Some((_, known)) => known.score += binding.score,
+                None => bindings.push((lead, binding)),
+            }
+        }
+        bindings.into_iter().map(|(_, binding)| binding).collect()
+    }
+
+    fn binding(&self, index: usize, incident_id: &str) -> Binding {
         let (departure, link, normal) = (&self.verdict.departures[index], self.link(index), &self.model.normal);
         let (mut reasons, mut evidence) = (vec![link.reason], vec![link.evidence]);
         let mut fields: Vec<_> = Some(link.field).filter(|field| !field.is_empty()).into_iter().collect();

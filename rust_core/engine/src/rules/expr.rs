@@ -47,6 +47,7 @@ pub enum Expr {
         text: String,
         unit: &'static str,
         is_text: bool,
+        phrases: [&'static str; 2],
         fields: Vec<FieldId>,
     },
     /// The feature at `index` holds the time at which a condition was last true.

@@ -34,6 +34,8 @@ pub enum Use {
     Truth,
     /// A scalar, or a list of bytes such as a UUID.
     Id,
+    /// A list of bytes, read whole.
+    Bytes,
     /// It only has to exist.
     Exists,
     /// The message's only field, if that is a boolean.
@@ -140,7 +142,7 @@ impl Field {
         let found = self.spellings.iter().find_map(|path| Some((path, layout.kind(path).ok()?)));
         let Some((path, kind)) = found else { return self.missing(layout) };
         let misfit = match (self.usage, kind) {
-            (Use::Exists, _) | (_, Kind::Any | Kind::Enum) | (Use::Truth, Kind::List) => None,
+            (Use::Exists, _) | (_, Kind::Any | Kind::Enum) | (Use::Truth | Use::Bytes, Kind::List) => None,
             (Use::Id, Kind::List) => return Ok(path.with(Step::Each)),
             (Use::Id, Kind::Message) if layout.kind(&path.join("uuid")).is_ok() => {
                 return Ok(path.join("uuid").with(Step::Each));

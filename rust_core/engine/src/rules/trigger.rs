@@ -91,7 +91,7 @@ impl Trigger {
         let again = self.fired && own_message && (rule.each || every_message);
         if self.since_ns.is_none() {
             // With prev() or silent(), the first moment that can be decided may be the very event.
-            let is_event = every_message || rule.condition.has_previous();
+            let is_event = every_message || rule.each || rule.condition.has_previous();
             self.from_start = !self.decided && !is_event && scope.now_ns == time_ns;
         }
         if self.since_ns.is_none() || again {

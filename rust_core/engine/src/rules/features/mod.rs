@@ -1,5 +1,6 @@
 //! Values that the rule language works out from whole messages, such as `speed(/odom)`.
 
+mod grids;
 mod joints;
 mod motion;
 mod parameters;
@@ -44,6 +45,8 @@ pub struct Definition {
     pub count: RangeInclusive<usize>,
     pub unit: &'static str,
     pub is_text: bool,
+    /// What a topic did when this was odd, by degrees or at once. `{}` stands for the value. Empty for no such words.
+    pub phrases: [&'static str; 2],
     pub plan: fn(&Arguments, &mut Request) -> Start,
 }
 
@@ -54,23 +57,36 @@ impl Definition {
         unit: &'static str,
         plan: fn(&Arguments, &mut Request) -> Start,
     ) -> Self {
-        Self { name, example, count: example.len()..=example.len(), unit, is_text: false, plan }
+        Self { name, example, count: example.len()..=example.len(), unit, is_text: false, phrases: [""; 2], plan }
+    }
+
+    const fn told(mut self, phrase: &'static str) -> Self {
+        self.phrases = [phrase; 2];
+        self
     }
 }
+
+const BASE: &str = "\"base_link\"";
+const LINK: &[&str] = &["/tf", "\"map\"", "\"odom\""];
 
 pub const FEATURES: &[Definition] = &[
     Definition::number("speed", &["/odom"], "m/s", motion::speed),
     Definition::number("turn_rate", &["/odom"], "rad/s", motion::turn_rate),
-    Definition::number("uncertainty", &["/amcl_pose"], "m", motion::uncertainty),
-    Definition::number("off_path", &["/amcl_pose", "/plan"], "m", paths::off_path),
-    Definition::number("cross_track", &["/plan", "/tf", "\"base_link\""], "m", paths::cross_track),
-    Definition::number("plan_change", &["/plan"], "m", paths::plan_change),
-    Definition::number("jump", &["/tf", "\"map\"", "\"odom\""], "m", transforms::jump),
-    Definition::number("turn_jump", &["/tf", "\"map\"", "\"odom\""], "rad", transforms::turn_jump),
-    Definition::number("nearest_obstacle", &["/scan"], "m", ranges::nearest_obstacle),
+    Definition::number("uncertainty", &["/amcl_pose"], "m", motion::uncertainty).told("was unsure by {}"),
+    Definition::number("off_path", &["/amcl_pose", "/plan"], "m", paths::off_path).told("was {} off the plan"),
+    Definition::number("cross_track", &["/plan", "/tf", BASE], "m", paths::cross_track).told("was {} off the plan"),
+    Definition::number("aim_error", &["/plan", "/tf", "/cmd_vel", BASE], "m", paths::aim_error)
+        .told("aimed {} off the plan"),
+    Definition::number("clearance", &["/plan", "/map"], "m", grids::clearance).told("passed {} from an obstacle"),
+    Definition::number("plan_change", &["/plan"], "m", paths::plan_change).told("moved {}"),
+    Definition::number("jump", LINK, "m", transforms::jump).told("jumped {}"),
+    Definition { phrases: ["drifted {}", "jumped {}"], ..Definition::number("drift", LINK, "m", transforms::drift) },
+    Definition::number("turn_jump", LINK, "rad", transforms::turn_jump).told("turned {}"),
+    Definition::number("nearest_obstacle", &["/scan"], "m", ranges::nearest_obstacle).told("saw an obstacle at {}"),
     Definition {
         count: 1..=2,
         ..Definition::number("tracking_error", &["/joint_states", "/joint_commands"], "", joints::tracking_error)
+            .told("had a joint {} off")
     },
     Definition {
         is_text: true,

@@ -1,9 +1,12 @@
 //! What a topic of transforms says: its tree, and the jumps of one link.
 
+use std::collections::VecDeque;
+
 use super::{Arguments, Request, Start, numeric};
 use crate::{
     decode::{Value, Values},
-    frames::{self, POSE_FIELDS, Pose, Tree},
+    frames::{self, POSE_FIELDS, Point, Pose, Tree},
+    message::SECOND_NS,
     path::Path,
     rules::{
         eval::number,
@@ -11,6 +14,9 @@ use crate::{
     },
     topics::Latest,
 };
+
+const DRIFT_NS: i64 = 5 * SECOND_NS;
+const MOST_SHIFTS: usize = 1000;
 
 /// The child, the parent, and [`POSE_FIELDS`].
 pub type Fields = [FieldId; 9];
@@ -56,35 +62,70 @@ pub fn links([children, parents, numbers @ ..]: [&Values; 9]) -> impl Iterator<I
     })
 }
 
-/// How far an update moved the robot. A small turn of `odom` far from its origin comes with a large shift, and the
-/// two cancel where the robot is.
+/// An update of one link.
+struct Update<'a> {
+    time_ns: i64,
+    tree: &'a Tree,
+    child: &'a str,
+    from: &'a Pose,
+    to: &'a Pose,
+}
+
+impl Update<'_> {
+    /// How it moved the robot. A small turn of `odom` far from its origin comes with a large shift, and the two
+    /// cancel where the robot is.
+    fn shift(&self) -> Point {
+        let robot = self.tree.base_in(self.child).unwrap_or_default();
+        let (from, to) = (frames::moved(self.from, robot), frames::moved(self.to, robot));
+        std::array::from_fn(|axis| to[axis] - from[axis])
+    }
+}
+
+fn length(shift: Point) -> f64 {
+    shift.iter().map(|axis| axis * axis).sum::<f64>().sqrt()
+}
+
 pub fn jump(given: &Arguments, ask: &mut Request) -> Start {
-    change(given, ask, |tree, child, from, to| {
-        let robot = tree.base_in(child).unwrap_or_default();
-        let (from, to) = (frames::moved(from, robot), frames::moved(to, robot));
-        (0..3).map(|axis| (to[axis] - from[axis]).powi(2)).sum::<f64>().sqrt()
+    of_updates(given, ask, |update| length(update.shift()))
+}
+
+/// The net of the latest jumps, in which noise cancels and a creep adds up.
+pub fn drift(given: &Arguments, ask: &mut Request) -> Start {
+    let mut shifts = VecDeque::<(i64, Point)>::new();
+    of_updates(given, ask, move |update| {
+        shifts.retain(|(time_ns, _)| (0..DRIFT_NS).contains(&(update.time_ns - time_ns)));
+        if update.from != update.to {
+            shifts.drain(..shifts.len().saturating_sub(MOST_SHIFTS));
+            shifts.push_back((update.time_ns, update.shift()));
+        }
+        length(std::array::from_fn(|axis| shifts.iter().map(|(_, shift)| shift[axis]).sum()))
     })
 }
 
 pub fn turn_jump(given: &Arguments, ask: &mut Request) -> Start {
-    change(given, ask, |_, _, from, to| frames::turn(from, to))
+    of_updates(given, ask, |update| frames::turn(update.from, update.to))
 }
 
 /// Known only in a message that holds the link. A name without its namespace goes to the first link that fits.
-fn change(given: &Arguments, ask: &mut Request, size: fn(&Tree, &str, &Pose, &Pose) -> f64) -> Start {
+fn of_updates(
+    given: &Arguments,
+    ask: &mut Request,
+    mut size: impl FnMut(Update) -> f64 + Clone + Send + Sync + 'static,
+) -> Start {
     let tree = ask.tree(given.topics[0]);
     let (fields, [parent, child]) = (ask.wanted.trees[tree][0], [0, 1].map(|index| given.texts[index].clone()));
     let mut last: Option<(String, Pose)> = None;
     numeric(move |scope, topic| {
         let mut largest = None;
-        for (theirs, above, pose) in read(&fields, scope.topics).filter(|_| topic == fields[0].topic) {
+        for (theirs, above, to) in read(&fields, scope.topics).filter(|_| topic == fields[0].topic) {
             match &mut last {
                 _ if !frames::is_named(above, &parent) => {}
-                Some((ours, from)) if ours == theirs => {
-                    largest = Some(size(&scope.trees[tree], ours, from, &pose).max(largest.unwrap_or(0.0)));
-                    *from = pose;
+                Some((child, from)) if child == theirs => {
+                    let update = Update { time_ns: scope.now_ns, tree: &scope.trees[tree], child, from, to: &to };
+                    largest = Some(size(update).max(largest.unwrap_or(0.0)));
+                    *from = to;
                 }
-                None if frames::is_named(theirs, &child) => last = Some((theirs.to_owned(), pose)),
+                None if frames::is_named(theirs, &child) => last = Some((theirs.to_owned(), to)),
                 _ => {}
             }
         }
