@@ -64,7 +64,7 @@ class Rig:
         end = self.now + round(seconds * SECOND)
         while True:
             waits = [wait for courier in self.couriers if (wait := courier.step()) is not None]
-            if not waits or self.now + min(waits) * SECOND > end:
+            if not waits or min(waits) * SECOND > end - self.now:
                 break
             self.now += round(min(waits) * SECOND) + bool(min(waits))
         self.now = end

@@ -7,6 +7,7 @@ import pytest
 
 import backtrail
 from backtrail import Grounding
+from backtrail.asking import records
 from backtrail.cli import main
 from backtrail.workbench import asking, look_ups
 from model_stand_ins import KEY, Anthropic, Local, OpenAi
@@ -194,3 +195,9 @@ def test_a_viewer_polls_for_its_answer_and_a_slow_model_holds_up_neither_its_cal
         assert viewer.call("status")["version"]
         with pytest.raises(backtrail.UnavailableError, match="2 questions already"):
             client.ask("three")
+
+
+def test_the_example_that_a_local_model_is_shown_cannot_be_cited(model):
+    model.turns = [records.example()[1]]
+    assert backtrail.ask(QUESTION).grounding == Grounding.GROUNDING_REJECTED
+    assert model.taken[0]["messages"][2]["content"] == model.turns[0]

@@ -9,6 +9,7 @@ from typing import Any
 
 import openai
 
+from backtrail.asking import records
 from backtrail.asking.chat import FOREIGN, UNREACHABLE, Call, ModelError, Tool, Turn, refusal
 from backtrail.model.ask_settings import Ask
 from backtrail.model.urls import is_loopback
@@ -31,6 +32,9 @@ class OpenAiChat:
         http = openai.DefaultHttpxClient(follow_redirects=False, trust_env=not is_loopback(url))
         self._client = openai.OpenAI(api_key=self._key, base_url=url, timeout=settings.timeout / 1e9, http_client=http)
         self._messages: list[Any] = [{"role": "system", "content": instructions}]
+        if settings.provider == "local" and not tools:
+            question, answer = records.example()
+            self._messages += ({"role": "user", "content": question}, {"role": "assistant", "content": answer})
         self._request: dict[str, Any] = {"model": settings.model, **_LIMITS[settings.provider]}
         if tools:
             functions = [{"name": t.name, "description": t.description, "parameters": t.schema()} for t in tools]

@@ -30,6 +30,16 @@ def opening(question: str, records: list[str], today: str) -> str:
     return f"{enclosed(records)}\n\nToday is {today}.\nQuestion: {question}\n{request}"
 
 
+def example() -> tuple[str, str]:
+    """A question and its answer. A small model cites only once it has seen that done."""
+    lines = [
+        "[e0a1000001] Dropped box on robot arm-2. Not resolved.",
+        "[e0a1000002] Dropped box on robot arm-1. Resolved; cause: worn gripper pads; fix: new pads.",
+    ]
+    answer = "The cause was worn gripper pads, and new pads fixed it [e0a1000002]."
+    return opening("Why did arm-1 drop a box, and what fixed it?", lines, "2020-01-01"), answer
+
+
 def enclosed(records: list[str]) -> str:
     return "\n".join(["<records>", *(records or ["Nothing was found."]), "</records>"])
 

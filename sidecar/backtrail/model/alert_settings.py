@@ -100,8 +100,8 @@ class Target(Section):
         if self.link and not re.fullmatch(r"[a-z][a-z0-9+.-]*://(?:[^\s{}<>|]|\{id\}|\{robot\}){1,500}", self.link):
             raise KeyValueError("link", "`link` must be a URL, in which only {id} and {robot} are filled in")
         object.__setattr__(self, "name", self.name or self.to)
-        if not re.fullmatch(r"\w[\w .#-]{0,63}|#[\w.-]{1,63}", self.name):
-            raise KeyValueError("name", "`name` must be up to 64 letters, digits, spaces and . - _ #")
+        if len(self.name) > 64 or not self.name.isprintable():
+            raise KeyValueError("name", "`name` must be one line of up to 64 characters")
 
 
 def check_targets(targets: tuple[Target, ...]) -> None:

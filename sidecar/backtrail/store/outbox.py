@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, exists, func, select
+from sqlalchemy import Connection, Select, bindparam, exists, func, select
 
 from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.v1.incident_pb2 import Incident
@@ -28,6 +28,9 @@ _STALE_NS = 86_400 * 10**9
 _SAME_FAILURE_NS = 5 * 10**9
 _TARGETS, _ALERTS, _INCIDENTS = tables.alert_targets.c, tables.alerts.c, tables.incidents.c
 _IS_OF_INCIDENT = (_ALERTS.incident_id == _INCIDENTS.id) & (_ALERTS.tenant == _INCIDENTS.tenant)
+_WITHDRAWN_BETWEEN = select(_INCIDENTS.id, _INCIDENTS.robot_id, _INCIDENTS.fingerprint).where(
+    _INCIDENTS.withdrawn, _INCIDENTS.time_ns.between(bindparam("start"), bindparam("end"))
+)
 
 
 class Entry(NamedTuple):
@@ -138,20 +141,24 @@ class Box:
         query = select(*(_INCIDENTS[name] for name in names)).where(_INCIDENTS.change > self.line.seen_change)
         rows = self._connection.execute(query.order_by(_INCIDENTS.change).limit(_CHANGES_AT_ONCE)).all()
         is_live = {key: self._is_live(*key) for key in {(row.tenant, row.fingerprint) for row in rows}}
-        for row in rows:
-            incident, is_new = Incident.FromString(row.body), row.added_after >= self.line.since_change
-            entries = self._entries(row.tenant, [row.id, *(other.id for other in incident.linked)])
-            own = entries.pop(row.id, None)
-            kin = list(entries.values())
+        incidents = [Incident.FromString(row.body) for row in rows]
+        entries = self._entries([row.id for row in rows] + [other.id for each in incidents for other in each.linked])
+        changed: dict[runs.Key, Entry] = {}
+        for row, incident in zip(rows, incidents, strict=True):
+            own, is_new = entries.get((row.tenant, row.id)), row.added_after >= self.line.since_change
+            kin = [entries[key] for other in incident.linked if (key := (row.tenant, other.id)) in entries]
             seen = Seen(incident, row.withdrawn, is_new, is_live[row.tenant, row.fingerprint], own, kin)
             entry = entry_after(seen)
             if entry and entry.state == WAITING and (replaced := self._replaced(row)):
                 entry = entry_after(seen._replace(kin=replaced))
             if entry and entry != own:
-                key = {"target": self._name, "tenant": row.tenant, "incident_id": row.id}
-                self._connection.execute(tables.alerts.delete().filter_by(**key))
-                self._connection.execute(tables.alerts.insert(), key | entry._asdict())
+                entries[row.tenant, row.id] = changed[row.tenant, row.id] = entry
             self.line.seen_change = row.change
+        if changed:
+            keys = [{"target": self._name, "tenant": tenant, "incident_id": name} for tenant, name in changed]
+            self._connection.execute(tables.alerts.delete().filter_by(**{k: bindparam(k) for k in keys[0]}), keys)
+            values = [key | entry._asdict() for key, entry in zip(keys, changed.values(), strict=True)]
+            self._connection.execute(tables.alerts.insert(), values)
 
     def waiting(self, limit: int | None = None) -> list[Owed]:
         """In the order in which they came."""
@@ -187,19 +194,21 @@ class Box:
             tables.alerts.update().where(self._is_ours).filter_by(state=state, **where).values(state=to)
         )
 
-    def _entries(self, tenant: str, ids: list[str]) -> dict[str, Entry]:
-        query = select(tables.alerts).where(self._is_ours, _ALERTS.tenant == tenant)
-        found = (self._connection.execute(query.where(_ALERTS.incident_id.in_(some))) for some in runs.batches(ids))
-        return {row.incident_id: _entry(row) for rows in found for row in rows}
+    def _entries(self, ids: list[str]) -> dict[runs.Key, Entry]:
+        # By the ids alone, or the database reads all of the target's rows.
+        queries = (select(tables.alerts).where(_ALERTS.incident_id.in_(some)) for some in runs.batches(ids))
+        rows = (row for query in queries for row in self._connection.execute(query) if row.target == self._name)
+        return {(row.tenant, row.incident_id): _entry(row) for row in rows}
 
     def _replaced(self, row: Any) -> list[Entry]:
         """Of what was told about the same moment, and has since been withdrawn by a rerun."""
         start_ns, end_ns = max(row.time_ns - _SAME_FAILURE_NS, -(2**63)), min(row.time_ns + _SAME_FAILURE_NS, 2**63 - 1)
-        near = select(_INCIDENTS.id).filter_by(tenant=row.tenant, robot_id=row.robot_id, withdrawn=True)
-        if row.time_ns < YEAR_2000_NS:
-            near = near.filter_by(fingerprint=row.fingerprint)
-        ids = self._connection.scalars(near.where(_INCIDENTS.time_ns.between(start_ns, end_ns))).all()
-        return [entry for entry in self._entries(row.tenant, list(ids)).values() if entry.state in TOLD]
+        ids = [
+            near.id
+            for near in self._connection.execute(_WITHDRAWN_BETWEEN, {"start": start_ns, "end": end_ns})
+            if near.robot_id == row.robot_id and (row.time_ns >= YEAR_2000_NS or near.fingerprint == row.fingerprint)
+        ]
+        return [entry for key, entry in self._entries(ids).items() if key[0] == row.tenant and entry.state in TOLD]
 
     def _is_live(self, tenant: str, fingerprint: str) -> bool:
         query = select(tables.recordings.c.body).filter_by(tenant=tenant, fingerprint=fingerprint)

@@ -35,8 +35,7 @@ class Alerter:
         self._stopping, self._reading = threading.Event(), threading.Lock()
         self._thread = threading.Thread(target=self._follow_file, name="alert-settings", daemon=True)
         self._stamp: str | None = None
-        self._targets = load_settings(workspace).alerts
-        store.outbox.enrol([target.name for target in self._targets])
+        store.outbox.enrol([target.name for target in load_settings(workspace).alerts])
 
     def start(self, origin: str) -> None:
         """`origin` is where this sidecar's HTTP port is reached, for links."""

@@ -126,8 +126,8 @@ class Courier:
         alert.incidents.extend(wording.described(each, recurring.recurrence(self._store, each), link) for each in shown)
         _name(alert, owed, finished or "", is_storm, line)
         with self._outbox.writing(self._name) as box:
-            # Otherwise another process, or a new link, came between.
-            if box.line == line and not line.message and not box.is_behind():
+            # Otherwise another process came between.
+            if box.line == line and not line.message:
                 box.mark_sent(owed, alert.key, alert.id)
                 if not owed:
                     box.move(OVER, CLOSED, key=alert.key)

@@ -21,6 +21,8 @@ from backtrail.workbench import counting, indexing, inquiries, matching, recurri
 MAX_SHOWN = 60_000
 """Characters of records, for one question."""
 _AT_FIRST, _AT_ONCE, _PATTERNS_AT_FIRST = 5, 10, 3
+# Those that share only a word such as a robot's prefix mislead a small model.
+_NEARLY_BEST = 0.6
 _ID = {"id": "An incident's label, without the brackets"}
 _SCOPE = {
     "robot": "Only this robot's id",
@@ -61,7 +63,8 @@ class LookUps:
                 matches += matching.find_similar(self._store, FindSimilarRequest(id=incident.id, limit=3)).matches
         self.done.append("search for the question's words")
         request = FindSimilarRequest(text=question[: matching.MAX_TEXT], limit=_AT_ONCE)
-        matches += matching.find_similar(self._store, request).matches
+        found = matching.find_similar(self._store, request).matches
+        matches += (match for match in found if match.similarity >= _NEARLY_BEST * found[0].similarity)
         first = {match.incident.id: match for match in reversed(matches)}
         return [first[each] for each in dict.fromkeys(match.incident.id for match in matches)][:_AT_ONCE]
 
