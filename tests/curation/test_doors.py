@@ -67,7 +67,7 @@ def test_a_caller_writes_only_in_allowed_folders_and_reads_only_allowed_recordin
                 http.post("/slices", json={"spec": "split.eval = 1"}).json()["slice"]["pairs"][0]["split"]
                 == "SPLIT_EVAL"
             )
-            assert http.post("/exports", json={"out": str(tmp_path / "private/x")}).status_code == 403
-            assert http.post("/exports", json={"out": "week-1"}).json()["fps"] == 10
+            assert http.post("/slices/export", json={"out": str(tmp_path / "private/x")}).status_code == 403
+            assert http.post("/slices/export", json={"out": "week-1"}).json()["fps"] == 10
     assert len(episodes(".backtrail/exports/week-1/eval")) == 2
     assert not any(Path("private").iterdir())

@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 
 import backtrail
-from scenes import NAN, START_NS, Raw, config, messages_of, ros, stream, twist, write
+from scenes import NAN, START_NS, Raw, config, in_order, messages_of, ros, stream, twist, write
 from training import ALL_TRAIN, ROBOT, curated, episodes, meta, picture, raw_image, shift, shown_time, video
 
 ACTION = '[robot_type.action]\ntopic = "/cmd"\nfields = ["linear.x", "angular.z"]\n'
@@ -232,6 +232,25 @@ def test_a_public_data_set_keeps_every_value_and_its_missing_videos_are_named(pu
     for pair, episode in zip(made.pairs, episodes(), strict=True):
         for feature in ("action", "observation.state"):
             assert episode[feature].tolist() == source[int(pair.origin.episode)][feature].tolist()
+
+
+@pytest.mark.parametrize("later_s", [300, -300], ids=["far apart", "clock jumps back"])
+def test_each_pair_is_read_from_its_own_part_of_a_long_recording(later_s):
+    first = in_order([*shift(None), (0, "/limit", {"speed": 7}), (11.5, "/result", {"goal": 0, "ok": True})])
+    filler = stream("/filler", {}, 12, later_s, hz=1)
+    second = [
+        (time + later_s, topic, twist(99) if topic == "/cmd" else body) for time, topic, body in in_order(shift(None))
+    ]
+    second = [
+        (t, topic, {**b, "id": b["id"] + 2} if "id" in b else {**b, "goal": b["goal"] + 2} if "ok" in b else b)
+        for t, topic, b in second
+    ]
+    declared = '[[robot_type.features]]\ntopic = "/limit"\n' * (later_s > 0)
+    backtrail.attribute(write(first + filler + second, sort=False, chunk_size=500), config=config(ROBOT + declared))
+    backtrail.curate(config(ALL_TRAIN, "slice.toml"))
+    backtrail.export(out="out")
+    assert sorted(each["action"][-1, 0] for each in episodes()) == [5, 11, 99, 99]
+    assert later_s < 0 or {value for each in episodes() for value in each["observation.state"]} == {7}
 
 
 def test_an_outdated_slice_is_refused_unless_allowed():

@@ -101,22 +101,19 @@ def test_no_unreviewed_weak_binding_reaches_a_slice_whatever_the_order_of_review
             made = backtrail.curate(workspace=workspace)
             assert sorted(each.id for each in (*made.pairs, *made.left_out)) == sorted(kinds)
             assert all(each.reason for each in made.left_out)
-            for pair in made.pairs:
-                if pair.id in said:
-                    assert (pair.topic, f"{(pair.decision_ns - times_ns[pair.id]) // S}s") == tuple(
-                        said[pair.id].values()
-                    )
-                else:
-                    assert (kinds[pair.id], pair.topic) == ("trusted", "/plan")
-            stored = backtrail.list_incidents(workspace=workspace, with_linked=True)
-            events = [each.linked_to or each.id for each in stored]
-            entered = [
-                event for each, event in zip(stored, events, strict=True) if each.id in {p.id for p in made.pairs}
-            ]
-            assert len(entered) == len(set(entered))
-            for each in (each for each in stored if events.count(each.linked_to or each.id) == 1):
-                deserves = "topic" in said[each.id] if each.id in said else kinds[each.id] == "trusted"
-                assert (each.id in entered) == deserves
+            events = {}
+            for each in backtrail.list_incidents(workspace=workspace, with_linked=True):
+                events.setdefault(each.linked_to or each.id, []).append(each.id)
+            for members in events.values():
+                verdicts = {member: said[member] for member in members if member in said}
+                spans = [(v["topic"], times_ns[m] + int(v["at"][:-1]) * S) for m, v in verdicts.items() if "topic" in v]
+                pairs = [pair for pair in made.pairs if pair.id in members]
+                assert len(pairs) <= 1
+                for pair in pairs:
+                    is_trusted = pair.id not in said and (kinds[pair.id], pair.topic) == ("trusted", "/plan")
+                    assert (pair.topic, pair.decision_ns) in spans if spans else is_trusted
+                if len(members) == 1:
+                    assert bool(pairs) == (bool(spans) if verdicts else kinds[members[0]] == "trusted")
 
 
 @pytest.mark.parametrize(
@@ -186,6 +183,15 @@ def test_a_clip_on_a_boot_clock_shares_its_sources_group_and_its_failures():
     assert omissions(made)[success.id] == "overlaps_failure"
     assert len({pair.origin.fingerprint for pair in made.pairs}) == 2
     assert {pair.group for pair in made.pairs} == {failure.group}
+
+
+def test_a_success_at_the_end_of_what_was_read_waits_for_the_rest():
+    successes = [beats("early", 0, 30), beats("last", 30, 58)]
+    for each in successes:
+        each.origin.cut_from = "bag"
+    recording = run_of("bag", 0, 900)
+    recording.parts.add(start_ns=START, end_ns=START + 60 * S)
+    assert omissions(built([], successes, [recording])[0]) == {"last": "unproven_success"}
 
 
 RUNS = st.lists(st.tuples(st.integers(0, 30), st.integers(1, 8)), min_size=1, max_size=12)

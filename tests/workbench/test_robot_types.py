@@ -62,6 +62,7 @@ def test_with_no_rule_for_tasks_a_recording_is_judged_as_one(last, judgement):
         ("[robot_type]\nfps = 29.97", "line 2: `fps` must be a whole number"),
         ("[robot_type.windows]\ncollision = 2", "line 2: `collision` must be a duration"),
         ('[robot_type.windows]\nestop = "1s"\ne_stop = "2s"', "line 3: `e_stop` has two windows"),
+        ('[robot_type.windows]\ncolision = "1s"', "did you mean `collision`"),
         ('[robot_type.success]\ntopic = "/a"\nwhen = "x >"', "line 3: in `when`"),
         ('[robot_type.action]\ntopic = "/a"\nlow = [0, 0]\nhigh = 1', "line 3: `low` has 2 numbers and `high` 1"),
         ('[robot_type.action]\ntopic = "/a"\nlow = 1\nhigh = 1', "line 3: `low` must be under `high`"),

@@ -13,7 +13,7 @@ use backtrail_engine::{
     rules::parse::field_name,
     series::Gatherer,
 };
-use backtrail_io::{ClipOrigin, Sink, play};
+use backtrail_io::{ClipOrigin, Sink};
 use prost::Message as _;
 use pyo3::{prelude::*, types::PyDict};
 
@@ -61,6 +61,13 @@ struct Feed {
     wants: Vec<usize>,
     held_ns: Option<i64>,
     held: Vec<u8>,
+}
+
+impl Feed {
+    fn hold(&mut self, message: &Message) {
+        self.held_ns = Some(message.time_ns);
+        message.data.clone_into(&mut self.held);
+    }
 }
 
 struct Reading<'a> {
@@ -199,11 +206,13 @@ impl Sink for Reading<'_> {
             if pass.is_inside {
                 pass.give(message.channel, time_ns, message.data);
             }
-            let feed = &mut pass.feeds[message.channel];
-            feed.held_ns = Some(time_ns);
-            message.data.clone_into(&mut feed.held);
+            pass.feeds[message.channel].hold(message);
         }
         if pass.failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn earlier(&mut self, message: &Message) {
+        self.pass.feeds[message.channel].hold(message);
     }
 
     fn unstamped(&mut self, _message: &Message) {}
@@ -232,7 +241,7 @@ pub fn read_spans<'py>(
     let (mut source, options) = PySource::new(source, request.complete.clone_ref(py), &config.0)?;
     let progress = Progress::new(request.progress.clone_ref(py));
     let mut reading = Reading { request: &request, progress, pass: Pass::new(&request) };
-    let played = py.detach(|| play(&mut source, &options, &mut reading));
+    let played = py.detach(|| source.play(&options, &mut reading));
     let Reading { mut pass, progress, .. } = reading;
     pass.leave(pass.last_ns);
     if let Some(error) = pass.failure.or(pass.spool.and_then(|mut spool| spool.flush().err())) {

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,9 @@ from backtrail.curation.pairs import left_out
 from backtrail.curation.readings import Opened, Reading, Said, Stretch, Want
 from backtrail.curation.writers import ParquetWriter, Writer
 from backtrail.model.v1 import curation_pb2 as pb
+from backtrail.recordings.indexes import UnindexedError
 from backtrail.recordings.lerobot_cameras import Catalog
+from backtrail.recordings.narrowing import Index
 
 if TYPE_CHECKING:
     from backtrail.curation.films import Film, Picture
@@ -29,6 +32,8 @@ WRITERS: Mapping[int, tuple[Callable[[Path, int, str], Writer], str]] = {
 }
 """Each with the width of its numbers."""
 _READING_SHARE = 0.3
+# A later message shows that the recording covers a pair to its end.
+_AFTERMATH_NS = 10 * 10**9
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ class Supply:
     offers: Mapping[str, Offer]
     catalog: Catalog | None
     pairs: list[tuple[pb.Pair, Stretch]]
+    has_one_clock: bool = False
+    """Its log times alone say where a message is, so an index can find it."""
 
 
 def split_name(split: pb.Split) -> str:
@@ -93,12 +100,17 @@ class Export:
             writer.close()
 
     def _read(self, supply: Supply, progress: Callable[[float], None]) -> Reading:
-        parts = [*(part for parts in self._choice.actions for part in parts), *self._choice.numbers, *self._cameras]
+        parts = [*(each for parts in self._choice.actions for each in parts), *self._choice.numbers, *self._cameras]
         reach_ns = 0
         if self._cameras and any("Compressed" in offer.schema for offer in supply.offers.values()):
             from backtrail.curation.films import KEYFRAME_REACH_NS as reach_ns
         stretches = [stretch._replace(start_ns=stretch.start_ns - reach_ns) for _, stretch in supply.pairs]
-        wants = list(dict.fromkeys([EPISODES, *(part.want for part in parts)]))
+        wants = list(dict.fromkeys([EPISODES, *(each.want for each in parts)]))
+        if supply.has_one_clock:
+            with suppress(UnindexedError):
+                start_ns, end_ns = min(each.start_ns for each in stretches), max(each.end_ns for each in stretches)
+                part = Index(supply.opened.source).narrowed(start_ns, end_ns + _AFTERMATH_NS, is_exhaustive=True)
+                return Reading(replace(supply.opened, source=part), stretches, wants, self._spool, progress)
         return Reading(supply.opened, stretches, wants, self._spool, progress)
 
     def _add_pair(self, layout: Layout, supply: Supply, reading: Reading, pair: pb.Pair, stretch: Stretch) -> None:

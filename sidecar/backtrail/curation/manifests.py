@@ -35,6 +35,7 @@ def id_of(made: Slice) -> str:
 def lines(made: Slice) -> Iterator[str]:
     """The proto's JSON with one outcome a line, so that two manifests can be compared with diff."""
     yield f'{{"format_version":{made.format_version},"id":"{made.id}","spec":{json.dumps(made.spec)}'
+    yield f',"tenant_id":{json.dumps(made.tenant_id)}'
     for key, entries in (("pairs", made.pairs), ("left_out", made.left_out)):
         yield f',\n"{key}":['
         for index, entry in enumerate(entries):

@@ -16,17 +16,19 @@ from backtrail.model.v1.incident_pb2 import Incident, Success
 from backtrail.store.history import History
 
 
-def build(history: History, spec_text: str, spec_name: str, groups: Groups) -> tuple[pb.Slice, Groups]:
-    """The slice, and `groups` with the runs that are new."""
+def build(
+    history: History, spec_text: str, spec_name: str, groups: Groups, tenant: str = ""
+) -> tuple[pb.Slice, Groups]:
+    """The slice, and `groups` with the runs that are new. `tenant` is that of a slice that is built again."""
     spec = parse_spec(spec_text, spec_name)
-    tenant = _tenant(history, spec, spec_name)
+    tenant = tenant or _tenant(history, spec, spec_name)
     incidents = [each for each in history.incidents if each.identity.tenant_id == tenant]
     successes = [each for each in history.successes if each.identity.tenant_id == tenant]
     recordings = [recording for (owner, _), recording in history.recordings.items() if owner == tenant]
     outcomes: list[Incident | Success] = [*incidents, *successes]
     clocks = Clocks(outcomes)
-    live = {recording.fingerprint for recording in recordings if recording.format == "live"}
-    judged = [*sort_failures(incidents, spec), *sort_successes(successes, history.incidents, spec, clocks, live)]
+    runs_read = {recording.fingerprint: recording for recording in recordings}
+    judged = [*sort_failures(incidents, spec), *sort_successes(successes, history.incidents, spec, clocks, runs_read)]
 
     runs = Runs(outcomes, recordings, tenant, clocks)
     groups = runs.grown(groups)
@@ -36,6 +38,7 @@ def build(history: History, spec_text: str, spec_name: str, groups: Groups) -> t
     made = pb.Slice(
         format_version=manifests.FORMAT_VERSION,
         spec=spec_text,
+        tenant_id=tenant,
         pairs=(each for each in ordered if isinstance(each, pb.Pair)),
         left_out=(each for each in ordered if isinstance(each, pb.LeftOut)),
     )
@@ -45,6 +48,8 @@ def build(history: History, spec_text: str, spec_name: str, groups: Groups) -> t
 
 def _tenant(history: History, spec: Spec, spec_name: str) -> str:
     known = sorted({each.identity.tenant_id for found in (history.incidents, history.successes) for each in found})
+    if known and spec.tenant not in ("", *known):
+        raise ConfigError(f"{spec_name} has the tenant {spec.tenant!r}, and the workspace has {', '.join(known[:10])}.")
     if spec.tenant or len(known) <= 1:
         return spec.tenant or "".join(known)
     raise ConfigError(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from backtrail.curation.failures import confirmed_span, frames_end_ns, strong_lead
 from backtrail.curation.pairs import Decision, left_out, pair
@@ -11,7 +11,10 @@ from backtrail.curation.timeline import Clocks, Span, Timeline
 from backtrail.model.v1 import curation_pb2 as pb
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident, Success
+from backtrail.model.v1.recording_pb2 import Recording
 
+_USUAL_WINDOW_NS = 5 * 10**9
+_UNREAD = "It ends with a clip or a part, and a failure may have followed. Attribute the whole recording."
 _UNPROVEN = (
     "It names no decision, and only nearness ties it to one. Give its rule a `decision_id`, "
     "or the robot type a success rule."
@@ -19,10 +22,15 @@ _UNPROVEN = (
 
 
 def sort_successes(
-    successes: Sequence[Success], incidents: Sequence[Incident], spec: Spec, clocks: Clocks, live: Collection[str]
+    successes: Sequence[Success],
+    incidents: Sequence[Incident],
+    spec: Spec,
+    clocks: Clocks,
+    runs: Mapping[str, Recording],
 ) -> Iterator[pb.Pair | pb.LeftOut]:
-    """`incidents` are all that are known, whatever their status or the spec. `live` has fingerprints."""
+    """`incidents` are all that are known, whatever their status or the spec. `runs` is by fingerprint."""
     failures = Timeline((span, each) for each in incidents for span in _tainted(each, spec, clocks))
+    reach_ns = max([_USUAL_WINDOW_NS, *(each.window_ns for each in incidents)])
     proven = []
     for success in successes:
         span = clocks.span(success.identity, success.origin, success.start_ns, success.outcome.time_ns)
@@ -34,11 +42,21 @@ def sort_successes(
         elif failure or success.overlaps_failure:
             what = f"the window of {failure.id} ({failure.outcome.kind})" if failure else "a failure that still held"
             yield left_out(success, pb.OMISSION_OVERLAPS_FAILURE, f"It overlaps {what}.")
+        elif _read_until_ns(success, runs) < success.outcome.time_ns + reach_ns:
+            yield left_out(success, pb.OMISSION_UNPROVEN_SUCCESS, _UNREAD)
         elif isinstance(made := _pair(success, spec), pb.Pair):
             proven.append((span, made))
         else:
             yield made
-    yield from _each_once(proven, live)
+    yield from _each_once(proven, {key for key, run in runs.items() if run.format == "live"})
+
+
+def _read_until_ns(success: Success, runs: Mapping[str, Recording]) -> float:
+    """Where reading stopped although the robot went on, as it does at the end of a clip or of a part."""
+    run, time_ns = runs.get(success.origin.fingerprint), success.outcome.time_ns
+    if run is None or not success.origin.cut_from:
+        return float("inf")
+    return next((part.end_ns for part in run.parts if part.start_ns <= time_ns <= part.end_ns), run.end_ns)
 
 
 def _tainted(incident: Incident, spec: Spec, clocks: Clocks) -> Iterator[Span]:

@@ -78,7 +78,7 @@ def keep(workspace: Path, store: Store, text: str, name: str) -> Slice:
 
 def today(workspace: Path, now: History, made: Slice) -> Slice:
     """What the slice's spec gives now. Nothing is kept."""
-    return slices.build(now, made.spec, f"the spec of {made.id}", _groups(workspace / FOLDER))[0]
+    return slices.build(now, made.spec, f"the spec of {made.id}", _groups(workspace / FOLDER), made.tenant_id)[0]
 
 
 def is_id(given: StrPath) -> bool:

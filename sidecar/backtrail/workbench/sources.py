@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from backtrail import _core
 from backtrail.curation.exports import Supply
 from backtrail.curation.features import Offer, rooted
 from backtrail.curation.readings import Opened, Reading, Stretch
@@ -17,13 +19,17 @@ from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.errors import AccessError, InputError, NotFoundError
 from backtrail.model.v1.curation_pb2 import Pair
 from backtrail.model.v1.incident_pb2 import Incident
-from backtrail.model.v1.recording_pb2 import Recording
+from backtrail.model.v1.recording_pb2 import FINDING_KIND_CLOCK_JUMP, Recording
+from backtrail.recordings.indexes import UnindexedError
 from backtrail.recordings.lerobot_cameras import ODD, Catalog
+from backtrail.recordings.narrowing import Index
 from backtrail.store import Store
 from backtrail.store.history import History
 from backtrail.workbench import paths, recovering
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.folders import AllowedFolders
+
+_APART_NS = 120 * 10**9
 
 
 @dataclass(frozen=True)
@@ -105,7 +111,8 @@ class Sources:
             else:
                 unkept = f"No clip or recording holds what came from {pair.recording}. Attribute a bag of that run."
                 missing.append((pair, [*causes, unkept][0]))
-        return [self._supply(place, its_pairs, spool) for place, its_pairs in held.items()], missing
+        supplies = [self._supply(place, its_pairs, spool) for place, its_pairs in held.items()]
+        return [part for supply in supplies for part in _apart(supply)], missing
 
     def _places(self, pair: Pair) -> Iterator[tuple[Place, Stretch]]:
         """The best first."""
@@ -140,7 +147,25 @@ class Sources:
             catalog = Catalog(opened.source.path) if opened.source.format == "lerobot" else None
         except ODD:
             catalog = None
-        return Supply(opened, offers, catalog, pairs)
+        has_jumped = (
+            any(finding.kind == FINDING_KIND_CLOCK_JUMP for finding in recording.findings) if recording else True
+        )
+        goes_by_log_time = _core.reach(opened.config, 0)[2]
+        return Supply(opened, offers, catalog, pairs, goes_by_log_time and not has_jumped)
+
+
+def _apart(supply: Supply) -> list[Supply]:
+    """Pairs that lie far apart in an indexed recording are read one cluster at a time."""
+    clusters = [supply.pairs[:1]]
+    for each in supply.pairs[1:]:
+        if each[1].start_ns - clusters[-1][-1][1].end_ns > _APART_NS:
+            clusters.append([])
+        clusters[-1].append(each)
+    if supply.has_one_clock and len(clusters) > 1:
+        with suppress(UnindexedError):
+            Index(supply.opened.source)
+            return [replace(supply, pairs=cluster) for cluster in clusters]
+    return [supply]
 
 
 def _clip_holds(incident: Incident, pair: Pair) -> bool:

@@ -79,8 +79,8 @@ impl Config {
             (root.tables("decisions")?, root.tables("signals")?, root.tables("outcomes")?);
         let robot_type = root.table("robot_type")?;
         root.finish()?;
-        if let Some(table) = robot_type {
-            config.robot_type = RobotType::read(&table, &mut config.wanted)?;
+        if let Some(table) = &robot_type {
+            config.robot_type = RobotType::read(table, &mut config.wanted)?;
         }
         if let Some(table) = clock {
             let sources = [("log_time", Clock::LogTime), ("publish_time", Clock::PublishTime)];
@@ -99,6 +99,7 @@ impl Config {
             tables.iter().try_for_each(|table| streams::add_stream(&mut config, table, role))?;
         }
         rules.iter().try_for_each(|table| outcomes::add_rule(&mut config, table))?;
+        robot_type.iter().try_for_each(|table| config.robot_type.check_kinds(table, &config.rules))?;
         config.add_steps();
         Ok(config)
     }

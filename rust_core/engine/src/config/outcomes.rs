@@ -14,7 +14,7 @@ use crate::{
     },
 };
 
-const KINDS: [&str; 7] =
+pub const KINDS: [&str; 7] =
     ["e_stop", "collision", "teleop_takeover", "downstream_failure", "failsafe", "task_success", "heartbeat"];
 
 /// `E-Stop` and `estop` are `e_stop`. Any other name is the user's own.

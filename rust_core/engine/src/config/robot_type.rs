@@ -1,9 +1,14 @@
 //! The `[robot_type]` table: what holds for every robot of one kind.
 
-use super::{ConfigError, outcomes::normal_kind, table::Table};
+use super::{
+    ConfigError,
+    outcomes::{KINDS, normal_kind},
+    table::Table,
+};
 use crate::{
     path::Path,
     rules::{
+        Rule,
         expr::Expr,
         fields::Wanted,
         parse::{Parser, field_name},
@@ -77,6 +82,21 @@ impl RobotType {
         }
         table.finish()?;
         Ok(robot_type)
+    }
+
+    /// Any name may be a kind that is only ever reported, but a near miss of a known one is a slip.
+    pub(super) fn check_kinds(&self, table: &Table, rules: &[Rule]) -> Result<(), ConfigError> {
+        let known: Vec<_> = rules.iter().map(|rule| rule.kind.as_str()).chain(KINDS).collect();
+        let windows = self.windows_ns.iter().map(|(kind, _)| ("windows", kind));
+        for (key, kind) in windows.chain(self.same_boot.iter().flatten().map(|kind| ("same_boot", kind))) {
+            let near = known.iter().find(|known| known.len() > 4 && strsim::damerau_levenshtein(known, kind) == 1);
+            if let Some(near) = near.filter(|_| !known.contains(&kind.as_str())) {
+                return Err(
+                    table.error(key, format!("no outcome has the kind `{kind}` of `{key}`; did you mean `{near}`?"))
+                );
+            }
+        }
+        Ok(())
     }
 
     pub fn window_ns(&self, kind: &str) -> Option<i64> {

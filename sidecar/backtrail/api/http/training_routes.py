@@ -38,7 +38,7 @@ ROUTES = (
     ),
     Route(
         "POST",
-        "/v1/exports",
+        "/v1/slices/export",
         lambda call: call.sidecar.training.export_slice(call.message(curation.ExportSliceRequest)),
         _GROUP,
         "Export a slice",

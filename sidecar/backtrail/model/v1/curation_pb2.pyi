@@ -94,18 +94,20 @@ PRIORITY_FAILURE: Priority
 PRIORITY_LOW_CONFIDENCE: Priority
 
 class Slice(_message.Message):
-    __slots__ = ("format_version", "id", "spec", "pairs", "left_out")
+    __slots__ = ("format_version", "id", "spec", "pairs", "left_out", "tenant_id")
     FORMAT_VERSION_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     SPEC_FIELD_NUMBER: _ClassVar[int]
     PAIRS_FIELD_NUMBER: _ClassVar[int]
     LEFT_OUT_FIELD_NUMBER: _ClassVar[int]
+    TENANT_ID_FIELD_NUMBER: _ClassVar[int]
     format_version: int
     id: str
     spec: str
     pairs: _containers.RepeatedCompositeFieldContainer[Pair]
     left_out: _containers.RepeatedCompositeFieldContainer[LeftOut]
-    def __init__(self, format_version: _Optional[int] = ..., id: _Optional[str] = ..., spec: _Optional[str] = ..., pairs: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., left_out: _Optional[_Iterable[_Union[LeftOut, _Mapping]]] = ...) -> None: ...
+    tenant_id: str
+    def __init__(self, format_version: _Optional[int] = ..., id: _Optional[str] = ..., spec: _Optional[str] = ..., pairs: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., left_out: _Optional[_Iterable[_Union[LeftOut, _Mapping]]] = ..., tenant_id: _Optional[str] = ...) -> None: ...
 
 class Pair(_message.Message):
     __slots__ = ("id", "label", "basis", "split", "outcome", "topic", "decision_ns", "decision_end_ns", "start_ns", "end_ns", "group", "recording", "identity", "origin")
