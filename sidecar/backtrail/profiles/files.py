@@ -64,6 +64,7 @@ class Profile(Section):
     only: Literal["", "ros1", "ros2"] = ""
     marks: list[str] = field(default_factory=list)
     least_marks: int = 1
+    window_s: float = 0
     frames: dict[str, Frame] = field(default_factory=dict)
     decisions: list[Table] = field(default_factory=list)
     signals: list[Table] = field(default_factory=list)

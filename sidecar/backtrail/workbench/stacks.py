@@ -111,6 +111,9 @@ class Stacks:
                 inputs = [name for each in given for name in (steering if each == OTHER_DECISIONS else [each])]
                 if inputs := [name for name in dict.fromkeys(inputs) if name != settings["topic"]]:
                     settings["inputs"] = inputs
+            for rule in self._draft.active("outcomes") if found.profile.window_s else ():
+                if found.is_alone or _robot_of(rule.settings["topic"], namespaces) == found.namespace:
+                    rule.settings.setdefault("window", f"{found.profile.window_s:g}s")
             if not found.is_alone:
                 reaching = [entry.settings["topic"] for entry in entries if entry.table == "decisions"] + own
                 for rule in self._draft.active("outcomes"):

@@ -101,7 +101,10 @@ class Weigher:
         return self._calibrations[key]
 
     def _knowledge(self, reading: Reading) -> tuple[_core.Knowledge, bool]:
-        robot, key = reading.robot, (reading.robot.stored.id, reading.robot_type)
+        robot = reading.robot
+        # An inferred config names its recording in a comment, and a fit for each would take minutes.
+        settings = "\n".join(line for line in robot.stored.text.splitlines() if not line.startswith("#"))
+        key = settings, reading.robot_type
         if key not in self._known:
             knowledge, calibration = _core.Knowledge(), self._calibration_of(reading)
             knowledge.calibrate(calibration.SerializeToString() if calibration else None)
