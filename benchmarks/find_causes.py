@@ -66,9 +66,13 @@ def attribute_calibrated(folder: Path, reviewed: Path) -> list[Row]:
     """The truth of another seed stands in for people's reviews."""
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        attribute(reviewed, scratch)
-        keys = ("outcome_ns", "topic", "start_ns", "end_ns")
-        rows = ({key: cause[key] for key in keys} for cause in read_jsonl(reviewed / "truth.jsonl"))
+        leads = {int(each["outcome"]["time_ns"]): each["bindings"][:1] for each in attribute(reviewed, scratch)}
+        rows = []
+        for cause in read_jsonl(reviewed / "truth.jsonl"):
+            rows.append({key: cause[key] for key in ("outcome_ns", "topic", "start_ns", "end_ns")})
+            # Of two topics that show one fault, a reviewer would confirm the one that was offered.
+            for lead in leads.get(cause["outcome_ns"], []):
+                rows[-1] |= {"topic": lead["topic"]} if lead["topic"] in cause.get("also_on", ()) else {}
         (scratch / "reviews.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
         backtrail(scratch / "workspace", "review", "--import", scratch / "reviews.jsonl")
         backtrail(scratch / "workspace", "calibrate")

@@ -66,17 +66,17 @@ def test_the_scan_falls_on_the_maps_racks_through_the_transforms(healthy):
 def test_a_jump_starts_on_both_topics_when_the_truth_says_under_a_namespace_with_no_config(tmp_path, monkeypatch):
     run = next(run for run in (NAV2.run(seed, [JUMP]) for seed in range(30)) if run.failed_at)
     monkeypatch.setattr("causes.writing.draw_case", lambda *_: Case(run, NAV2.acted(run, JUMP)))
-    make(NAV2, tmp_path, runs=1, seed=2)
+    make(NAV2, tmp_path, runs=1, seed=3)
     (truth,), topics = read_jsonl(tmp_path / "truth.jsonl"), read(tmp_path / "runs" / "0000.mcap")
     assert not (tmp_path / "robot.toml").exists()
-    assert {topic for topic in topics if not topic.startswith("/amr_2/")} == {"/rosout", "/parameter_events"}
-    assert (truth["topic"], truth["also_on"]) == ("/amr_2/amcl_pose", ["/amr_2/tf"])
+    assert {topic for topic in topics if not topic.startswith("/amr/")} == {"/rosout", "/parameter_events"}
+    assert (truth["topic"], truth["also_on"]) == ("/amr/amcl_pose", ["/amr/tf"])
     poses = [(at, complex(m.pose.pose.position.x, m.pose.pose.position.y)) for at, m in topics[truth["topic"]]]
-    shifts = [(at, moved(transform, 0)) for at, transform in transforms(topics["/amr_2/tf"], "odom")]
+    shifts = [(at, moved(transform, 0)) for at, transform in transforms(topics["/amr/tf"], "odom")]
     for track in (poses, shifts):
         times, places = zip(*track, strict=True)
         assert times[1 + np.argmax(np.abs(np.diff(places)) > 0.6)] == pytest.approx(truth["start_ns"], abs=1e6)
-    assert next(at for at, bumper in topics["/amr_2/bumper"] if bumper.data) == truth["outcome_ns"]
+    assert next(at for at, bumper in topics["/amr/bumper"] if bumper.data) == truth["outcome_ns"]
     assert rivals.read(NAV2, tmp_path / "runs" / "0000.mcap", 2).outcome_ns == truth["outcome_ns"]
 
 

@@ -61,16 +61,16 @@ class Expansion:
 
 
 def expand(found: Match, values: Values) -> Expansion:
-    """Of the entries of one table with one name, the first that fits is taken."""
+    """Of the entries of one table with one name, the first that fits is taken, with any other streams of its topic."""
     expander, result = _Expander(found, values), Expansion()
-    done: set[tuple[str, str]] = set()
+    done: dict[tuple[str, str], str | None] = {}
     lacks: dict[str, list[Lack]] = {}
     for table, _, entry in found.profile.entries():
-        if (table, entry["name"]) in done:
+        if done.get((table, entry["name"]), entry["topic"]) != entry["topic"]:
             continue
         if made := list(expander.entries(table, entry)):
             result.entries += made
-            done.add((table, entry["name"]))
+            done[table, entry["name"]] = None if table == "outcomes" else entry["topic"]
         if table == "outcomes":
             lacks[entry["name"]] = [] if made else lacks.get(entry["name"], [])
             lacks[entry["name"]] = lacks[entry["name"]] or list(expander.lacks(entry))

@@ -15,7 +15,7 @@ DROPPED = "Message Filter dropping message: frame 'laser' for reason 'discarding
 class Nav2(World):
     """A round robot under Nav2 (Jazzy) that drives between stations among racks, until its bumper is pressed.
 
-    It comes with no robot.toml. Even seeds put it under a namespace.
+    It comes with no robot.toml. Every other pair of seeds, from 3 and 4 on, puts it under a namespace.
     """
 
     name = "nav2"
@@ -100,7 +100,7 @@ class Nav2(World):
         return replace(upset, start=start, end=end)
 
     def namespace(self, seed: int) -> str:
-        return "" if seed % 2 else f"/amr_{seed}"
+        return "/amr" if (seed - 1) // 2 % 2 else ""
 
     def topic(self, name: str, seed: int) -> str:
         return name if name in ("/rosout", "/parameter_events") else self.namespace(seed) + name

@@ -61,7 +61,7 @@ pub fn gist(normal: &Normal, frame: &Frame, oddity: &Oddity, part: Part, is_sudd
 }
 
 /// The first text of a message on a topic that hardly ever has one.
-fn said<'a>(frame: &Frame<'a>, oddity: &Oddity) -> Option<&'a str> {
+pub fn said<'a>(frame: &Frame<'a>, oddity: &Oddity) -> Option<&'a str> {
     let field = frame.traces[oddity.topic]?.fields.iter().find(|field| field.kind() == FieldKind::Text)?;
     let value = field.values.get(frame.row_at(oddity.topic, oddity.start_s)).or(field.values.first())?;
     field.labels.get(*value as usize).map(String::as_str).filter(|text| !text.is_empty() && !value.is_nan())

@@ -1,6 +1,9 @@
 //! An oddity as a sentence that can be checked on a plot.
 
-use super::oddity::{Detail, Oddity, Setting};
+use super::{
+    gist::said,
+    oddity::{Detail, Oddity, Setting},
+};
 use crate::{
     baseline::{Normal, catalog::State, frame::Frame, quantities::View},
     words,
@@ -38,6 +41,9 @@ pub fn sentence(normal: &Normal, frame: &Frame, oddity: &Oddity) -> String {
     let lasted = length(oddity.end_s - oddity.start_s);
     let Some((index, variable)) = oddity.variable.map(|index| (index, &normal.catalog.variables[index])) else {
         let Detail::Silence { since_s } = oddity.detail else {
+            if let Some(change) = said(frame, oddity).filter(|_| topic.is_of_settings) {
+                return format!("A setting changed {when}: {}.", words::quoted(change));
+            }
             return format!("A message came {when}{}; this topic hardly ever has one.", contents(frame, oddity));
         };
         if oddity.end_s == 0.0 {

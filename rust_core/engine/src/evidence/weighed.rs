@@ -60,6 +60,13 @@ impl<'a> Weighed<'a> {
         self.model.normal.catalog.topics[self.topic(index)].role
     }
 
+    /// A topic's features are another view of its fields, where its columns may be different decisions.
+    fn is_one_stream(&self, a: usize, b: usize) -> bool {
+        let (topics, [a, b]) = (&self.model.normal.catalog.topics, [a, b].map(|index| self.topic(index)));
+        let is_view = (topics[a].is_of_features || topics[b].is_of_features) && topics[a].role == topics[b].role;
+        a == b || (is_view && self.frame.names[a] == self.frame.names[b])
+    }
+
     /// The oddity that is put into words.
     pub fn told(&self, index: usize) -> &Oddity {
         &self.verdict.case.candidates[index].oddity
@@ -123,7 +130,7 @@ impl<'a> Weighed<'a> {
     fn effects(&self, origin: usize) -> Vec<usize> {
         let mut effects = Vec::new();
         for index in (origin + 1..self.verdict.departures.len()).filter(|&index| self.is_notable(index)) {
-            let is_new = effects.iter().chain([&origin]).all(|&known| self.topic(known) != self.topic(index));
+            let is_new = effects.iter().chain([&origin]).all(|&known| !self.is_one_stream(known, index));
             effects.extend((is_new && self.upstream(index).any(|earlier| earlier == origin)).then_some(index));
         }
         effects.sort_by(|&a, &b| self.start_s(a).total_cmp(&self.start_s(b)));
@@ -188,13 +195,11 @@ impl<'a> Weighed<'a> {
 
     /// Departures of one decision that overlap are one lead, with the odds of both.
     pub fn bindings(&self, leads: &[usize], incident_id: &str) -> Vec<Binding> {
-        let is_of_features = |index: usize| self.model.normal.catalog.topics[self.topic(index)].is_of_features;
         let mut bindings = Vec::<(usize, Binding)>::new();
         for &lead in leads {
             let binding = self.binding(lead, incident_id);
             let same = bindings.iter_mut().find(|(other, known)| {
-                (self.topic(*other) == self.topic(lead) || is_of_features(*other) || is_of_features(lead))
-                    && known.topic == binding.topic
+                self.is_one_stream(*other, lead)
                     && known.time_ns.max(binding.time_ns) <= known.end_ns.min(binding.end_ns)
             });
             match same {
