@@ -152,6 +152,12 @@ def test_each_aborted_goal_and_each_failing_part_is_an_incident():
     assert (times(result), [i.outcome.key for i in result.incidents][2:]) == ([10, 30, 50, 70], ["lidar", "motors"])
 
 
+def test_an_error_counts_after_the_start_unless_a_viewer_logs_it():
+    lines = [(0, 20, "lidar"), (2, 40, "lidar"), (3, 40, "gps"), (10, 40, "rviz2"), (20, 40, "gps"), (60, 50, "arm")]
+    result = backtrail.attribute(write([(t, "/rosout", logged(n, node, "x")) for t, n, node in lines]), store=False)
+    assert times(result) == [20, 60]
+
+
 def test_a_flag_in_a_flight_log_held_from_the_start_although_older_samples_come_before_it():
     formats = {"vehicle_status": ("uint8_t arming_state;bool failsafe;", "B?"), "home_position": ("float z;", "f")}
     samples = [(0, "home_position", (0,)), *stream("vehicle_status", lambda time: (2, time != 95), 90, 100, 1)]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 
 from backtrail.model.v1.recording_pb2 import Topic
 from backtrail.profiles.files import Profile, Role
@@ -36,6 +36,8 @@ def match(profiles: Sequence[Profile], topics: Sequence[Topic], silent: Collecti
     """A topic goes to the first profile that has a part for it, unless the part is shared. Stacks come first."""
     matches: list[Match] = []
     taken: set[str] = set()
+    # No rule can spell a name with a backtick.
+    topics = [topic for topic in topics if "`" not in topic.topic]
     for profile in sorted(profiles, key=lambda profile: not profile.marks):
         usable = sorted((t for t in topics if profile.only in ("", middleware(t))), key=lambda topic: topic.topic)
         found = _robots(profile, usable, silent, taken) if profile.marks else []
@@ -67,10 +69,12 @@ def _robots(profile: Profile, topics: list[Topic], silent: Collection[str], take
             if end := next(filter(None, ends), None):
                 marks.setdefault(end[1], set()).add(mark)
     namespaces = sorted(namespace for namespace, seen in marks.items() if len(seen) >= profile.least_marks)
-    robots = []
+    robots, shared = [], [role for role in profile.topics.values() if role.shared]
     for namespace in namespaces:
         inner = [other for other in namespaces if is_under(other, namespace) and other not in ("", namespace)]
-        own = [topic for topic in topics if not any(is_under(topic.topic, other) for other in inner)]
+        # Only a shared topic may lie outside the namespace.
+        near = (t for t in topics if is_under(t.topic, namespace) or any(_has_type(t, role) for role in shared))
+        own = [topic for topic in near if not any(is_under(topic.topic, other) for other in inner)]
         robots.append(_bind(Match(profile, namespace, silent, is_alone=len(namespaces) == 1), own, taken))
     return robots
 
@@ -102,8 +106,13 @@ def _named(found: Match, role: Role, topics: list[Topic]) -> list[Topic]:
 
 
 def _has_type(topic: Topic, role: Role) -> bool:
-    own = topic.schema.replace("::", "/").replace("/msg/", "/")
-    return any(fnmatchcase(own, kind.replace("/msg/", "/")) for kind in role.types)
+    return _is_among(topic.schema, *role.types)
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_among(schema: str, *types: str) -> bool:
+    own = schema.replace("::", "/").replace("/msg/", "/")
+    return any(fnmatchcase(own, kind.replace("/msg/", "/")) for kind in types)
 
 
 def _rooted(name: str) -> str:

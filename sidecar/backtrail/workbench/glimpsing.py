@@ -38,6 +38,7 @@ class Glimpse:
         self._channels: dict[str, Channel] = {}
         self._messages: dict[str, list[bytes]] = {}
         self._values: dict[tuple[str, str], list[int | float | str | None]] = {}
+        self._greatest: dict[str, float | None] = {}
         self._unread: Path | None = None
 
     def tapped(self, source: Source) -> Source:
@@ -52,7 +53,10 @@ class Glimpse:
     def parameter(self, name: str) -> float | None:
         """The greatest value of the parameters whose name is this, or ends with it after a dot."""
         self._read_head()
-        return max((value for own, value in self._parameters(name) if f".{own}".endswith(f".{name}")), default=None)
+        if name not in self._greatest:
+            values = (value for own, value in self._parameters(name) if f".{own}".endswith(f".{name}"))
+            self._greatest[name] = max(values, default=None)
+        return self._greatest[name]
 
     def _parameters(self, name: str) -> Iterator[tuple[object, float]]:
         for topic, channel in self._channels.items():
