@@ -77,7 +77,7 @@ def test_a_jump_starts_on_both_topics_when_the_truth_says_under_a_namespace_with
         times, places = zip(*track, strict=True)
         assert times[1 + np.argmax(np.abs(np.diff(places)) > 0.6)] == pytest.approx(truth["start_ns"], abs=1e6)
     assert next(at for at, bumper in topics["/amr/bumper"] if bumper.data) == truth["outcome_ns"]
-    assert rivals.read(NAV2, tmp_path / "runs" / "0000.mcap", 2).outcome_ns == truth["outcome_ns"]
+    assert rivals.read(NAV2, tmp_path / "runs" / "0000.mcap", 3).outcome_ns == truth["outcome_ns"]
 
 
 def test_a_run_that_is_held_at_a_rack_counts_as_neither_failed_nor_well():
