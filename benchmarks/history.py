@@ -27,7 +27,7 @@ from backtrail.model.v1.memory_pb2 import ResolveRequest
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.store import Store
 from backtrail.workbench import indexing, resolving
-from live import memory_mb
+from live import cpu_s, memory_mb
 
 ROBOTS, SITES, VERSIONS, ROUNDS = 50, 5, 12, 5
 START_NS, YEAR_NS = 1_735_689_600 * 10**9, 365 * 86_400 * 10**9
@@ -123,6 +123,7 @@ def main() -> None:
     calls: dict[str, Callable[[backtrail.Client], object]] = {
         "`list --limit 100`": lambda client: client.list_incidents(limit=100),
         "`list`, with a status that none has": lambda client: client.list_incidents(status="excluded"),
+        "`list`, with a kind that none has": lambda client: client.list_incidents(kind="stall"),
         "`list`, with a resolution that none has": lambda client: client.list_incidents(resolution="wont_fix"),
         "`show`": lambda client: (client.get(one), client.excerpt(one), client.recurrence(one)),
         "`similar`": lambda client: client.similar(one),
@@ -135,9 +136,11 @@ def main() -> None:
         with serving(workspace) as (client, pid):
             idle_mb, first = memory_mb(pid, "VmHWM"), timed(call, client)
             # A reported outcome is stored by the time that it returns.
+            cpu_before_s = cpu_s(pid)
             later = [timed(call, client) for _ in range(ROUNDS) if client.report("collision")]
-            rows.append([name, first, statistics.median(later), max(later), round(memory_mb(pid, "VmHWM") - idle_mb)])
-    print_table(["seconds", "first after a start", "after a new incident", "its slowest", "MB added to the peak"], rows)
+            cost = ((cpu_s(pid) - cpu_before_s) / ROUNDS, round(memory_mb(pid, "VmHWM") - idle_mb))
+            rows.append([name, first, statistics.median(later), max(later), *cost])
+    print_table(["seconds", "first after a start", "after a new incident", "its slowest", "its CPU", "MB added"], rows)
 
 
 if __name__ == "__main__":

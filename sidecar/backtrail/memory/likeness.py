@@ -17,7 +17,18 @@ Bag = dict[object, float]
 # Under this, two incidents have nothing in common that is worth showing.
 LEAST = 0.1
 _STRONG, _MODERATE = 0.7, 0.45
-_WEIGHTS = {"cause": 0.25, "leads": 0.1, "chain": 0.12, "shape": 0.35, "timing": 0.05, "outcome": 0.1, "words": 0.03}
+_WEIGHTS = {
+    "shape": 0.37,
+    "chain": 0.15,
+    "sureness": 0.12,
+    "cause": 0.1,
+    "outcome": 0.1,
+    "leads": 0.08,
+    "timing": 0.05,
+    "words": 0.03,
+}
+# A decoy may be the true cause, misjudged.
+_DECOY_WEIGHT = 0.4
 _MOST_NAMED = 3
 
 
@@ -27,6 +38,8 @@ class Signature(NamedTuple):
     cause_phrase: str
     lead_s: float
     """From the cause's start to the outcome."""
+    sureness: float
+    """The first lead's score, or 1 after a review. A faint oddity is unlike a plain fault on the same topic."""
     kind: str
     bags: dict[str, Bag]
     """Each of length 1, or empty."""
@@ -45,8 +58,9 @@ def signature(incident: Incident, excerpt: Excerpt) -> Signature:
             if lead.evidence:
                 _add(bags["leads"], patterns.lead_cause(lead), prefix, lead.credit)
     links = [link for link in incident.chain if link.part != contract.PART_DECOY]
-    for link in links:
-        _add(bags["chain"], Cause(link.topic, link.field, link.evidence), prefix, 1.0)
+    for link in incident.chain:
+        weight = _DECOY_WEIGHT if link.part == contract.PART_DECOY else 1.0
+        _add(bags["chain"], Cause(link.topic, link.field, link.evidence), prefix, weight)
     outcomes = [outcome.kind, (outcome.kind, patterns.bare(outcome.topic, prefix), patterns.subject(incident))]
     bags["outcome"] = dict.fromkeys([*outcomes, *(other.outcome.kind for other in incident.linked)], 1.0)
     said = " ".join([outcome.detail, *(note.text for note in incident.notes), incident.resolution.cause])
@@ -62,6 +76,7 @@ def signature(incident: Incident, excerpt: Excerpt) -> Signature:
         cause,
         patterns.phrase(cause, prefix),
         max(outcome.time_ns - cause.time_ns, 0) / 1e9,
+        1.0 if patterns.is_confirmed(incident) else next((lead.score for lead in incident.bindings), 0.0),
         outcome.kind,
         {name: _unit(bag) for name, bag in bags.items()},
         list(dict.fromkeys(patterns.bare(link.topic, prefix) for link in links)),
@@ -100,6 +115,8 @@ def facets(one: Signature, other: Signature) -> dict[str, float]:
         alike = _series_likeness(one, other)
         weights = [(name, shapes.weight(shape)) for each in (one, other) for name, shape in each.shapes.items()]
         found["shape"] = sum(weight * alike.get(name, 0.0) for name, weight in weights) / sum(w for _, w in weights)
+    if "cause" in found:
+        found["sureness"] = (1 - abs(one.sureness - other.sureness)) * found["cause"]
     if one.cause.topic and other.cause.topic:
         shorter, longer = sorted((one.lead_s + 0.1, other.lead_s + 0.1))
         found["timing"] = shorter / longer * found["cause"]

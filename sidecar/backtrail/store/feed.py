@@ -40,7 +40,8 @@ def matching(
         return conditions + own
     if own:
         other = tables.incidents.alias("other")
-        is_under = other.c.linked_to == columns.id, other.c.tenant == columns.tenant, ~other.c.withdrawn
+        # Adding nothing keeps SQLite from searching all of the tenant's incidents for each one.
+        is_under = other.c.linked_to == columns.id, other.c.tenant.concat("") == columns.tenant, ~other.c.withdrawn
         conditions.append(and_(*own) | exists().where(*is_under, *_described(other, kind, robot_id, recording)))
     return [*conditions, columns.linked_to == ""]
 
