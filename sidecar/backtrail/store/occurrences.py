@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, and_, case, exists, false, func, literal, or_, select, tuple_
+from sqlalchemy import Connection, and_, case, exists, false, func, literal, or_, select, true, tuple_
 
 from backtrail.model.v1.incident_pb2 import RESOLUTION_STATE_INVESTIGATING, RESOLUTION_STATE_RESOLVED, Incident
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.store import runs, tables
+from backtrail.store.indexing import HAS_VERSION_HOURS
 from backtrail.store.scope import Scope
 
 _traits, _spans = tables.traits.c, tables.spans.c
@@ -84,8 +85,9 @@ def resolved(connection: Connection, pattern: str = "") -> Iterator[Occurrence]:
 def version_starts(connection: Connection) -> dict[str, int]:
     """When each policy version is first known to have run."""
     starts: dict[str, int] = {}
-    for columns in (_spans, _traits):
-        query = select(columns.policy_version, func.min(columns.at_ns)).where(columns.policy_version != "")
+    # An incident adds something only where its run does not have its version.
+    for columns, adds in ((_spans, true()), (_traits, _traits.rated != HAS_VERSION_HOURS)):
+        query = select(columns.policy_version, func.min(columns.at_ns)).where(adds, columns.policy_version != "")
         for version, at_ns in connection.execute(query.group_by(columns.policy_version)):
             starts[version] = min(at_ns, starts.get(version, at_ns))
     return starts

@@ -23,6 +23,7 @@ from sqlalchemy import (
 REVISIONS = ("0001", "0002", "0003", "0004")
 
 metadata = MetaData()
+_LISTED_BY = ("tenant", "withdrawn", "status", "kind", "robot_id")
 
 # Alembic's own table, as Alembic makes it.
 version = Table(
@@ -95,9 +96,10 @@ incidents = Table(
     Column("excerpt", LargeBinary, nullable=False),
     # The id leads, because it is looked up without a tenant.
     PrimaryKeyConstraint("id", "tenant", name="incidents_key"),
-    Index("incidents_by_time", "time_ns", "id"),
+    # These two also hold what a list is filtered by, so that a search for something rare reads no rows.
+    Index("incidents_by_time", "time_ns", "id", *_LISTED_BY),
+    Index("incidents_by_link", "linked_to", "time_ns", "id", *_LISTED_BY),
     Index("incidents_by_recording", "tenant", "fingerprint"),
-    Index("incidents_by_link", "linked_to", "time_ns", "id"),
     Index("incidents_by_change", "change", unique=True),
 )
 

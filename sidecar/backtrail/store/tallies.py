@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, func, select
+from sqlalchemy import ColumnElement, Connection, and_, case, func, select
 
 from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.v1.incident_pb2 import RESOLUTION_STATE_RESOLVED
@@ -66,7 +66,11 @@ def by_standing(connection: Connection, scope: Scope) -> Iterable[Sequence[Any]]
     """Pattern, why it is left out, state and class, then the count and the last `at_ns`."""
     key = (_traits.pattern, _traits.left_out, _traits.state, _traits.failure_class)
     query = select(*key, func.count(), func.max(_traits.at_ns)).where(*scope.incidents())
-    return connection.execute(query.group_by(*key))
+    # Most rows differ only in their pattern, by which they already lie in order, so those need no sorting.
+    is_plain = and_(_traits.left_out == "", _traits.state == 0, _traits.failure_class == 0)
+    plain = query.with_only_columns(_traits.pattern, *map(func.min, key[1:]), func.count(), func.max(_traits.at_ns))
+    yield from connection.execute(plain.where(is_plain).group_by(_traits.pattern))
+    yield from connection.execute(query.where(~is_plain).group_by(*key))
 
 
 def pairs(connection: Connection, scope: Scope) -> dict[str, int]:

@@ -8,6 +8,9 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
+    for name, key in (("incidents_by_time", ["time_ns", "id"]), ("incidents_by_link", ["linked_to", "time_ns", "id"])):
+        op.drop_index(name, "incidents")
+        op.create_index(name, "incidents", [*key, "tenant", "withdrawn", "status", "kind", "robot_id"])
     op.create_index("recordings_by_change", "recordings", ["change"], unique=True)
     op.create_table(
         "resolutions",
