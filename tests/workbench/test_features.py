@@ -192,6 +192,16 @@ def test_a_feature_is_evidence_and_places_the_incident():
     assert (incident.position.x, incident.position.y) == pytest.approx((60, 0.6), abs=0.25)
 
 
+@pytest.mark.parametrize("start", [55, 40], ids=["no baseline", "a thin one"])
+def test_a_wide_jump_comes_first_in_a_short_recording_and_is_not_trusted(start):
+    scene = stream("/tf", lambda time: tf(link("map", "odom", 0.6 * (time >= 57))), start, 61)
+    scene += stream("/mode", lambda time: {"mode": "slow" if time > 59.5 else "fast"}, start, 61)
+    text = decision("/tf", name="localisation") + """features = { jump = 'jump(/tf, "map", "odom")' }\n"""
+    incident = only(run([*scene, *presses(60)[1:]], text + decision("/mode") + ESTOP))
+    assert incident.summary.endswith("e-stop; possible cause: localisation jumped 0.6 m")
+    assert incident.status == backtrail.Status.STATUS_NEEDS_REVIEW
+
+
 def test_without_transforms_a_pose_places_the_incident_and_a_goal_does_not():
     odometry = stream("/odom", lambda time: ros("nav_msgs/Odometry", pose={"pose": {"position": {"x": time}}}), 0, 9)
     scene = [(1, "/goal", ros("geometry_msgs/PoseStamped", pose={"position": {"x": 99.0}})), *odometry, *presses(4)]

@@ -49,7 +49,10 @@ def test_a_filter_selects_elements(when, expected):
 def test_a_message_without_the_element_leaves_the_edge_alone():
     messages = [diagnostics(lidar=0), diagnostics(lidar=2), diagnostics(imu=0), diagnostics(), diagnostics(lidar=2)]
     incident = only(run(series("/a", messages), rule('status[:]{name=="lidar"}.level >= 2')))
-    assert (seconds(incident.outcome.time_ns), incident.outcome.detail) == (1, 'status[:]{name=="lidar"}.level was ERROR')
+    assert (seconds(incident.outcome.time_ns), incident.outcome.detail) == (
+        1,
+        'status[:]{name=="lidar"}.level was ERROR',
+    )
 
 
 def test_another_topic_gives_the_latest_element_that_passed():

@@ -63,7 +63,7 @@ def gist(departure: Departure) -> str:
 def possible_cause(incident: Incident) -> str:
     """Empty when its first lead is weak, is only near the outcome, or follows from something else."""
     lead = incident.bindings[0] if incident.bindings else None
-    if lead is None or lead.method != contract.METHOD_EVIDENCE or lead.part not in (0, contract.PART_ORIGIN):
+    if lead is None or (lead.part != contract.PART_ORIGIN and (lead.part or lead.method != contract.METHOD_EVIDENCE)):
         return ""
     is_tied = incident.refusal.kind == contract.REFUSAL_KIND_LEADS_TIED
     is_weak = lead.score < (_WORTH_TELLING_TIED if is_tied else _WORTH_TELLING)

@@ -6,6 +6,7 @@ pub mod coverage;
 pub mod evidence;
 pub mod excerpt;
 pub mod explicit;
+mod limits;
 pub mod spans;
 pub mod spatial;
 pub mod standing;
@@ -17,7 +18,7 @@ pub use track::Track;
 
 use crate::{
     config::{Config, Stream},
-    contract::{Binding, Method, Refusal, RefusalKind, Role, Status},
+    contract::{Binding, Departure, Method, Refusal, RefusalKind, Role, Status},
     words,
 };
 
@@ -50,11 +51,18 @@ pub struct Answer {
     pub status: Status,
     pub refusal: Option<Refusal>,
     pub caveats: Vec<String>,
+    pub chain: Vec<Departure>,
 }
 
 impl Answer {
     pub fn refused(refusal: Refusal) -> Self {
-        Self { bindings: Vec::new(), status: Status::Unattributed, refusal: Some(refusal), caveats: Vec::new() }
+        Self {
+            bindings: Vec::new(),
+            status: Status::Unattributed,
+            refusal: Some(refusal),
+            caveats: Vec::new(),
+            chain: Vec::new(),
+        }
     }
 }
 
@@ -93,7 +101,7 @@ impl<'a> Past<'a> {
     pub fn attribute(&self, question: &Question) -> Answer {
         let (mut bindings, id_refusal) = explicit::leads(self, question);
         let trusted = !bindings.is_empty() && id_refusal.is_none();
-        let mut caveats = Vec::new();
+        let (mut caveats, mut chain) = (Vec::new(), Vec::new());
         if bindings.is_empty() {
             let mut found = 0;
             for track in self.decisions() {
@@ -103,6 +111,11 @@ impl<'a> Past<'a> {
                 let earlier = spatial::lead(self, track, question).or_else(|| temporal.is_empty().then(in_force)?);
                 found += spans + usize::from(earlier.is_some());
                 bindings.extend(temporal.into_iter().chain(earlier));
+            }
+            if let Some((lead, departure)) = limits::lead(self, question) {
+                bindings.retain(|near: &Binding| (&near.topic, near.time_ns) != (&lead.topic, lead.time_ns));
+                (found, chain) = (found.max(bindings.len() + 1), vec![departure]);
+                bindings.push(lead);
             }
             bindings.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.time_ns.cmp(&a.time_ns)));
             standing::truncate(&mut bindings, MOST_LEADS, |topic| {
@@ -116,10 +129,15 @@ impl<'a> Past<'a> {
         } else if bindings.is_empty() {
             (Status::Unattributed, id_refusal.or_else(|| Some(self.why_no_candidate(question))))
         } else {
-            let reason = "The leads are only near the outcome in time or place; nothing shows that they caused it.";
+            let reason = match chain.is_empty() {
+                true => "The leads are only near the outcome in time or place; nothing shows that they caused it.",
+                false => {
+                    "The first lead is out of bounds for most robots, but no baseline shows that it is rare on this one."
+                }
+            };
             (Status::NeedsReview, id_refusal.or_else(|| Some(refusal(RefusalKind::NearnessOnly, reason.into()))))
         };
-        Answer { bindings, status, refusal, caveats }
+        Answer { bindings, status, refusal, caveats, chain }
     }
 
     fn caveats(&self, question: &Question, unlisted: usize) -> Vec<String> {

@@ -7,6 +7,7 @@ use crate::{
     config::Config,
     contract::{FieldKind, Role, Stretch, Trace, TraceField},
     message::bare_topic,
+    rules::features::Definition,
     words,
 };
 
@@ -22,11 +23,10 @@ const MOST_COUNTED: usize = 512;
 
 pub struct Topic {
     pub role: Role,
-    /// As in [`crate::config::Stream`].
+    /// These four are as in [`crate::config::Stream`].
     pub name: String,
     pub is_standing: bool,
     pub is_of_features: bool,
-    /// Each message tells of one change in words, such as of a parameter, and stays in force.
     pub is_of_settings: bool,
     /// Empty where the config declares none.
     pub inputs: Vec<usize>,
@@ -73,8 +73,8 @@ pub struct Variable {
     pub name: String,
     pub kind: FieldKind,
     pub unit: String,
-    /// As in [`crate::rules::features::Definition`].
-    pub phrases: [&'static str; 2],
+    /// Of a feature.
+    pub definition: Option<&'static Definition>,
     /// Commonest first. Empty for a quantity.
     pub states: Vec<State>,
 }
@@ -146,8 +146,8 @@ impl Catalog {
                 let Some(states) = states(&fields, kind, streamed_rows) else { continue };
                 quantities += usize::from(states.is_empty());
                 let unit = config.wanted.topics[stream.topic].glossary.unit(name).to_owned();
-                let (phrases, name) = (stream.phrases(name), name.to_owned());
-                found.push((quantities, Variable { topic: index, name, kind, unit, phrases, states }));
+                let (definition, name) = (stream.definition(name), name.to_owned());
+                found.push((quantities, Variable { topic: index, name, kind, unit, definition, states }));
             }
             // A mode that is published on change is silent for as long as it holds.
             let is_on_change = seen.rows < 2 * seen.changes && quantities == 0;

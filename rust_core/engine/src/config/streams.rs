@@ -6,6 +6,7 @@ use crate::{
     path::Path,
     rules::{
         expr::Expr,
+        features::Definition,
         fields::{FieldId, Place},
         parse::{self, Parser},
     },
@@ -38,16 +39,18 @@ impl Stream {
         self.fields.is_empty() && !self.features.is_empty()
     }
 
-    /// Of the feature with this name.
-    pub fn phrases(&self, name: &str) -> [&'static str; 2] {
+    /// Of the feature with this name, if it is a plain call.
+    pub fn definition(&self, name: &str) -> Option<&'static Definition> {
         match self.features.iter().find(|feature| feature.0 == name) {
-            Some((_, Expr::Feature { phrases, .. })) => *phrases,
-            _ => [""; 2],
+            Some((_, Expr::Feature { definition, .. })) => Some(definition),
+            _ => None,
         }
     }
 
+    /// Each of its messages tells of one change in words, such as of a parameter.
     pub fn is_of_settings(&self) -> bool {
-        self.fields.is_empty() && matches!(self.features[..], [(_, Expr::Feature { is_text: true, .. })])
+        self.fields.is_empty()
+            && matches!(self.features[..], [(_, Expr::Feature { definition, .. })] if definition.is_text)
     }
 
     /// Tells it from other streams of its topic.
@@ -87,8 +90,8 @@ fn features(config: &mut Config, table: &Table, topic: usize) -> Result<Vec<(Str
     let parsed = written.into_iter().map(|(name, text)| {
         let parsed = Parser::new(text, topic, line, &mut config.wanted).feature();
         let expr = parsed.map_err(|cause| table.error("features", format!("in the feature `{name}`, {cause}")))?;
-        if let Expr::Feature { unit, .. } = &expr {
-            config.wanted.glossary(topic).units.push((name.clone(), (*unit).to_owned()));
+        if let Expr::Feature { definition, .. } = &expr {
+            config.wanted.glossary(topic).units.push((name.clone(), definition.unit.to_owned()));
         }
         Ok((name, expr))
     });

@@ -303,7 +303,7 @@ impl Engine {
         let question =
             Question { time_ns: outcome.time_ns, window_ns, decision_id: &outcome.decision_id, position, inputs };
         let (past, is_barred) = (self.past(), barred.is_some());
-        let Answer { mut bindings, status, refusal, caveats } =
+        let Answer { mut bindings, status, refusal, caveats, chain } =
             barred.map_or_else(|| past.attribute(&question), Answer::refused);
         if !is_failure(&outcome.kind) {
             let start_ns = earliest_ns(&bindings, outcome.time_ns).min(outcome.time_ns - window_ns);
@@ -336,6 +336,7 @@ impl Engine {
             repeats,
             window_ns,
             caveats,
+            chain,
             reported,
             ..Incident::default()
         };

@@ -32,8 +32,8 @@ impl Engine {
             let (mut names, mut glossary) = (Vec::new(), Glossary::default());
             rule.condition.gauges(&mut |name, expr| {
                 names.push(name.to_owned());
-                if let Expr::Feature { unit, .. } = expr {
-                    glossary.units.push((name.to_owned(), (*unit).to_owned()));
+                if let Expr::Feature { definition, .. } = expr {
+                    glossary.units.push((name.to_owned(), definition.unit.to_owned()));
                 }
             });
             let mut features = History::of(names, look_back_ns + context.grace_ns);

@@ -28,11 +28,9 @@ pub fn gist(normal: &Normal, frame: &Frame, oddity: &Oddity, part: Part, is_sudd
         state => state.shown(variable.kind, &variable.unit).trim_matches('"').to_owned(),
     };
     let now = || shown(frame.row_at(oddity.topic, oddity.start_s));
-    let phrase = |row: usize| match (variable.phrases[usize::from(is_sudden)], frame.state(index, row)) {
-        ("", _) | (_, State::Text(_)) => None,
-        (phrase, State::Number(bits)) => Some(f64::from_bits(bits))
-            .filter(|value| value.is_finite())
-            .map(|value| format!("{subject} {}", phrase.replace("{}", &words::rough(value, &variable.unit)))),
+    let phrase = |row: usize| {
+        let State::Number(bits) = frame.state(index, row) else { return None };
+        Some(format!("{subject} {}", variable.definition?.phrase(f64::from_bits(bits), is_sudden)?))
     };
     let worded = match oddity.detail {
         Detail::Value { row, .. } | Detail::Beyond { row, .. } => phrase(row),

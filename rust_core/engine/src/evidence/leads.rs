@@ -4,7 +4,9 @@ use super::{model::Model, plots, reasons::length, weighed::Weighed};
 use crate::{
     attribution::{MOST_LEADS, ONLY_STRONGEST, refusal, share_credit, spans::names_a_choice, standing},
     baseline::sample,
-    contract::{BaselineSummary, Binding, Excerpt, Incident, Method, Part, Refusal, RefusalKind, Status, Stretch},
+    contract::{
+        BaselineSummary, Binding, Departure, Excerpt, Incident, Method, Part, Refusal, RefusalKind, Status, Stretch,
+    },
     words,
 };
 
@@ -21,6 +23,8 @@ const DOUBTED_SCORE: f64 = 0.75;
 const ORDINARY: f64 = 0.1;
 /// The same, when a thin one predicts its field.
 const PREDICTED: f64 = 0.4;
+/// What is left of the others' scores on a thin baseline, when one lead is out of bounds for any robot.
+const BESIDE_EXCESS: f64 = 0.55;
 /// Leads on one topic that start this close are one.
 const SAME_START_NS: i64 = 250_000_000;
 
@@ -34,7 +38,12 @@ impl Model {
         }
         let frame = self.frame(window);
         let weighed = Weighed::new(self, &frame, is_thin);
-        let (leads, outside) = (weighed.leads(), weighed.outside().filter(|_| !is_thin));
+        let (mut leads, outside) = (weighed.leads(), weighed.outside().filter(|_| !is_thin));
+        let excess = take_excess(incident, is_thin);
+        let agreeing = excess.as_ref().and_then(|(excess, _)| {
+            leads.iter().position(|&lead| weighed.part(lead) == Part::Origin && weighed.overlaps(lead, excess))
+        });
+        agreeing.into_iter().for_each(|place| leads[..=place].rotate_right(1));
         let first = leads.first().filter(|&&lead| outside.is_none() && weighed.part(lead) == Part::Origin);
         let chain = first.or(weighed.ranking.first()).map(|&origin| weighed.chain(origin)).unwrap_or_default();
         let mut bindings = weighed.bindings(&leads, &incident.id);
@@ -55,29 +64,15 @@ impl Model {
         } else {
             ORDINARY * weighed.verdict.odds.traceless
         };
-        for near in std::mem::take(&mut incident.bindings) {
-            let is_same = |lead: &Binding| {
-                lead.method() == Method::Evidence
-                    && lead.topic == near.topic
-                    && self.is_one_stream(lead, &near)
-                    && (near.time_ns - lead.time_ns).abs() <= SAME_START_NS
-            };
-            let Some(same) = bindings.iter().position(is_same).map(|same| &mut bindings[same]) else {
-                let left = left * if is_thin && self.predicts(&near) { PREDICTED } else { 1.0 };
-                bindings.push(Binding { score: near.score * left, ..near });
-                continue;
-            };
-            if is_thin {
-                // A sharp change is likelier to matter than a thin baseline alone can say.
-                same.score = (same.score + near.score * left).min(THIN_SCORE);
+        self.join(&mut bindings, std::mem::take(&mut incident.bindings), left, is_thin);
+        let mut departures: Vec<_> = chain.iter().map(|&index| weighed.link(index)).collect();
+        if let Some((excess, own_chain)) = excess {
+            bindings.iter_mut().for_each(|binding| binding.score *= BESIDE_EXCESS);
+            if agreeing.is_none() {
+                bindings.insert(0, excess);
+                departures = own_chain;
             }
-            // The field that is rarest need not be the one that says what was chosen.
-            if let Some(choice) =
-                near.fields.first().filter(|field| names_a_choice(field) && !same.fields.contains(field))
-            {
-                same.fields.insert(0, choice.clone());
-                same.reasons.splice(..0, near.reasons.into_iter().take(1));
-            }
+            bindings[0].score = THIN_SCORE;
         }
         bindings.sort_by(|a, b| b.score.total_cmp(&a.score));
         let count = bindings.partition_point(|binding| binding.score >= LEAST_SCORE).clamp(FIRST_FEW, MOST_LEADS);
@@ -101,7 +96,35 @@ impl Model {
         }
         let drawn = leads.iter().take(3).chain(&chain).chain(&leads).map(|&index| weighed.told(index));
         plots::add(excerpt, &self.normal, &frame, drawn);
-        (incident.bindings, incident.chain) = (bindings, chain.into_iter().map(|index| weighed.link(index)).collect());
+        (incident.bindings, incident.chain) = (bindings, departures);
+    }
+
+    /// Adds the leads that rest on nearness, with `left` of their scores.
+    fn join(&self, bindings: &mut Vec<Binding>, nearness: Vec<Binding>, left: f64, is_thin: bool) {
+        for near in nearness {
+            let is_same = |lead: &Binding| {
+                lead.method() == Method::Evidence
+                    && lead.topic == near.topic
+                    && self.is_one_stream(lead, &near)
+                    && (near.time_ns - lead.time_ns).abs() <= SAME_START_NS
+            };
+            let Some(same) = bindings.iter().position(is_same).map(|same| &mut bindings[same]) else {
+                let left = left * if is_thin && self.predicts(&near) { PREDICTED } else { 1.0 };
+                bindings.push(Binding { score: near.score * left, ..near });
+                continue;
+            };
+            if is_thin {
+                // A sharp change is likelier to matter than a thin baseline alone can say.
+                same.score = (same.score + near.score * left).min(THIN_SCORE);
+            }
+            // The field that is rarest need not be the one that says what was chosen.
+            if let Some(choice) =
+                near.fields.first().filter(|field| names_a_choice(field) && !same.fields.contains(field))
+            {
+                same.fields.insert(0, choice.clone());
+                same.reasons.splice(..0, near.reasons.into_iter().take(1));
+            }
+        }
     }
 
     /// False where the config splits a topic by its fields, and the two leads are of different parts.
@@ -126,6 +149,16 @@ impl Model {
             .map(|quantity| &self.normal.catalog.variables[quantity.variable].name)
             .any(|name| lead.fields.first() == Some(name))
     }
+}
+
+/// The lead that is out of bounds for any robot, with its chain. A sound baseline knows better, and it stays as nearness.
+fn take_excess(incident: &mut Incident, is_thin: bool) -> Option<(Binding, Vec<Departure>)> {
+    let place = incident.bindings.iter().position(|lead| lead.part() == Part::Origin)?;
+    if !is_thin {
+        incident.bindings[place].set_part(Part::Unspecified);
+        return None;
+    }
+    Some((incident.bindings.remove(place), std::mem::take(&mut incident.chain)))
 }
 
 fn hesitation(bindings: &[Binding], thin_s: Option<f64>, window: &Stretch) -> Option<Refusal> {

@@ -67,6 +67,12 @@ impl<'a> Weighed<'a> {
         a == b || (is_view && self.frame.names[a] == self.frame.names[b])
     }
 
+    pub fn overlaps(&self, index: usize, lead: &Binding) -> bool {
+        let [start_ns, end_ns] =
+            [self.start_s(index), self.verdict.departures[index].end_s].map(|s| self.frame.time_ns(s));
+        self.frame.names[self.topic(index)] == lead.topic && start_ns <= lead.end_ns && lead.time_ns <= end_ns
+    }
+
     /// The oddity that is put into words.
     pub fn told(&self, index: usize) -> &Oddity {
         &self.verdict.case.candidates[index].oddity

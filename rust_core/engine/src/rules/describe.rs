@@ -43,8 +43,8 @@ impl<'a> Scope<'a> {
             Expr::OnlyBool(id) => {
                 self.field(*id, own, None, &None).map(|(name, show)| format!("{name} was {}", show(value)))
             }
-            Expr::Feature { text, unit, .. } => {
-                Some(format!("{text} was {}", shown(value, |number| words::quantity(number, unit))))
+            Expr::Feature { text, definition, .. } => {
+                Some(format!("{text} was {}", shown(value, |number| words::quantity(number, definition.unit))))
             }
             Expr::Silent { topic, threshold_ns } => {
                 let topic = &self.topics[*topic];

@@ -1,6 +1,6 @@
 //! A parsed `when`.
 
-use super::fields::FieldId;
+use super::{features::Definition, fields::FieldId};
 use crate::decode::Kind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,9 +45,7 @@ pub enum Expr {
         /// Into [`super::fields::Wanted::features`].
         index: usize,
         text: String,
-        unit: &'static str,
-        is_text: bool,
-        phrases: [&'static str; 2],
+        definition: &'static Definition,
         fields: Vec<FieldId>,
     },
     /// The feature at `index` holds the time at which a condition was last true.
@@ -128,7 +126,7 @@ impl Expr {
     /// The parts that no column of a topic shows, each with its name: features, and fields with filters.
     pub fn gauges<'a>(&'a self, visit: &mut impl FnMut(&'a str, &'a Expr)) {
         self.walk(&mut |expr| match expr {
-            Self::Feature { text, is_text: false, .. } => visit(text, expr),
+            Self::Feature { text, definition, .. } if !definition.is_text => visit(text, expr),
             Self::Field { written: Some(text), previous: false, .. } => visit(text, expr),
             _ => {}
         });
@@ -148,7 +146,7 @@ impl Expr {
     /// Of its values. A field is taken for a number until it gives text.
     pub fn kind(&self) -> Kind {
         match self {
-            Self::Text(_) | Self::Feature { is_text: true, .. } => Kind::Text,
+            Self::Text(_) | Self::Feature { definition: Definition { is_text: true, .. }, .. } => Kind::Text,
             Self::Compare(..) | Self::Contains(_) | Self::Not(_) | Self::And(_) | Self::Or(_) | Self::Lately { .. } => {
                 Kind::Bool
             }

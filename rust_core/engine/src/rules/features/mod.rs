@@ -18,6 +18,7 @@ use super::{
 use crate::{
     decode::{Value, Values},
     path::Path,
+    words,
 };
 
 /// Brings a feature's value up to date after a message of one of its topics, which it is given.
@@ -37,6 +38,7 @@ impl fmt::Debug for Feature {
     }
 }
 
+#[derive(Debug)]
 pub struct Definition {
     pub name: &'static str,
     /// Its arguments: topics, then texts in quotes.
@@ -46,7 +48,9 @@ pub struct Definition {
     pub unit: &'static str,
     pub is_text: bool,
     /// What a topic did when this was odd, by degrees or at once. `{}` stands for the value. Empty for no such words.
-    pub phrases: [&'static str; 2],
+    phrases: [&'static str; 2],
+    /// Outside this, a decision is suspect with no baseline to say so.
+    pub sound: RangeInclusive<f64>,
     pub plan: fn(&Arguments, &mut Request) -> Start,
 }
 
@@ -57,12 +61,33 @@ impl Definition {
         unit: &'static str,
         plan: fn(&Arguments, &mut Request) -> Start,
     ) -> Self {
-        Self { name, example, count: example.len()..=example.len(), unit, is_text: false, phrases: [""; 2], plan }
+        Self {
+            name,
+            example,
+            count: example.len()..=example.len(),
+            unit,
+            is_text: false,
+            phrases: [""; 2],
+            sound: f64::MIN..=f64::MAX,
+            plan,
+        }
     }
 
     const fn told(mut self, phrase: &'static str) -> Self {
         self.phrases = [phrase; 2];
         self
+    }
+
+    const fn sound(mut self, least: f64, most: f64) -> Self {
+        self.sound = least..=most;
+        self
+    }
+
+    /// `jumped 0.6 m`
+    pub fn phrase(&self, value: f64, is_sudden: bool) -> Option<String> {
+        let phrase =
+            Some(self.phrases[usize::from(is_sudden)]).filter(|phrase| !phrase.is_empty() && value.is_finite())?;
+        Some(phrase.replace("{}", &words::rough(value, self.unit)))
     }
 }
 
@@ -76,12 +101,18 @@ pub const FEATURES: &[Definition] = &[
     Definition::number("off_path", &["/amcl_pose", "/plan"], "m", paths::off_path).told("was {} off the plan"),
     Definition::number("cross_track", &["/plan", "/tf", BASE], "m", paths::cross_track).told("was {} off the plan"),
     Definition::number("aim_error", &["/plan", "/tf", "/cmd_vel", BASE], "m", paths::aim_error)
-        .told("aimed {} off the plan"),
-    Definition::number("clearance", &["/plan", "/map"], "m", grids::clearance).told("passed {} from an obstacle"),
+        .told("aimed {} off the plan")
+        .sound(0.0, 0.4),
+    Definition::number("clearance", &["/plan", "/map"], "m", grids::clearance)
+        .told("passed {} from an obstacle")
+        .sound(0.1, f64::MAX),
     Definition::number("plan_change", &["/plan"], "m", paths::plan_change).told("moved {}"),
-    Definition::number("jump", LINK, "m", transforms::jump).told("jumped {}"),
-    Definition { phrases: ["drifted {}", "jumped {}"], ..Definition::number("drift", LINK, "m", transforms::drift) },
-    Definition::number("turn_jump", LINK, "rad", transforms::turn_jump).told("turned {}"),
+    Definition::number("jump", LINK, "m", transforms::jump).told("jumped {}").sound(0.0, 0.3),
+    Definition {
+        phrases: ["drifted {}", "jumped {}"],
+        ..Definition::number("drift", LINK, "m", transforms::drift).sound(0.0, 0.4)
+    },
+    Definition::number("turn_jump", LINK, "rad", transforms::turn_jump).told("turned {}").sound(0.0, 0.3),
     Definition::number("nearest_obstacle", &["/scan"], "m", ranges::nearest_obstacle).told("saw an obstacle at {}"),
     Definition {
         count: 1..=2,

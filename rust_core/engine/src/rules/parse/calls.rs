@@ -5,7 +5,7 @@ use crate::{
     message::SECOND_NS,
     rules::{
         expr::Expr,
-        features::{Arguments, Definition, FEATURES, Feature, last_true},
+        features::{Arguments, FEATURES, Feature, last_true},
         fields::Use,
     },
     words,
@@ -87,7 +87,6 @@ impl Parser<'_> {
         let mut fields = std::mem::take(&mut self.request.asked);
         let index = self.request.wanted.feature(Feature { text: text.clone(), fields: fields.clone(), start });
         fields.retain(|field| given.topics.contains(&field.topic));
-        let Definition { unit, is_text, phrases, .. } = *definition;
-        Ok(Expr::Feature { index, text, unit, is_text, phrases, fields })
+        Ok(Expr::Feature { index, text, definition, fields })
     }
 }

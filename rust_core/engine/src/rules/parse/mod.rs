@@ -136,7 +136,7 @@ impl<'a> Parser<'a> {
                 let (each, written) = (named.path.depth() > 0, named.filters.first().map(|_| named.written.clone()));
                 Ok(Expr::Field { each, written, id: self.want(named, usage, previous), previous })
             }
-            Operand::Ready(Expr::Feature { text, is_text: true, .. }) if usage == Use::Number => {
+            Operand::Ready(Expr::Feature { text, definition, .. }) if definition.is_text && usage == Use::Number => {
                 Err(self.scanner.error(&format!("{text} is text; use it with ==, != or contains()")))
             }
             Operand::Silent { at, .. } => {
