@@ -201,3 +201,11 @@ def test_the_example_that_a_local_model_is_shown_cannot_be_cited(model):
     model.turns = [records.example()[1]]
     assert backtrail.ask(QUESTION).grounding == Grounding.GROUNDING_REJECTED
     assert model.taken[0]["messages"][2]["content"] == model.turns[0]
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"), [(f"It is {STALL}, I think", f"A wheel. [{STALL}]"), ("none", ""), (BUMP, "")]
+)
+def test_a_local_model_that_cites_nothing_is_asked_for_the_label_alone(model, reply, answer):
+    model.turns = ["A wheel.", reply]
+    assert backtrail.ask(QUESTION).answer == answer

@@ -9,7 +9,7 @@ SHOWN = f"[stats] Failures: 1,200.\n[{SEEN[:10]}] amr-07 jumped 0.6 m, fixed by 
 
 
 def check(answer):
-    return citations.check(answer, [SEEN], SHOWN, lambda name: SEEN.startswith(name) or UNSEEN.startswith(name))
+    return citations.check(answer, {SEEN: ""}, SHOWN, lambda name: SEEN.startswith(name) or UNSEEN.startswith(name))
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,14 @@ def test_one_bad_citation_beside_a_good_one_fails_the_answer(more, fault):
 def test_an_answer_must_cite_something_and_the_figures_count():
     assert check("It was the wheels.").faults == ["It cites no record."]
     assert check("There were 1200 [stats].") == ([], [], [])
+
+
+def test_another_incidents_fix_cannot_be_told_under_a_sound_citation():
+    written = {SEEN: "loose cable", UNSEEN: "replaced the dock contacts"}
+    shown = "".join(f"[{name[:10]}] Resolved; fix: {said}.\n" for name, said in written.items())
+    wrong, right = (citations.check(f"We replaced dock contacts [{n[:10]}].", written, shown, bool) for n in written)
+    assert wrong.faults == [f"It gives the cause or fix of {UNSEEN[:10]}, and cites something else."]
+    assert right.faults == []
 
 
 def test_a_figure_that_no_record_has_is_doubted():

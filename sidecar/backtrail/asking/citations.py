@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from backtrail.asking.records import SHORT_ID
+
 STATS = "stats"
+UNCITED = "It cites no record."
 _SHORTEST = 6
 _BRACKETED = re.compile(r"\[([^\[\]]{1,400})\]")
 _NAMED = re.compile(r"\bincidents?(?: ids?| number)?[ :#*`'\"(]+((?=[\w-]*\d)(?!\d{4}-\d)[\w-]{4,}|(?<=#)\d+)")
@@ -24,8 +27,11 @@ class Checked(NamedTuple):
     doubts: list[str]
 
 
-def check(answer: str, retrieved: Collection[str], shown: str, exists: Callable[[str], bool]) -> Checked:
-    """`shown` is the text of every record. An id that it only mentions, as a note might, was not retrieved."""
+def check(answer: str, retrieved: Mapping[str, str], shown: str, exists: Callable[[str], bool]) -> Checked:
+    """`retrieved` has each incident's cause and fix, as a person wrote them, and `shown` the text of every record.
+
+    An id that a record only mentions, as a note might, was not retrieved.
+    """
     answer, shown = answer.lower(), shown.lower()
     bracketed = [word for inside in _BRACKETED.findall(answer) for word in re.findall(r"[\w-]+", inside)]
     claimed = [word for word in bracketed if _LIKE_AN_ID.fullmatch(word)] + _NAMED.findall(answer)
@@ -42,8 +48,28 @@ def check(answer: str, retrieved: Collection[str], shown: str, exists: Callable[
     faults = [f"It cites {_listed(unknown)}, and there is no such incident."] if unknown else []
     faults += [f"It cites {_listed(unseen)}, which it was not shown."] if unseen else []
     if not (faults or cited or (STATS in bracketed and f"[{STATS}]" in shown)):
-        faults.append("It cites no record.")
+        faults.append(UNCITED)
+    elif not faults and (borrowed := _borrowed(answer, retrieved, cited, shown, STATS in bracketed)):
+        faults.append(f"It gives the cause or fix of {_listed(borrowed)}, and cites something else.")
     return Checked(list(dict.fromkeys(cited)), faults, _doubts(answer, shown))
+
+
+def labels(reply: str) -> list[str]:
+    """Those that a reply names, with or without their brackets."""
+    return [f"[{word}]" for word in dict.fromkeys(re.findall(rf"\b(?:[0-9a-f]{{6,}}|{STATS})\b", reply.lower()))]
+
+
+def _borrowed(answer: str, retrieved: Mapping[str, str], cited: list[str], shown: str, has_stats: bool) -> list[str]:
+    """The uncited incidents whose resolutions it repeats, in words that no cited record has."""
+    starts = (*(f"[{each[:SHORT_ID]}]" for each in cited), *[f"[{STATS}]"] * has_stats)
+    loose = _phrases(answer) - _phrases(" ".join(line for line in shown.splitlines() if line.startswith(starts)))
+    return [each[:SHORT_ID] for each, said in retrieved.items() if each not in cited and loose & _phrases(said.lower())]
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    """Each three words in a row, short ones apart."""
+    words = re.findall(r"\w{4,}", text)
+    return set(zip(words, words[1:], words[2:], strict=False))
 
 
 def _doubts(answer: str, shown: str) -> list[str]:

@@ -44,6 +44,9 @@ def enclosed(records: list[str]) -> str:
     return "\n".join(["<records>", *(records or ["Nothing was found."]), "</records>"])
 
 
+WHICH_RECORD = "Which record says that? Reply only with its label in square brackets, or with: none"
+
+
 def correction(faults: list[str]) -> str:
     request = "Write the answer again. After each statement, put the label of its record, in square brackets."
     return " ".join([*faults, request])

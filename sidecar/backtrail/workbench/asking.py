@@ -70,6 +70,7 @@ def _converse(settings: Ask, opening: str, look_ups: LookUps, response: AskRespo
     with closing(open_chat(settings, records.INSTRUCTIONS, TOOLS if has_tools else ())) as chat:
         chat.say(opening)
         deadline = time.monotonic() + settings.timeout / 1e9
+        unlabelled = ""
         for turns_left in reversed(range(MAX_TURNS)):
             take_turn = partial(chat.turn, may_look_up=turns_left > 1)
             turn = within(deadline - time.monotonic(), take_turn, go_on)
@@ -78,7 +79,9 @@ def _converse(settings: Ask, opening: str, look_ups: LookUps, response: AskRespo
                 continue
             if not (text := storable(turn.text).strip()[:MAX_ANSWER]):
                 raise ModelError("It wrote nothing.")
-            checked = citations.check(text, look_ups.retrieved, look_ups.shown, look_ups.exists)
+            if unlabelled:
+                text = " ".join([unlabelled, *citations.labels(text)])
+            checked = look_ups.check(text)
             if not checked.faults:
                 response.answer, response.grounding, response.rejected_answer = text, contract.GROUNDING_CITED, ""
                 response.cited.extend(checked.cited)
@@ -92,7 +95,9 @@ def _converse(settings: Ask, opening: str, look_ups: LookUps, response: AskRespo
                 response.grounding = contract.GROUNDING_REJECTED
                 response.notes.append(f"The answer of {settings.model} is withheld. {' '.join(checked.faults)}")
                 return
-            chat.say(records.correction(checked.faults))
+            # A small model repeats itself when told to add labels, but it can name one.
+            unlabelled = text if checked.faults == [citations.UNCITED] and not has_tools else ""
+            chat.say(records.WHICH_RECORD if unlabelled else records.correction(checked.faults))
     raise ModelError(f"It was still looking things up after {MAX_TURNS} turns. Ask something narrower.")
 
 

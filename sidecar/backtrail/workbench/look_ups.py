@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from backtrail.asking import records
+from backtrail.asking import citations, records
 from backtrail.asking.chat import Call, Tool
 from backtrail.memory import figures
 from backtrail.model.errors import InputError, NotFoundError, UsageError
@@ -100,7 +100,12 @@ class LookUps:
         taken = self._taken(found)
         return records.enclosed(taken) if taken or not found else "You have read all that you may. Answer now."
 
-    def exists(self, id_or_prefix: str) -> bool:
+    def check(self, answer: str) -> citations.Checked:
+        done = {name: match.incident.resolution for name, match in self.retrieved.items()}
+        written = {name: f"{each.cause} {each.fix}" for name, each in done.items()}
+        return citations.check(answer, written, self.shown, self._exists)
+
+    def _exists(self, id_or_prefix: str) -> bool:
         try:
             self._store.incident(id_or_prefix)
         except NotFoundError:
