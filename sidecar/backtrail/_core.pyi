@@ -197,6 +197,7 @@ class _Said(TypedDict):
     payloads: list[tuple[int, int, int, int]]
     problem: str | None
     malformed: int
+    has_spoken: bool
 
 class _Spans(TypedDict):
     spans: list[tuple[int, list[_Said]] | None]

@@ -253,6 +253,15 @@ def test_each_pair_is_read_from_its_own_part_of_a_long_recording(later_s):
     assert later_s < 0 or {value for each in episodes() for value in each["observation.state"]} == {7}
 
 
+def test_a_first_source_whose_action_comes_late_does_not_settle_another_action():
+    late = [each for each in shift(None) if each[1] != "/cmd"] + stream("/cmd", twist(), 30, 60)
+    runs = [write(late, "late.mcap", start_ns=START_NS - 10**12), write(shift(None))]
+    backtrail.attribute(runs, config=config(ROBOT))
+    backtrail.curate(config(ALL_TRAIN, "slice.toml"))
+    result = backtrail.export(out="out")
+    assert (list(result.features[0].topics), len(result.episodes), len(result.left_out)) == (["/cmd"], 2, 2)
+
+
 def test_an_outdated_slice_is_refused_unless_allowed():
     made = curated(shift(None))
     backtrail.review(made.pairs[1].id, exclude=True)

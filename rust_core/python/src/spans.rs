@@ -48,10 +48,12 @@ pub struct Said {
     payloads: Vec<(i64, usize, u64, usize)>,
     problem: Option<String>,
     malformed: usize,
+    has_spoken: bool,
 }
 
 struct Want {
     gatherer: Option<Gatherer>,
+    has_spoken: bool,
     payloads: Vec<(i64, usize, u64, usize)>,
 }
 
@@ -98,6 +100,7 @@ impl Pass {
         let paths = |fields: &Vec<String>| fields.iter().map(|field| field_name(field)).collect::<Vec<Path>>();
         let want = |(_, fields): &(String, Option<Vec<String>>)| Want {
             gatherer: fields.as_ref().map(|fields| Gatherer::new(paths(fields))),
+            has_spoken: false,
             payloads: Vec::new(),
         };
         let mut pass = Self { wants: request.wants.iter().map(want).collect(), ..Self::default() };
@@ -133,6 +136,7 @@ impl Pass {
         let Some(&span) = self.ahead.last().filter(|_| self.is_inside) else { return };
         let said = self.wants.iter_mut().map(|want| {
             let mut said = Said { payloads: std::mem::take(&mut want.payloads), ..Said::default() };
+            said.has_spoken = std::mem::take(&mut want.has_spoken);
             if let Some(gatherer) = &mut want.gatherer {
                 (said.problem, said.malformed) = (gatherer.problem.clone(), std::mem::take(&mut gatherer.malformed));
                 for series in gatherer.take() {
@@ -152,6 +156,7 @@ impl Pass {
         let feed = &self.feeds[channel];
         for &want in &feed.wants {
             let want = &mut self.wants[want];
+            want.has_spoken = true;
             if let Some(gatherer) = &mut want.gatherer {
                 gatherer.add(channel, &feed.channel, time_ns, data);
             } else if let Some(spool) = &mut self.spool {

@@ -177,4 +177,4 @@ def _oddities(frames: Frames, layout: Layout) -> Iterator[str]:
         if feature.name in frames.outside_bounds:
             yield f"`{feature.name}` leaves its `low` and `high`. It is not clipped."
     for topic in sorted(frames.stale):
-        yield f"{topic} is silent for over {STALE_S} s, and its value is held. `source.age_s` shows where, and `max_age` sets a limit."
+        yield f"{topic} is silent for over {STALE_S} s. Its value is held: see `source.age_s`, or set `max_age`."

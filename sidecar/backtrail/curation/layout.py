@@ -84,6 +84,9 @@ def _numbers(part: Part, reading: Reading) -> dict[str, list[Series]]:
     """Each number's series, one a stretch. Of what was inferred, a number that is never set is no feature."""
     found: dict[str, list[Series]] = {}
     stretches = reading.all_of(part.want)
+    if not part.is_optional and not any(said.has_spoken for said in stretches):
+        # Going on without it would let one poor source decide the columns of every other.
+        raise MisfitError(f"{part.want.topic}, for `{part.name}`, had said nothing by its end.")
     for said in (said for said in stretches if not (said.problem and part.is_declared)):
         for name, series in said.series.items():
             if series.labels and part.is_declared:

@@ -52,6 +52,7 @@ class Said(NamedTuple):
     series: dict[str, Series]
     payloads: list[Payload]
     problem: str | None
+    has_spoken: bool
 
 
 @dataclass(frozen=True)
@@ -88,13 +89,15 @@ class Reading:
         ]
         self._found: list[tuple[int, dict[Want, Said]]] = []
         for covered_ns, topics in (span or (-1, []) for span in read["spans"]):
-            said = dict.fromkeys(wants, Said({}, [], None))
+            said = dict.fromkeys(wants, Said({}, [], None, False))
             for want, each in zip(wants, topics, strict=False):
                 series = {
                     name: Series(np.frombuffer(times, np.int64), np.frombuffer(values, np.float64), labels)
                     for name, labels, times, values in each["series"]
                 }
-                said[want] = Said(series, list(map(Payload._make, each["payloads"])), each["problem"])
+                said[want] = Said(
+                    series, list(map(Payload._make, each["payloads"])), each["problem"], each["has_spoken"]
+                )
                 if each["malformed"]:
                     self.losses.append(f"{each['malformed']:,} messages of {want.topic} do not fit their type.")
             self._found.append((covered_ns, said))

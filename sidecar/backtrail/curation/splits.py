@@ -38,7 +38,7 @@ class Runs:
         spans = self._spans(outcomes, recordings, tenant)
         timeline = Timeline(spans)
         self._keys.update(key for _, key in spans)
-        self._circles = [{key, other} for span, key in spans for _, other in timeline.overlapping(span) if key != other]
+        self._circles = [{key, other} for span, key in spans for _, other in timeline.overlapping(span) if key < other]
         """Each holds runs that share something directly: moments, an event, or a logged episode."""
         shared: defaultdict[Hashable, set[str]] = defaultdict(set)
         for each in outcomes:
@@ -94,9 +94,10 @@ class Runs:
     def assign(self, pairs: Iterable[pb.Pair], groups: Groups, splitting: Splitting) -> Iterator[pb.Pair | pb.LeftOut]:
         """`groups` is as `grown` gave it."""
         ages, bridging = {key: age for age, key in enumerate(groups)}, set[str]()
+        splits = {key: split_of(groups[key], splitting) for key in self._keys}
         for circle in self._circles:
-            earliest = split_of(groups[min(circle, key=ages.__getitem__)], splitting)
-            bridging.update(key for key in circle if split_of(groups[key], splitting) != earliest)
+            earliest = splits[min(circle, key=ages.__getitem__)]
+            bridging.update(key for key in circle if splits[key] != earliest)
         for pair in pairs:
             key = self._key(pair.origin)
             if splitting.by == "episode" and not pair.origin.episode:
