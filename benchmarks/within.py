@@ -47,11 +47,13 @@ def write_db3(source: Path, out: Path) -> None:
 
 def write_bag(source: Path, out: Path) -> None:
     types = get_typestore(Stores.ROS2_HUMBLE)
+    ros1 = get_typestore(Stores.ROS1_NOETIC)
+    ros1.register({name: fields for name, fields in types.fielddefs.items() if name.startswith("tf2_msgs/")})
     with BagWriter(out) as writer:
         connections = {}
         for topic, type_name, time_ns, data in messages(source):
             if topic not in connections:
-                connections[topic] = writer.add_connection(topic, type_name, typestore=types)
+                connections[topic] = writer.add_connection(topic, type_name, typestore=ros1)
             writer.write(connections[topic], time_ns, types.cdr_to_ros1(data, type_name))
 
 

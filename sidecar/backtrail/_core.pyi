@@ -163,6 +163,7 @@ def run(
 class _Searched(TypedDict):
     episode: str
     times_ns: tuple[int, int] | None
+    has_span: bool
     moments: list[tuple[int, float, list[str]]]
     watched: list[str]
 

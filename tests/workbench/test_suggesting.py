@@ -22,6 +22,8 @@ from scenes import (
     STOP,
     Raw,
     config,
+    cut_short,
+    messages_of,
     ns,
     odometry,
     only,
@@ -201,12 +203,27 @@ def test_a_moment_after_the_clock_jumped_back_is_attributed_on_its_own_clock():
         ({"within": "13h"}, "between zero and 12 hours"),
         ({"within": "soon"}, "Cannot read the duration"),
         ({"at": "02:14"}, "no time zone"),
+        ({"kind": "task_success"}, "looks for failures"),
         ({"at": "3h"}, "Nothing was recorded"),
     ],
 )
 def test_what_cannot_be_searched_is_refused(options, said):
     with pytest.raises(backtrail.UsageError, match=said):
         search(QUIET, **options)
+
+
+@pytest.mark.parametrize("share", [1, 0.999])
+def test_a_span_in_which_the_recorder_was_paused_does_not_look_healthy(share):
+    path = cut_short(write(QUIET + stream("/tick", {"n": 1}, 600, 660, hz=1)), share)
+    with pytest.raises(backtrail.UsageError, match="has no message then"):
+        backtrail.attribute(path, at="300s", within="1m", store=False)
+
+
+def test_a_map_from_long_before_is_in_the_clip_although_nothing_says_that_it_is_latched():
+    scene = [(0, "/map", ros("nav_msgs/OccupancyGrid")), *stream("/imu", imu((280, 12)), 0, 300, hz=10)]
+    incident = only(backtrail.attribute(write(scene, chunk_size=5000), at="270s", within="20s"))
+    backtrail.clip(incident.id, "clip.mcap")
+    assert [channel.topic for _, channel, _ in messages_of("clip.mcap")].count("/map") == 1
 
 
 def test_a_suggestion_is_never_trusted_whatever_its_evidence():

@@ -24,6 +24,8 @@ struct Searched {
     episode: String,
     /// Its first and last message.
     times_ns: Option<(i64, i64)>,
+    /// Some message lay in the times to look at.
+    has_span: bool,
     /// The time, score and cues of each.
     moments: Vec<(i64, f64, Vec<String>)>,
     /// Each kind of cue that some topic could have given.
@@ -88,6 +90,7 @@ impl Sink for Listener {
         }
         self.current.times_ns.get_or_insert((time_ns, time_ns)).1 = time_ns;
         if self.times_ns.as_ref().is_some_and(|times_ns| times_ns.contains(&time_ns)) {
+            self.current.has_span = true;
             self.finder.message(message);
         }
         ControlFlow::Continue(())

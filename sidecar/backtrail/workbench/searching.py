@@ -10,6 +10,7 @@ from backtrail import _core
 from backtrail.memory.account import clock
 from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.errors import UsageError
+from backtrail.model.kinds import is_failure
 from backtrail.model.v1.recording_pb2 import RecordingPart
 from backtrail.recordings.dates import DAY_NS, SECOND_NS
 from backtrail.recordings.indexes import UnindexedError
@@ -67,6 +68,10 @@ class Search:
         if not 0 < self._within_ns <= LONGEST_WITHIN_NS:
             raise UsageError(f"--within {within} is not between zero and 12 hours. Give one such as 10m.")
         self._template, self._episode = exact.first_outcome, storable(episode or "")
+        if not is_failure(self._template.kind):
+            raise UsageError(
+                f"--within looks for failures, and {self._template.kind} is none. Drop --kind or --within."
+            )
         self._name = f"--at {self._moment.text}"
         self._span = f"within {storable(within.strip())} of {self._moment.text}"
         self.suggestions = Suggestions(self._template, self._span, is_kind_given=kind is not None)
@@ -172,6 +177,9 @@ class Search:
         start_ns, end_ns = (at_ns or 0) - self._within_ns, (at_ns or 0) + self._within_ns
         if at_ns is None or not any(first <= end_ns and last >= start_ns for first, last in times_ns):
             self._miss(source, [] if source.part else times_ns, at_ns)
+            return None
+        if not any(each["has_span"] for each in clocks):
+            self._miss(source, [], at_ns)
             return None
         moments = [
             Moment(number, time_ns, score, cues)

@@ -16,7 +16,7 @@ use crate::{
 const MEMORY_S: f64 = 0.3;
 /// A slower topic would miss a jolt.
 const LONGEST_STEP_S: f64 = 0.35;
-const ACCELERATION: (&str, f64) = ("m/s²", 1.3);
+const ACCELERATION: Unit = ("m/s²", 1.3);
 const FEWEST_PEAKS: usize = 4;
 const ACCELERATIONS: [&str; 3] = ["accel", "acceleration", "accelerometer"];
 const NOT_MEASURED: [&str; 15] = [
@@ -37,6 +37,9 @@ const NOT_MEASURED: [&str; 15] = [
     "clipping",
 ];
 
+/// With the least change that could be a jolt, in that unit.
+type Unit = (&'static str, f64);
+
 enum Reader {
     Columns(Box<Scalars>, Labels, Vec<usize>),
     /// With no definition, an accelerometer's message of 12 or 24 bytes is taken for three numbers.
@@ -49,8 +52,7 @@ enum Reader {
 struct Jolts {
     topic: String,
     quantity: &'static str,
-    /// With the least change that could be a jolt, in that unit.
-    unit: Option<(&'static str, f64)>,
+    unit: Option<Unit>,
     reader: Reader,
     row: Vec<f64>,
     level: Vec<f64>,
@@ -79,7 +81,7 @@ pub fn probe(topic: &Topic) -> Option<Box<dyn Probe>> {
     Some(Box::new(Jolts { topic, quantity, unit, reader, row, level, times_ns, messages: 0, total: 0.0, changes }))
 }
 
-fn columns(topic: &Topic) -> Option<(&'static str, Option<(&'static str, f64)>, Reader)> {
+fn columns(topic: &Topic) -> Option<(&'static str, Option<Unit>, Reader)> {
     // The first field that the type has is read. Those with a unit are the standard types'.
     let known = [
         ("linear_acceleration", "acceleration", Some(ACCELERATION)),

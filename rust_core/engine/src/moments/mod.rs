@@ -64,14 +64,17 @@ trait Probe: Send {
     }
 }
 
+type Maker = fn(&Topic) -> Option<Box<dyn Probe>>;
+type Probes = Vec<Box<dyn Probe>>;
+
 /// Each makes a probe for a topic that suits it.
-const PROBES: [fn(&Topic) -> Option<Box<dyn Probe>>; 7] =
+const PROBES: [Maker; 7] =
     [switches::probe, jolts::probe, tilts::probe, stops::probe, obstacles::probe, errors::probe, silences::probe];
 
 #[derive(Default)]
 pub struct Finder {
     /// Each topic's probes are made at its first message, which is all that tells the fields of some JSON.
-    topics: Vec<(Channel, Option<Vec<Box<dyn Probe>>>)>,
+    topics: Vec<(Channel, Option<Probes>)>,
     /// A topic has a channel for each publisher in ROS 1.
     by_content: HashMap<Channel, usize>,
     routes: Vec<Option<usize>>,

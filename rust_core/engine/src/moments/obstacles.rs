@@ -14,6 +14,8 @@ const CONTACT_M: f64 = 0.33;
 /// A sector that is nearly always this near, and this steady, sees the robot's own body or the floor.
 const BODY_M: f64 = 0.8;
 const BODY_SPREAD_M: f64 = 0.06;
+/// In messages, which bounds the work for a robot that is parked by a wall.
+const LONGEST_STAY: usize = 3000;
 const APPROACH_NS: i64 = 3 * SECOND_NS;
 
 struct Obstacles {
@@ -79,7 +81,12 @@ impl Probe for Obstacles {
         for index in peaks(&closeness, 2 * SECOND_NS).into_iter().filter(|&index| nearest[index].1 < FAR_M) {
             // It arrived when it first came about this near, however long it then stayed.
             let range = nearest[index].1;
-            let stay = nearest[..index].iter().rev().take_while(|other| other.1 <= 1.06 * range + 0.015).count();
+            let stay = nearest[..index]
+                .iter()
+                .rev()
+                .take(LONGEST_STAY)
+                .take_while(|other| other.1 <= 1.06 * range + 0.015)
+                .count();
             let time_ns = nearest[index - stay].0;
             let approach = nearest[..index - stay].iter().rev().take_while(|other| time_ns - other.0 <= APPROACH_NS);
             let from = approach.map(|other| other.1).fold(0.0, f64::max);

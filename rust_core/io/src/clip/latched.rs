@@ -14,7 +14,9 @@ pub fn is_latched(channel: &Channel) -> bool {
     });
     channel.topic.ends_with("tf_static")
         || channel.topic.ends_with("robot_description")
-        || metadata("latching") == "1"
+        // A converted recording has lost its QoS, and a map is still sent only once.
+|| (channel.topic.ends_with("map") && channel.schema_name.ends_with("OccupancyGrid") && !channel.topic.ends_with("costmap"))
+|| metadata("latching") == "1"
         || durabilities.any(|policy| policy == "1" || policy.eq_ignore_ascii_case("transient_local"))
 }
 
