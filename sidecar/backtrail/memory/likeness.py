@@ -41,6 +41,7 @@ class Signature(NamedTuple):
     sureness: float
     """The first lead's score, or 1 after a review. A faint oddity is unlike a plain fault on the same topic."""
     kind: str
+    outcome_topic: str
     bags: dict[str, Bag]
     """Each of length 1, or empty."""
     departed: list[str]
@@ -78,6 +79,7 @@ def signature(incident: Incident, excerpt: Excerpt) -> Signature:
         max(outcome.time_ns - cause.time_ns, 0) / 1e9,
         1.0 if patterns.is_confirmed(incident) else next((lead.score for lead in incident.bindings), 0.0),
         outcome.kind,
+        patterns.bare(outcome.topic, prefix),
         {name: _unit(bag) for name, bag in bags.items()},
         list(dict.fromkeys(patterns.bare(link.topic, prefix) for link in links)),
         {name: shape for name, shape in drawn if shape},
@@ -157,7 +159,9 @@ def explained(one: Signature, other: Signature) -> tuple[list[str], list[str]]:
             else [f"{_some(shared)} departed in both"]
         )
     alike = sorted(_series_likeness(one, other).items(), key=lambda pair: -pair[1])
-    if names := [" ".join(name) for name, value in alike if value > 0.8 and any(one.shapes[name])]:
+    # That the outcome's own field moved goes without saying.
+    telling = (name for name, value in alike if value > 0.8 and any(one.shapes[name]) and name[0] != one.outcome_topic)
+    if names := [" ".join(name) for name in telling]:
         same.append(f"{_some(names)} moved alike")
     if one.kind == other.kind:
         same.append(f"same outcome: {account.kind_word(one.kind)}")
