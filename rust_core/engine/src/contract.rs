@@ -1,5 +1,7 @@
 //! The types of `proto/`, and the topics that Backtrail reserves.
 
+#![allow(clippy::large_enum_variant, reason = "a oneof is generated as it is declared")]
+
 include!(concat!(env!("OUT_DIR"), "/backtrail.v1.rs"));
 
 /// The whole contract as a `FileDescriptorSet`: the schema of every reserved topic.

@@ -45,7 +45,7 @@ fn a_damaged_message_is_read_or_refused_and_does_not_affect_the_next() {
             let result = plan.read(data, &mut out);
             assert!(result.is_ok() || out.iter().all(Values::is_empty));
             assert!(
-                result.is_err() || wanted.iter().zip(&out).all(|(path, values)| path.has_each() || values.len() == 1)
+                result.is_err() || wanted.iter().zip(&out).all(|(path, values)| path.depth() > 0 || values.len() == 1)
             );
             result.map(|()| out.iter().flat_map(Values::iter).map(show).collect::<Vec<_>>())
         };
