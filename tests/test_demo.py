@@ -1,36 +1,48 @@
+import json
 import math
-import runpy
-import subprocess
-import sys
+import re
+import shlex
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 from mcap.reader import make_reader
+from pyarrow import parquet
 from rosbags.highlevel import AnyReader
 
 import backtrail
+import make_demo
 from backtrail import Method, RefusalKind, Status
+from backtrail.cli import main
 from backtrail.model.v1.incident_pb2 import PART_ECHO, PART_ORIGIN
+from backtrail.model.v1.memory_pb2 import STRENGTH_STRONG
+from backtrail.workbench.baselines import list_baselines
+from stand_ins import Webhook
+from warehouse.floor import PALLET, RACKS, WALLS
 
-SCRIPT = runpy.run_path(str(Path(__file__).parents[1] / "scripts/make_demo.py"))
-COMMITTED, EARLIER = (SCRIPT["OUT"] / SCRIPT[name] for name in ("SHIFT", "EARLIER_SHIFT"))
+COMMITTED, EARLIER = make_demo.OUT / make_demo.SHIFT, make_demo.OUT / make_demo.EARLIER_SHIFT
 
 
 @pytest.fixture(scope="module")
 def simulated(tmp_path_factory):
     """A folder of fresh recordings, and when the simulation made each thing happen."""
     path = tmp_path_factory.mktemp("simulated")
-    return path, SCRIPT["write"](path)
+    return path, make_demo.write(path)
 
 
 @pytest.fixture(scope="module")
 def events(simulated):
-    return simulated[1]
+    return simulated[1][COMMITTED.name]
 
 
 @pytest.fixture(scope="module")
-def result(tmp_path_factory):
-    return backtrail.demo(workspace=tmp_path_factory.mktemp("workspace"))
+def workspace(tmp_path_factory):
+    return tmp_path_factory.mktemp("workspace")
+
+
+@pytest.fixture(scope="module")
+def result(workspace):
+    return backtrail.demo(workspace=workspace)
 
 
 def messages(path):
@@ -41,11 +53,15 @@ def messages(path):
         ]
 
 
-@pytest.mark.parametrize("path", [COMMITTED, EARLIER], ids=lambda path: path.name)
-def test_the_committed_recordings_are_what_the_script_writes(simulated, path):
-    for committed, fresh in zip(messages(path), messages(simulated[0] / path.name), strict=True):
-        assert committed == fresh, "stale: run python scripts/make_demo.py"
-    assert path.stat().st_size < 600_000
+def test_the_committed_recordings_are_what_the_script_writes(simulated):
+    committed, fresh = (
+        sorted(p.relative_to(root) for p in root.rglob("*.mcap")) for root in (make_demo.OUT, simulated[0])
+    )
+    assert committed == fresh
+    for name in committed:
+        is_same = messages(make_demo.OUT / name) == messages(simulated[0] / name)
+        assert is_same, f"{name} is stale: run python scripts/make_demo.py"
+    assert sum((make_demo.OUT / name).stat().st_size for name in committed) < 2_500_000
 
 
 def test_the_earlier_shift_is_uneventful_and_gives_enough_baseline_for_trust(result):
@@ -91,7 +107,7 @@ def test_nothing_is_blamed_for_the_e_stop_of_a_parked_robot(result):
 
 
 def test_successes_leave_out_the_moments_before_the_collision(result, events):
-    successes = [s for s in result.successes if s.outcome.time_ns >= SCRIPT["START_NS"]]
+    successes = [s for s in result.successes if s.outcome.time_ns >= make_demo.START_NS]
     tasks = [s for s in successes if s.outcome.kind == "task_success"]
     assert len(tasks) == 3
     assert tasks[0].outcome.time_ns == events["task_success"]
@@ -100,19 +116,93 @@ def test_successes_leave_out_the_moments_before_the_collision(result, events):
     assert not any(s.start_ns <= events["jump"] <= s.outcome.time_ns for s in beats)
 
 
-def test_the_command_leaves_a_report_and_a_clip_with_the_static_transform():
-    command = [sys.executable, "-m", "backtrail", "demo", "--workspace", str(Path("here").absolute())]
-    # Run beside the package, so that it is this one that is imported.
-    done = subprocess.run(command, cwd=Path(backtrail.__file__).parents[1], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-    assert "4 incidents" in done.stdout
-    assert f"{EARLIER.name}, is what normal looks like" in done.stdout
-    assert "/amcl_pose" in Path("here/demo/report.html").read_text(encoding="utf-8")
-    assert {"/tf_static", "/scan", "/backtrail/incidents"} <= {m[0] for m in messages("here/demo/clip.mcap")}
+def test_the_history_holds_what_was_simulated_with_the_true_causes_confirmed(result, workspace, simulated):
+    happened = {name: events for name, events in simulated[1].items() if events and name != COMMITTED.name}
+    stored = backtrail.list_incidents(recording="/demo/history/", with_linked=True, workspace=workspace)
+    assert [Path(incident.recording).name for incident in stored] == sorted(happened)
+    for incident in stored:
+        events = happened[Path(incident.recording).name]
+        assert incident.outcome.time_ns == events[incident.outcome.kind]
+        assert incident.resolution.author == "demo"
+        if incident.outcome.kind == "collision":
+            (review,) = incident.reviews
+            topic, began_ns = ("/amcl_pose", events["jump"]) if "jump" in events else ("/cmd_vel", events["hang"])
+            assert (review.reviewer, review.topic) == ("demo", topic)
+            assert review.time_ns == pytest.approx(began_ns, abs=2e8)
+    assert not any(incident.reviews or incident.HasField("resolution") for incident in result.incidents)
+
+
+def test_todays_collision_is_like_the_earlier_jumps_and_came_back_after_their_fix(result, workspace, simulated):
+    found = backtrail.similar(result.incidents[0].id, workspace=workspace)
+    jumps = {name for name, events in simulated[1].items() if "jump" in events} - {COMMITTED.name}
+    strong = [match for match in found.matches if match.strength == STRENGTH_STRONG]
+    assert {Path(match.incident.recording).name for match in strong} == jumps
+    assert all("reflectors" in match.resolution.fix for match in strong)
+    assert (found.recurrence.earlier, found.recurrence.returned) == (3, True)
+    assert [(place.site, place.incidents) for place in found.pattern.places] == [("north", 4)]
+    changes = backtrail.similar(found.pattern.first_id, workspace=workspace).changes.changes
+    assert [(each.before, each.after) for each in changes] == [("nav-2.2", "nav-2.3"), ("120", "40")]
+    assert 24 < backtrail.stats(workspace=workspace).hours_to_resolve.value < 8 * 24
+
+
+def test_it_leaves_pages_a_clip_a_bundle_and_data_sets(result, workspace):
+    folder = workspace / "demo"
+    assert "/amcl_pose" in (folder / "report.html").read_text(encoding="utf-8")
+    assert "back after its fix" in (folder / "stats.html").read_text(encoding="utf-8").lower()
+    assert {"/tf_static", "/scan", "/backtrail/incidents"} <= {m[0] for m in messages(folder / "clip.mcap")}
+    with ZipFile(folder / "collision.zip") as bundle:
+        assert f"clips/{result.incidents[0].id}.mcap" in bundle.namelist()
+    for split in ("train", "eval"):
+        frames = parquet.read_table(folder / f"parquet/{split}.parquet")
+        assert set(frames["label.failure"].to_pylist()) == {True, False}
+        assert json.loads((folder / f"lerobot/{split}/meta/info.json").read_text())["total_frames"] == len(frames)
+
+
+def test_each_command_that_it_prints_works(capsys):
+    assert main(["demo", "--workspace", "my demo"]) == 0
+    out, err = capsys.readouterr()
+    assert err == ""
+    assert "back after the fix" in out
+    commands = [shlex.split(line) for line in re.findall(r"(?m)^ +(?:\$ )?backtrail (.*?)(?:  |$)", out)]
+    assert len(commands) == 15
+    # Those two need a display and half a minute, and have tests of their own.
+    for command in (each for each in commands if each[0] not in ("view", "demo")):
+        assert main(command) == 0, command
+        assert "warning" not in capsys.readouterr().err or command[0] == "export"
+    assert len(backtrail.list_incidents(workspace="my demo")) == 11
+
+
+def test_twice_beside_a_users_data_it_doubles_nothing_disturbs_nothing_and_sends_nothing():
+    # The same robot, type and recording as the demo's, which is as near as a user's data can come.
+    Path("robot.toml").write_text((make_demo.OUT / "robot.toml").read_text().replace('tenant_id = "demo"', ""))
+    own = backtrail.attribute(COMMITTED).incidents
+    baselines, own_slice = list_baselines(), backtrail.curate()
+    with Webhook() as hook:
+        Path(".backtrail/backtrail.toml").write_text(
+            f'[[alerts]]\nto = "webhook"\nurl = "{hook.url}"\nmax_age = "36000d"\n'
+            f'[ask]\nprovider = "local"\nmodel = "any"\nurl = "{hook.url}"\n'
+        )
+        collision = backtrail.demo().incidents[0]
+        backtrail.review(collision.id, confirm=1, reviewer="user")
+        pallet = backtrail.list_incidents(resolution="investigating")[0]
+        backtrail.resolve(pallet.id, fix="painted a bay for pallets")
+        before, hours = backtrail.list_incidents(), backtrail.stats().total.hours
+        backtrail.demo()
+        (target,) = backtrail.alerts(send=True)
+        assert (target.sent, target.waiting, hook.requests) == (0, 0, [])
+
+    def told(incidents):
+        return [(each.id, each.summary, list(each.reviews), each.resolution) for each in incidents]
+
+    assert (told(backtrail.list_incidents()), backtrail.stats().total.hours) == (told(before), hours)
+    assert told(backtrail.show(each.id) for each in own) == told(own)
+    assert not backtrail.similar(own[0].id).recurrence.earlier
+    assert baselines[0] in list_baselines()
+    assert backtrail.check_slice().id == own_slice.id == backtrail.curate().id
 
 
 def test_scans_drawn_through_the_transforms_lie_on_the_racks_until_the_jump(events):
-    boxes = [*SCRIPT["WALLS"], *SCRIPT["RACKS"], SCRIPT["PALLET"]]
+    boxes = [*WALLS, *RACKS, PALLET]
     parents, misses = {}, {}
 
     def metres_off(point):

@@ -20,17 +20,23 @@ def messages(path):
         return [(c.topic, m.log_time, m.data) for _, c, m in make_reader(file, validate_crcs=True).iter_messages()]
 
 
+def live_incidents(**filters):
+    return [each for each in backtrail.list_incidents(**filters) if "/demo/history/" not in each.recording]
+
+
 def test_the_live_demo_announces_each_incident_and_leaves_whole_clips():
     began_ns = time.time_ns()
     with process("-m", "backtrail", "demo", "--live", "--speed", "40") as child:
         out, err = child.communicate(timeout=120)
     assert (child.returncode, err) == (0, "")
     assert "problem" not in out.lower()
-    incidents = {incident.outcome.kind: incident for incident in backtrail.list_incidents()}
+    incidents = {incident.outcome.kind: incident for incident in live_incidents()}
     assert set(incidents) == {"collision", "manual", "downstream_failure", "stall", "docking_failure", "e_stop"}
     assert "6 incidents and 6 clips" in out
 
     assert incidents["collision"].baseline.seconds > 480
+    recurrence = backtrail.similar(incidents["collision"].id).recurrence
+    assert (recurrence.earlier, recurrence.returned) == (3, True)
 
     docking = incidents["docking_failure"]
     assert (docking.status, docking.bindings[0].method) == (Status.STATUS_TRUSTED, Method.METHOD_EXPLICIT)
@@ -60,7 +66,7 @@ def test_ctrl_c_finishes_the_pending_clip_and_is_no_fault():
         assert (child.wait(60), err) == (0, "")
     assert "Stopping early" in out
     assert "problem" not in out.lower()
-    (incident,) = backtrail.list_incidents(kind="collision")
+    (incident,) = live_incidents(kind="collision")
     assert not incident.clip.pending
     assert "/bumper" in {topic for topic, _, _ in messages(incident.clip.path)}
 

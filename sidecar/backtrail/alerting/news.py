@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from backtrail.model import demo
 from backtrail.model.alert_settings import Target
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.store.outbox import FAILED, HELD, OVER, SENT, TOLD, WAITING, Entry, Seen
@@ -22,7 +23,7 @@ def entry_after(seen: Seen, target: Target, now_ns: int) -> Entry | None:
         # An event that was told under another incident's name is not told again, and keeps that alert.
         entry = next((other for other in seen.kin if other.state in TOLD), entry or next(iter(seen.kin), None))
     if entry is None:
-        is_recent = abs(now_ns - incident.outcome.time_ns) <= target.max_age
+        is_recent = abs(now_ns - incident.outcome.time_ns) <= target.max_age and not demo.is_bundled(incident)
         if not (seen.is_after_enrolment and (seen.is_live or is_recent)):
             return None
         entry = Entry(HELD, now_ns)

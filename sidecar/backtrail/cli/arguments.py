@@ -69,10 +69,8 @@ def parser() -> argparse.ArgumentParser:
         added.add_argument("--workspace", metavar="DIR", default=argparse.SUPPRESS, help=shown)
         return added
 
-    demo = command(
-        "demo", "run the whole loop on a bundled recording", "", "", "--view", "--live", "--workspace try-it"
-    )
-    demo.add_argument("--view", action="store_true", help="then open the first incident in Rerun")
+    demo = command("demo", "run the whole loop on bundled recordings", "", "", "--view", "--live", "--workspace try-it")
+    demo.add_argument("--view", action="store_true", help="then open today's collision in Rerun")
     demo.add_argument("--live", action="store_true", help="play it as a live robot, with the sidecar beside it")
     demo.add_argument("--speed", metavar="N", type=float, help="with --live: 1 to 100 times real time (default: 4)")
 

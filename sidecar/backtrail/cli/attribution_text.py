@@ -1,10 +1,8 @@
-"""What `attribute` and `demo` found, for a terminal."""
+"""What `attribute` found, for a terminal."""
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from backtrail.cli import text
@@ -80,27 +78,3 @@ def total(result: Attribution, is_stored: bool) -> str:
     if not blind and (unseen := {d.name for r in result.recordings for d in r.detectors if not d.active}):
         blind = f" {text.count(len(unseen), 'detector')} could not run."
     return f"{found} in {text.count(len(result.recordings), 'recording')} ({messages}, {length}).{lost}{blind}"
-
-
-def demo(result: Attribution, workspace: str | None) -> list[str]:
-    from backtrail.workbench.demonstrating import CLIP, CONFIG, EARLIER, REPORT
-
-    folder = Path(text.near(Path(result.recordings[0].path).parent))
-    flag = f" --workspace {shlex.quote(workspace)}" if workspace else ""
-    first = result.incidents[0].id[: text.SHORT_ID]
-    return [
-        f"A simulated warehouse robot works two shifts. The first, {EARLIER}, is what normal looks like.",
-        "This is what went wrong on the second:",
-        "",
-        *incidents(result),
-        total(result, is_stored=True),
-        "A score orders leads and is no probability. A lead is trusted by its id, or on strong evidence.",
-        "",
-        f"Report:   {folder / REPORT}",
-        f"Clip:     {folder / CLIP} (the first incident; open it in Foxglove)",
-        f"Config:   {folder / CONFIG}",
-        f"Then try: backtrail show {first}{flag}",
-        f"          backtrail view {first}{flag}",
-        "          backtrail attribute YOUR-RECORDING",
-        f"          backtrail demo --live{flag}",
-    ]

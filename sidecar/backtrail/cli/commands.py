@@ -322,12 +322,14 @@ def run_demo(options: Namespace) -> int:
         return _DONE
     if options.speed is not None:
         raise UsageError("--speed goes with --live. Add that, or drop it.")
+    from backtrail.cli import demo_text
     from backtrail.workbench import demonstrating
 
-    result = demonstrating.demo(workspace=options.workspace)
-    _print(attribution_text.demo(result, options.workspace))
+    with progress_bar("Running the demo") as progress:
+        tour = demonstrating.tour(options.workspace, progress)
+    _print(demo_text.lines(tour, options.workspace))
     if options.view:
         from backtrail.cli.viewing import view_first
 
-        view_first(result.incidents, options.workspace)
+        view_first(tour.today.incidents, options.workspace)
     return _DONE

@@ -93,10 +93,10 @@ def demo(options: Namespace) -> None:
     speed = DEFAULT_SPEED if options.speed is None else options.speed
     if not SPEEDS[0] <= speed <= SPEEDS[1]:
         raise UsageError(f"--speed is {speed:g}. Give from {SPEEDS[0]} to {SPEEDS[1]}.")
-    if any(target.to == "pagerduty" for target in load_settings(workspace_folder(options.workspace)).alerts):
-        raise UsageError("This workspace alerts PagerDuty, and the demo would page someone. Give another --workspace.")
+    if load_settings(workspace_folder(options.workspace)).alerts:
+        raise UsageError("This workspace sends alerts, and the live demo would page someone. Give another --workspace.")
     folder = demonstrating.unpack(options.workspace)
-    demonstrating.learn(folder)
+    demonstrating.remember(folder)
     # Closed last to first: the sidecar stops before its bridge does, and so never sees it go.
     with ExitStack() as running:
         signals = running.enter_context(_signals())
@@ -150,7 +150,8 @@ def _introduce(robot: DemoRobot, server: Server, speed: float, config: str) -> N
     shift = f"{robot.length_s:.0f} s shift" + (f" in {robot.length_s / speed:.0f} s" if speed > 1 else "")
     _say(
         f"A simulated warehouse robot works a {shift}, with the sidecar beside it. Ctrl-C ends it early.",
-        f"The sidecar has learned what normal looks like from an uneventful shift, {demonstrating.EARLIER}.",
+        f"The sidecar has learned what normal looks like from an uneventful shift, {demonstrating.EARLIER},",
+        "and remembers the failures of earlier weeks.",
         "",
         f"Robot:   {robot.url} (a Foxglove server)",
         f"Sidecar: grpc://{server.grpc_address} and http://{server.http_address}/docs",
@@ -221,12 +222,9 @@ def _settle(client: Client, watcher: _Watcher, messages: int, until: Callable[[]
 def _conclude(status: GetStatusResponse, incidents: list[Incident], workspace: str | None) -> None:
     counters, ring = status.counters, status.ring
     flag = f" --workspace {shlex.quote(workspace)}" if workspace else ""
+    of_first = (("show", "one with all its leads"), ("similar", "whether it has happened before"))
     tries = [
-        *(
-            [(f"backtrail show {incidents[0].id[: text.SHORT_ID]}{flag}", "one with all its leads")]
-            if incidents
-            else []
-        ),
+        *((f"backtrail {name} {i.id[: text.SHORT_ID]}{flag}", job) for i in incidents[:1] for name, job in of_first),
         (f"backtrail list{flag}", "every incident"),
         ("backtrail init --bridge ws://127.0.0.1:8765", "write a config for your own robot"),
         ("backtrail serve", "run beside it"),

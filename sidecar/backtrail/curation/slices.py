@@ -10,6 +10,7 @@ from backtrail.curation.spec import Spec, parse_spec
 from backtrail.curation.splits import Groups, Runs
 from backtrail.curation.successes import sort_successes
 from backtrail.curation.timeline import Clocks
+from backtrail.model import demo
 from backtrail.model.errors import ConfigError
 from backtrail.model.v1 import curation_pb2 as pb
 from backtrail.model.v1.incident_pb2 import Incident, Success
@@ -50,6 +51,8 @@ def _tenant(history: History, spec: Spec, spec_name: str) -> str:
     known = sorted({each.identity.tenant_id for found in (history.incidents, history.successes) for each in found})
     if known and spec.tenant not in ("", *known):
         raise ConfigError(f"{spec_name} has the tenant {spec.tenant!r}, and the workspace has {', '.join(known[:10])}.")
+    # Beside real data, the demo's is taken only when it is asked for.
+    known = [tenant for tenant in known if tenant != demo.TENANT] or known
     if spec.tenant or len(known) <= 1:
         return spec.tenant or "".join(known)
     raise ConfigError(

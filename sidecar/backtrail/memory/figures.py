@@ -134,9 +134,12 @@ def changed(changes: Changes) -> str:
     run = f"the last good run ({name}, {account.duration(changes.duration_ns)}, {when})"
     if not changes.changes:
         return f"nothing that was recorded changed since {run}"
+    return f"changed since {run}: {changes_in_brief(changes)}"
+
+
+def changes_in_brief(changes: Changes) -> str:
     more = changes.more + len(changes.changes[_CHANGES_IN_BRIEF:])
-    parts = [*map(_change, changes.changes[:_CHANGES_IN_BRIEF]), *([f"{more:,} more"] if more else [])]
-    return f"changed since {run}: {'; '.join(parts)}"
+    return "; ".join([*map(_change, changes.changes[:_CHANGES_IN_BRIEF]), *([f"{more:,} more"] if more else [])])
 
 
 def _change(change: Change) -> str:

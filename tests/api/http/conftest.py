@@ -92,5 +92,7 @@ def stored(tmp_path):
 def demo_id(tmp_path):
     """An incident of the demo's recording, whose clip the sidecar cuts when it is asked for."""
     data = shutil.copytree(Path(backtrail.__file__).parent / "demo_data", tmp_path / "demo")
+    # Of the sidecar's own tenant, as a user's would be.
+    (data / "robot.toml").write_text((data / "robot.toml").read_text().replace('tenant_id = "demo"', ""))
     found = backtrail.attribute([data / "warehouse.mcap"], config=data / "robot.toml", workspace=tmp_path / "ws")
     return found.incidents[0].id

@@ -67,7 +67,8 @@ def test_the_demo_without_a_display_says_how_to_save(capsys, no_display):
     assert main(["demo", "--view"]) == 2
     printed = capsys.readouterr()
     assert "4 incidents" in printed.out
-    assert f"backtrail view {backtrail.list_incidents()[0].id[:10]} --save" in " ".join(printed.err.split())
+    collision = backtrail.list_incidents(recording="warehouse.mcap")[0]
+    assert f"backtrail view {collision.id[:10]} --save" in " ".join(printed.err.split())
 
 
 def test_a_missing_extra_gets_the_line_that_installs_it(monkeypatch, capsys):

@@ -1,0 +1,1 @@
+"""The simulated warehouse behind `backtrail demo`. scripts/make_demo.py writes its recordings."""
