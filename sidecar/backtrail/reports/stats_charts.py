@@ -14,8 +14,7 @@ from backtrail.model.v1.memory_pb2 import Tally
 STYLE = """\
 .plot .bar { fill: currentColor; fill-opacity: 0.75; } .plot .whisker { stroke: currentColor; stroke-opacity: 0.45; }
 .plot .whisker { stroke-width: 3; stroke-linecap: round; }
-/* A narrow screen starts at the newest end. */
-.trend { overflow-x: auto; direction: rtl; } .trend svg { min-width: 620px; direction: ltr; }
+.trend { overflow-x: auto; } .trend svg { min-width: 620px; }
 """
 # Pixels.
 _WIDTH, _LEFT, _RATES, _HOURS, _GAP, _ROW_WIDTH = 940, 56, 170, 60, 34, 260
