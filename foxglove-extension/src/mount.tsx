@@ -8,6 +8,8 @@ import base from "./styles/base.css";
 import charts from "./styles/charts.css";
 import detail from "./styles/detail.css";
 import list from "./styles/list.css";
+import memory from "./styles/memory.css";
+import stats from "./styles/stats.css";
 import { Panel } from "./ui/Panel";
 
 /** A fault in the panel must not leave it blank. */
@@ -32,7 +34,7 @@ export function mount(context: PanelExtensionContext): () => void {
   const session = new Session(context);
   root.render(
     <Boundary>
-      <style>{base + list + detail + charts}</style>
+      <style>{base + list + detail + charts + memory + stats}</style>
       <Panel session={session} />
     </Boundary>,
   );

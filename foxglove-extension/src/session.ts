@@ -1,10 +1,20 @@
 import type { Immutable, MessageEvent, PanelExtensionContext, RenderState } from "@foxglove/extension";
 import { Cell } from "./cell";
 import type { Excerpt, Incident, Playback } from "./contract/generated";
-import { read } from "./contract/read";
+import { isSame, read } from "./contract/read";
 import { Feed, outcomeNs } from "./incidents/feed";
+import { healthOf, type Health } from "./sidecar/health";
 import { Settings } from "./settings";
-import { ask, probing, reasonOf, Refused, type Carrier, type Request } from "./sidecar/services";
+import {
+  ask,
+  probing,
+  reasonOf,
+  Refused,
+  type Carrier,
+  type Request,
+  type Response,
+  type Service,
+} from "./sidecar/services";
 import { Socket } from "./sidecar/socket";
 import { EXCERPTS, INCIDENTS, nsOf, readWhole, sourceOf, timeOf, UPDATES, type Source } from "./source";
 
@@ -25,6 +35,9 @@ export class Session {
   readonly source = new Cell<Source>("other");
   readonly link = new Cell<Link>({ state: "none" });
   readonly incidents = new Cell<Incident[]>([]);
+  /** One that is in no list and was opened by its id: a linked incident, or a match for an opened clip. */
+  readonly visited = new Cell<Incident | undefined>(undefined);
+  readonly health = new Cell<Health>(healthOf(read("GetStatusResponse", {})));
   readonly theme = new Cell<"dark" | "light">("dark");
   readonly playhead = new Cell<bigint | undefined>(undefined);
   /** The id of the incident whose stored clip the port is playing. */
@@ -82,19 +95,40 @@ export class Session {
     this.follow((await ask(this.carry, "play", request)).playback);
   }
 
-  async change<S extends "review" | "note" | "save">(service: S, request: Request<S>): Promise<Incident | undefined> {
+  call<S extends Service>(service: S, request: Request<S>): Promise<Response<S>> {
+    return ask(this.carry, service, request);
+  }
+
+  /** Makes an incident ready to be shown, and gives its whole id. */
+  async visit(id: string): Promise<string> {
+    if (this.feed.list().some((it) => it.id === id)) return id;
+    const incident = this.isKnown(id)
+      ? (await this.call("get_incident", { id })).incident
+      : this.feed.all().find((it) => it.id === id);
+    if (!incident) throw new Error("That incident is not in this clip. Connect to a sidecar that has it.");
+    this.visited.set(incident);
+    return incident.id;
+  }
+
+  async change<S extends "review" | "note" | "save" | "resolve" | "pin">(
+    service: S,
+    request: Request<S>,
+  ): Promise<Incident | undefined> {
     const feed = this.feed;
     const { incident } = await ask(this.carry, service, request);
-    if (incident) feed.put(incident);
+    if (incident && (service === "save" || feed.has(incident.id))) feed.put(incident);
+    if (incident?.id === this.visited.get()?.id) this.visited.set(incident);
     this.publish();
     return incident;
   }
 
   async excerpt(incident: Incident): Promise<Excerpt | undefined> {
-    if (this.link.get().state !== "connected" || this.unknown.get().includes(incident.id)) {
-      return this.clipExcerpts.get(outcomeNs(incident));
-    }
+    if (!this.isKnown(incident.id)) return this.clipExcerpts.get(outcomeNs(incident));
     return (await ask(this.carry, "get_incident", { id: incident.id, with_excerpt: true })).excerpt;
+  }
+
+  private isKnown(id: string): boolean {
+    return this.link.get().state === "connected" && !this.unknown.get().includes(id);
   }
 
   private readonly carry: Carrier = (service, request) =>
@@ -153,6 +187,7 @@ export class Session {
     const url = this.settings.url();
     this.feed = new Feed();
     this.unknown.set([]);
+    this.visited.set(undefined);
     this.follow();
     this.publish();
     // A viewer that cannot read a whole topic still delivers these as the playhead passes them.
@@ -175,7 +210,9 @@ export class Session {
       const woken = new Promise<void>((resolve) => (this.wake = resolve));
       let link: Link;
       try {
-        const { counters, bridge } = await ask(carrier, "status", {});
+        const status = await ask(carrier, "status", {});
+        const { counters, bridge } = status;
+        if (!isSame(healthOf(status), this.health.get())) this.health.set(healthOf(status));
         if (this.source.get() === "clip") await this.refreshClip(carrier, feed);
         else await feed.catchUp((cursor) => ask(carrier, "catch_up", { cursor }), this.publish.bind(this));
         const isLive = !!bridge || !!counters?.messages;
@@ -185,20 +222,20 @@ export class Session {
         link = { state: "lost", problem: isViewers ? "The viewer is trying to reconnect." : reasonOf(error) };
       }
       if (this.carrier !== carrier) return;
-      if (JSON.stringify(link) !== JSON.stringify(this.link.get())) this.link.set(link);
+      if (!isSame(link, this.link.get())) this.link.set(link);
       await Promise.race([woken, new Promise((resolve) => setTimeout(resolve, BEAT_MS))]);
     }
   }
 
   private async refreshClip(carrier: Carrier, feed: Feed): Promise<void> {
     const unknown: string[] = [];
-    for (const { id } of feed.list()) {
+    for (const held of feed.all()) {
       try {
-        const { incident } = await ask(carrier, "get_incident", { id });
-        if (incident) feed.replace(incident);
+        const { incident } = await ask(carrier, "get_incident", { id: held.id });
+        if (incident && !isSame(incident, held)) feed.replace(incident);
       } catch (error) {
         if (!(error instanceof Refused)) throw error;
-        unknown.push(id);
+        unknown.push(held.id);
       }
     }
     if (unknown.join() !== this.unknown.get().join()) this.unknown.set(unknown);

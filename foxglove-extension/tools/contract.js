@@ -4,18 +4,17 @@ import { writeFileSync } from "node:fs";
 import path from "node:path";
 import protobuf from "protobufjs";
 
-const ROOTS = [
-  "Update",
-  ...["CatchUp", "Play", "GetIncident", "AddReview", "AddNote", "Save", "GetStatus"].flatMap((call) => [
-    `${call}Request`,
-    `${call}Response`,
-  ]),
-];
+const CALLS = [
+  ["CatchUp", "Play", "GetIncident", "AddReview", "AddNote", "Save", "GetStatus"],
+  ["Resolve", "FindSimilar", "GetStats", "Ask", "Pin", "GetDiskUse", "DownloadBundle"],
+].flat();
+const ROOTS = ["Update", ...CALLS.flatMap((call) => [`${call}Request`, `${call}Response`])];
+const FILES = ["viewer", "service", "memory", "ask", "retention", "bundle"].map((name) => `backtrail/v1/${name}.proto`);
 
 const here = import.meta.dirname;
 const root = new protobuf.Root();
 root.resolvePath = (_, file) => path.join(here, "../../proto", file);
-root.loadSync(["backtrail/v1/viewer.proto", "backtrail/v1/service.proto"], { keepCase: true }).resolveAll();
+root.loadSync(FILES, { keepCase: true }).resolveAll();
 
 const reached = new Set(ROOTS.map((name) => root.lookupType(`backtrail.v1.${name}`)));
 for (const type of reached) {
@@ -26,7 +25,9 @@ const messages = sorted.filter((type) => type instanceof protobuf.Type);
 const enums = sorted.filter((type) => type instanceof protobuf.Enum);
 
 function typeOf(field) {
-  if (field.map || field.type === "bytes") throw new Error(`${field.fullName}: read.ts has no maps or bytes yet.`);
+  if (field.map) throw new Error(`${field.fullName}: read.ts has no maps yet.`);
+  // Only services carry bytes, and their JSON has them in base64.
+  if (field.type === "bytes") return "string";
   if (field.resolvedType) return field.resolvedType.name;
   return field.type.endsWith("64") ? "bigint" : ({ string: "string", bool: "boolean" }[field.type] ?? "number");
 }

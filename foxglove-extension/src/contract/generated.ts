@@ -1,12 +1,15 @@
 // Generated from proto/ by scripts/generate.
 export type Evidence = "EVIDENCE_UNSPECIFIED" | "EVIDENCE_UNEXPECTED_VALUE" | "EVIDENCE_LATE" | "EVIDENCE_FROZEN" | "EVIDENCE_RARE_MODE" | "EVIDENCE_PRECEDES_FAILURES";
 export type FailureClass = "FAILURE_CLASS_UNSPECIFIED" | "FAILURE_CLASS_PERCEPTION" | "FAILURE_CLASS_LOCALISATION" | "FAILURE_CLASS_PLANNING" | "FAILURE_CLASS_CONTROL" | "FAILURE_CLASS_MANIPULATION" | "FAILURE_CLASS_CONFIGURATION" | "FAILURE_CLASS_HARDWARE" | "FAILURE_CLASS_NETWORK" | "FAILURE_CLASS_ENVIRONMENT" | "FAILURE_CLASS_OPERATOR";
+export type Grounding = "GROUNDING_UNSPECIFIED" | "GROUNDING_NO_MODEL" | "GROUNDING_CITED" | "GROUNDING_REJECTED" | "GROUNDING_MODEL_FAILED";
 export type Method = "METHOD_UNSPECIFIED" | "METHOD_EXPLICIT" | "METHOD_TEMPORAL" | "METHOD_SPATIAL" | "METHOD_UPSTREAM" | "METHOD_COVERAGE" | "METHOD_EVIDENCE";
 export type Part = "PART_UNSPECIFIED" | "PART_ORIGIN" | "PART_ECHO" | "PART_REACTION" | "PART_DECOY";
 export type RefusalKind = "REFUSAL_KIND_UNSPECIFIED" | "REFUSAL_KIND_NO_CANDIDATE_IN_WINDOW" | "REFUSAL_KIND_NEARNESS_ONLY" | "REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION" | "REFUSAL_KIND_AMBIGUOUS_DECISION" | "REFUSAL_KIND_DIFFERENT_CLOCKS" | "REFUSAL_KIND_OTHER_TENANT" | "REFUSAL_KIND_NO_DECISION_TOPICS" | "REFUSAL_KIND_OUTSIDE_SOFTWARE" | "REFUSAL_KIND_LEADS_TIED" | "REFUSAL_KIND_BELOW_THRESHOLD" | "REFUSAL_KIND_THIN_BASELINE" | "REFUSAL_KIND_SUGGESTED";
 export type ResolutionState = "RESOLUTION_STATE_UNSPECIFIED" | "RESOLUTION_STATE_OPEN" | "RESOLUTION_STATE_INVESTIGATING" | "RESOLUTION_STATE_RESOLVED" | "RESOLUTION_STATE_DUPLICATE" | "RESOLUTION_STATE_WONT_FIX";
 export type Role = "ROLE_UNSPECIFIED" | "ROLE_DECISION" | "ROLE_SIGNAL" | "ROLE_OUTCOME";
 export type Status = "STATUS_UNSPECIFIED" | "STATUS_TRUSTED" | "STATUS_NEEDS_REVIEW" | "STATUS_UNATTRIBUTED" | "STATUS_CONFIRMED" | "STATUS_EXCLUDED";
+export type Strength = "STRENGTH_UNSPECIFIED" | "STRENGTH_WEAK" | "STRENGTH_MODERATE" | "STRENGTH_STRONG";
+export type Trend = "TREND_UNSPECIFIED" | "TREND_UNCLEAR" | "TREND_FEWER" | "TREND_MORE";
 export interface AddNoteRequest {
   note?: Note;
 }
@@ -28,6 +31,21 @@ export interface AlertTarget {
   last_sent_ns: bigint;
   next_try_ns: bigint;
   problem: string;
+}
+export interface AskRequest {
+  question: string;
+  no_model: boolean;
+}
+export interface AskResponse {
+  answer: string;
+  grounding: Grounding;
+  cited: string[];
+  matches: Match[];
+  notes: string[];
+  rejected_answer: string;
+  model: string;
+  look_ups: string[];
+  pending: boolean;
 }
 export interface BaselineSummary {
   id: string;
@@ -57,6 +75,13 @@ export interface BridgeStatus {
   subprotocol: string;
   gaps: Gap[];
 }
+export interface BundleContents {
+  incident_ids: string[];
+  incidents: number;
+  clips: number;
+  size_bytes: bigint;
+  notes: string[];
+}
 export interface CatchUpRequest {
   cursor: string;
 }
@@ -67,6 +92,21 @@ export interface CatchUpResponse {
   more: boolean;
   reset: boolean;
 }
+export interface Change {
+  kind: string;
+  name: string;
+  before: string;
+  after: string;
+}
+export interface Changes {
+  incident_id: string;
+  recording: string;
+  end_ns: bigint;
+  duration_ns: bigint;
+  by_reading_order: boolean;
+  changes: Change[];
+  more: number;
+}
 export interface Clip {
   path: string;
   start_ns: bigint;
@@ -74,6 +114,17 @@ export interface Clip {
   missing: string[];
   pending: boolean;
   removed: boolean;
+}
+export interface Comparison {
+  before?: Tally;
+  after?: Tally;
+  ratio?: Estimate;
+  trend: Trend;
+  sentence: string;
+}
+export interface Count {
+  name: string;
+  incidents: number;
 }
 export interface Counters {
   messages: bigint;
@@ -112,13 +163,61 @@ export interface Detector {
   obstacle: string;
   remedy: string;
 }
+export interface DiskUse {
+  cap_bytes: bigint;
+  clip_bytes: bigint;
+  clips: number;
+  pinned_bytes: bigint;
+  pinned_clips: number;
+  store_bytes: bigint;
+  incidents: number;
+  other_bytes: bigint;
+  free_bytes: bigint;
+  cold_after_ns: bigint;
+  delete_after_ns: bigint;
+}
+export interface DownloadBundleRequest {
+  ids: string[];
+  all: boolean;
+}
+export interface DownloadBundleResponse {
+  data: string;
+  contents?: BundleContents;
+}
+export interface Estimate {
+  value?: number;
+  low?: number;
+  high?: number;
+}
 export interface Excerpt {
   series: Series[];
+}
+export interface FindSimilarRequest {
+  id: string;
+  text: string;
+  limit: number;
+  since_ns: bigint;
+  until_ns: bigint;
+  robot_id: string;
+  site: string;
+  kind: string;
+}
+export interface FindSimilarResponse {
+  matches: Match[];
+  incident_id: string;
+  recurrence?: Recurrence;
+  pattern?: Pattern;
+  changes?: Changes;
+  class_hint: FailureClass;
 }
 export interface Gap {
   start_ns: bigint;
   end_ns: bigint;
   cause: string;
+}
+export type GetDiskUseRequest = Record<string, never>;
+export interface GetDiskUseResponse {
+  use?: DiskUse;
 }
 export interface GetIncidentRequest {
   id: string;
@@ -129,6 +228,37 @@ export interface GetIncidentResponse {
   excerpt?: Excerpt;
   recurrence?: Recurrence;
   account: string;
+}
+export interface GetStatsRequest {
+  since_ns: bigint;
+  until_ns: bigint;
+  robot_id: string;
+  site: string;
+  kind: string;
+  pattern_id: string;
+  version_before: string;
+  version_after: string;
+  top: number;
+}
+export interface GetStatsResponse {
+  request?: GetStatsRequest;
+  total?: Tally;
+  kinds: Tally[];
+  robots: Tally[];
+  sites: Tally[];
+  policy_versions: Tally[];
+  periods: Tally[];
+  period_ns: bigint;
+  pattern_count: number;
+  recurrences: number;
+  returned_patterns: number;
+  patterns: Pattern[];
+  states: Count[];
+  failure_classes: Count[];
+  hours_to_resolve?: Estimate;
+  comparison?: Comparison;
+  left_out: Count[];
+  notes: string[];
 }
 export type GetStatusRequest = Record<string, never>;
 export interface GetStatusResponse {
@@ -189,6 +319,15 @@ export interface LinkedIncident {
   outcome?: Outcome;
   possible_cause: string;
 }
+export interface Match {
+  incident?: Incident;
+  similarity: number;
+  strength: Strength;
+  reasons: string[];
+  differences: string[];
+  resolution?: Resolution;
+  pattern_id: string;
+}
 export interface Note {
   incident_id: string;
   time_ns?: bigint;
@@ -215,6 +354,39 @@ export interface Outcome {
   decision_id: string;
   key: string;
   suggested: boolean;
+}
+export interface Pattern {
+  id: string;
+  title: string;
+  kind: string;
+  has_evidence: boolean;
+  incidents: number;
+  trusted: number;
+  unresolved: number;
+  first_ns: bigint;
+  last_ns: bigint;
+  first_id: string;
+  last_id: string;
+  robots: Count[];
+  sites: Count[];
+  policy_versions: Count[];
+  fix?: Resolution;
+  returns: number;
+  changes?: Changes;
+  places: Place[];
+}
+export interface PinRequest {
+  id: string;
+  unpin: boolean;
+}
+export interface PinResponse {
+  incident?: Incident;
+}
+export interface Place {
+  site: string;
+  position?: Position;
+  spread_m: number;
+  incidents: number;
 }
 export interface PlayRequest {
   incident_id: string;
@@ -274,6 +446,22 @@ export interface Resolution {
   author: string;
   written_ns: bigint;
 }
+export interface ResolveRequest {
+  id: string;
+  state: ResolutionState;
+  cause?: string;
+  fix?: string;
+  ticket?: string;
+  failure_class?: FailureClass;
+  duplicate_of: string;
+  fixed_ns: bigint;
+  fixed_in?: string;
+  author: string;
+}
+export interface ResolveResponse {
+  incident?: Incident;
+  class_hint: FailureClass;
+}
 export interface Review {
   incident_id: string;
   verdict: Status;
@@ -311,6 +499,14 @@ export interface Series {
   tolerance: number;
   unit: string;
 }
+export interface Tally {
+  name: string;
+  failures: number;
+  hours: number;
+  rated: number;
+  per_hour?: Estimate;
+  start_ns: bigint;
+}
 export interface TopicStatus {
   topic: string;
   schema: string;
@@ -337,27 +533,49 @@ export interface Messages {
   AddReviewRequest: AddReviewRequest;
   AddReviewResponse: AddReviewResponse;
   AlertTarget: AlertTarget;
+  AskRequest: AskRequest;
+  AskResponse: AskResponse;
   BaselineSummary: BaselineSummary;
   Binding: Binding;
   BridgeStatus: BridgeStatus;
+  BundleContents: BundleContents;
   CatchUpRequest: CatchUpRequest;
   CatchUpResponse: CatchUpResponse;
+  Change: Change;
+  Changes: Changes;
   Clip: Clip;
+  Comparison: Comparison;
+  Count: Count;
   Counters: Counters;
   Departure: Departure;
   Detector: Detector;
+  DiskUse: DiskUse;
+  DownloadBundleRequest: DownloadBundleRequest;
+  DownloadBundleResponse: DownloadBundleResponse;
+  Estimate: Estimate;
   Excerpt: Excerpt;
+  FindSimilarRequest: FindSimilarRequest;
+  FindSimilarResponse: FindSimilarResponse;
   Gap: Gap;
+  GetDiskUseRequest: GetDiskUseRequest;
+  GetDiskUseResponse: GetDiskUseResponse;
   GetIncidentRequest: GetIncidentRequest;
   GetIncidentResponse: GetIncidentResponse;
+  GetStatsRequest: GetStatsRequest;
+  GetStatsResponse: GetStatsResponse;
   GetStatusRequest: GetStatusRequest;
   GetStatusResponse: GetStatusResponse;
   Identity: Identity;
   Incident: Incident;
   LinkedIncident: LinkedIncident;
+  Match: Match;
   Note: Note;
   Origin: Origin;
   Outcome: Outcome;
+  Pattern: Pattern;
+  PinRequest: PinRequest;
+  PinResponse: PinResponse;
+  Place: Place;
   PlayRequest: PlayRequest;
   PlayResponse: PlayResponse;
   Playback: Playback;
@@ -366,23 +584,29 @@ export interface Messages {
   Refusal: Refusal;
   ReportedOutcome: ReportedOutcome;
   Resolution: Resolution;
+  ResolveRequest: ResolveRequest;
+  ResolveResponse: ResolveResponse;
   Review: Review;
   RingStatus: RingStatus;
   SaveRequest: SaveRequest;
   SaveResponse: SaveResponse;
   Series: Series;
+  Tally: Tally;
   TopicStatus: TopicStatus;
   Update: Update;
 }
 export const ENUMS: Record<string, Record<number, string>> = {
   Evidence: {"0":"EVIDENCE_UNSPECIFIED","1":"EVIDENCE_UNEXPECTED_VALUE","2":"EVIDENCE_LATE","3":"EVIDENCE_FROZEN","4":"EVIDENCE_RARE_MODE","5":"EVIDENCE_PRECEDES_FAILURES"},
   FailureClass: {"0":"FAILURE_CLASS_UNSPECIFIED","1":"FAILURE_CLASS_PERCEPTION","2":"FAILURE_CLASS_LOCALISATION","3":"FAILURE_CLASS_PLANNING","4":"FAILURE_CLASS_CONTROL","5":"FAILURE_CLASS_MANIPULATION","6":"FAILURE_CLASS_CONFIGURATION","7":"FAILURE_CLASS_HARDWARE","8":"FAILURE_CLASS_NETWORK","9":"FAILURE_CLASS_ENVIRONMENT","10":"FAILURE_CLASS_OPERATOR"},
+  Grounding: {"0":"GROUNDING_UNSPECIFIED","1":"GROUNDING_NO_MODEL","2":"GROUNDING_CITED","3":"GROUNDING_REJECTED","4":"GROUNDING_MODEL_FAILED"},
   Method: {"0":"METHOD_UNSPECIFIED","1":"METHOD_EXPLICIT","2":"METHOD_TEMPORAL","3":"METHOD_SPATIAL","4":"METHOD_UPSTREAM","5":"METHOD_COVERAGE","6":"METHOD_EVIDENCE"},
   Part: {"0":"PART_UNSPECIFIED","1":"PART_ORIGIN","2":"PART_ECHO","3":"PART_REACTION","4":"PART_DECOY"},
   RefusalKind: {"0":"REFUSAL_KIND_UNSPECIFIED","1":"REFUSAL_KIND_NO_CANDIDATE_IN_WINDOW","2":"REFUSAL_KIND_NEARNESS_ONLY","3":"REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION","4":"REFUSAL_KIND_AMBIGUOUS_DECISION","5":"REFUSAL_KIND_DIFFERENT_CLOCKS","6":"REFUSAL_KIND_OTHER_TENANT","7":"REFUSAL_KIND_NO_DECISION_TOPICS","8":"REFUSAL_KIND_OUTSIDE_SOFTWARE","9":"REFUSAL_KIND_LEADS_TIED","10":"REFUSAL_KIND_BELOW_THRESHOLD","11":"REFUSAL_KIND_THIN_BASELINE","12":"REFUSAL_KIND_SUGGESTED"},
   ResolutionState: {"0":"RESOLUTION_STATE_UNSPECIFIED","1":"RESOLUTION_STATE_OPEN","2":"RESOLUTION_STATE_INVESTIGATING","3":"RESOLUTION_STATE_RESOLVED","4":"RESOLUTION_STATE_DUPLICATE","5":"RESOLUTION_STATE_WONT_FIX"},
   Role: {"0":"ROLE_UNSPECIFIED","1":"ROLE_DECISION","2":"ROLE_SIGNAL","3":"ROLE_OUTCOME"},
   Status: {"0":"STATUS_UNSPECIFIED","1":"STATUS_TRUSTED","2":"STATUS_NEEDS_REVIEW","3":"STATUS_UNATTRIBUTED","4":"STATUS_CONFIRMED","5":"STATUS_EXCLUDED"},
+  Strength: {"0":"STRENGTH_UNSPECIFIED","1":"STRENGTH_WEAK","2":"STRENGTH_MODERATE","3":"STRENGTH_STRONG"},
+  Trend: {"0":"TREND_UNSPECIFIED","1":"TREND_UNCLEAR","2":"TREND_FEWER","3":"TREND_MORE"},
 };
 export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "?" | "[]"]>> = {
   AddNoteRequest: { note: ["Note", "?"] },
@@ -390,27 +614,49 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   AddReviewRequest: { review: ["Review", "?"] },
   AddReviewResponse: { incident: ["Incident", "?"] },
   AlertTarget: { name: ["string", ""], to: ["string", ""], waiting: ["number", ""], sent: ["number", ""], failed: ["number", ""], last_sent_ns: ["bigint", ""], next_try_ns: ["bigint", ""], problem: ["string", ""] },
+  AskRequest: { question: ["string", ""], no_model: ["boolean", ""] },
+  AskResponse: { answer: ["string", ""], grounding: ["Grounding", ""], cited: ["string", "[]"], matches: ["Match", "[]"], notes: ["string", "[]"], rejected_answer: ["string", ""], model: ["string", ""], look_ups: ["string", "[]"], pending: ["boolean", ""] },
   BaselineSummary: { id: ["string", ""], recordings: ["number", ""], seconds: ["number", ""], thin: ["boolean", ""] },
   Binding: { topic: ["string", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], method: ["Method", ""], score: ["number", ""], confidence: ["number", ""], credit: ["number", ""], reasons: ["string", "[]"], fields: ["string", "[]"], messages: ["number", ""], incident_id: ["string", ""], part: ["Part", ""], evidence: ["Evidence", "[]"], calibration_reviews: ["number", ""] },
   BridgeStatus: { url: ["string", ""], connected: ["boolean", ""], subprotocol: ["string", ""], gaps: ["Gap", "[]"] },
+  BundleContents: { incident_ids: ["string", "[]"], incidents: ["number", ""], clips: ["number", ""], size_bytes: ["bigint", ""], notes: ["string", "[]"] },
   CatchUpRequest: { cursor: ["string", ""] },
   CatchUpResponse: { incidents: ["Incident", "[]"], withdrawn: ["string", "[]"], cursor: ["string", ""], more: ["boolean", ""], reset: ["boolean", ""] },
+  Change: { kind: ["string", ""], name: ["string", ""], before: ["string", ""], after: ["string", ""] },
+  Changes: { incident_id: ["string", ""], recording: ["string", ""], end_ns: ["bigint", ""], duration_ns: ["bigint", ""], by_reading_order: ["boolean", ""], changes: ["Change", "[]"], more: ["number", ""] },
   Clip: { path: ["string", ""], start_ns: ["bigint", ""], end_ns: ["bigint", ""], missing: ["string", "[]"], pending: ["boolean", ""], removed: ["boolean", ""] },
+  Comparison: { before: ["Tally", "?"], after: ["Tally", "?"], ratio: ["Estimate", "?"], trend: ["Trend", ""], sentence: ["string", ""] },
+  Count: { name: ["string", ""], incidents: ["number", ""] },
   Counters: { messages: ["bigint", ""], bytes: ["bigint", ""], dropped: ["bigint", ""], malformed: ["bigint", ""], late: ["bigint", ""], incidents: ["bigint", ""], repeats: ["bigint", ""], clips_written: ["bigint", ""], clips_failed: ["bigint", ""], bridge_losses: ["bigint", ""], clock_jumps: ["bigint", ""], duplicate_batches: ["bigint", ""], sender_dropped: ["bigint", ""], store_failures: ["bigint", ""], stalled_clients: ["bigint", ""], incidents_dropped: ["bigint", ""] },
   Departure: { topic: ["string", ""], field: ["string", ""], role: ["Role", ""], part: ["Part", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], evidence: ["Evidence", ""], reason: ["string", ""], gist: ["string", ""] },
   Detector: { name: ["string", ""], outcome_kind: ["string", ""], topic: ["string", ""], active: ["boolean", ""], obstacle: ["string", ""], remedy: ["string", ""] },
+  DiskUse: { cap_bytes: ["bigint", ""], clip_bytes: ["bigint", ""], clips: ["number", ""], pinned_bytes: ["bigint", ""], pinned_clips: ["number", ""], store_bytes: ["bigint", ""], incidents: ["number", ""], other_bytes: ["bigint", ""], free_bytes: ["bigint", ""], cold_after_ns: ["bigint", ""], delete_after_ns: ["bigint", ""] },
+  DownloadBundleRequest: { ids: ["string", "[]"], all: ["boolean", ""] },
+  DownloadBundleResponse: { data: ["string", ""], contents: ["BundleContents", "?"] },
+  Estimate: { value: ["number", "?"], low: ["number", "?"], high: ["number", "?"] },
   Excerpt: { series: ["Series", "[]"] },
+  FindSimilarRequest: { id: ["string", ""], text: ["string", ""], limit: ["number", ""], since_ns: ["bigint", ""], until_ns: ["bigint", ""], robot_id: ["string", ""], site: ["string", ""], kind: ["string", ""] },
+  FindSimilarResponse: { matches: ["Match", "[]"], incident_id: ["string", ""], recurrence: ["Recurrence", "?"], pattern: ["Pattern", "?"], changes: ["Changes", "?"], class_hint: ["FailureClass", ""] },
   Gap: { start_ns: ["bigint", ""], end_ns: ["bigint", ""], cause: ["string", ""] },
+  GetDiskUseRequest: {  },
+  GetDiskUseResponse: { use: ["DiskUse", "?"] },
   GetIncidentRequest: { id: ["string", ""], with_excerpt: ["boolean", ""] },
   GetIncidentResponse: { incident: ["Incident", "?"], excerpt: ["Excerpt", "?"], recurrence: ["Recurrence", "?"], account: ["string", ""] },
+  GetStatsRequest: { since_ns: ["bigint", ""], until_ns: ["bigint", ""], robot_id: ["string", ""], site: ["string", ""], kind: ["string", ""], pattern_id: ["string", ""], version_before: ["string", ""], version_after: ["string", ""], top: ["number", ""] },
+  GetStatsResponse: { request: ["GetStatsRequest", "?"], total: ["Tally", "?"], kinds: ["Tally", "[]"], robots: ["Tally", "[]"], sites: ["Tally", "[]"], policy_versions: ["Tally", "[]"], periods: ["Tally", "[]"], period_ns: ["bigint", ""], pattern_count: ["number", ""], recurrences: ["number", ""], returned_patterns: ["number", ""], patterns: ["Pattern", "[]"], states: ["Count", "[]"], failure_classes: ["Count", "[]"], hours_to_resolve: ["Estimate", "?"], comparison: ["Comparison", "?"], left_out: ["Count", "[]"], notes: ["string", "[]"] },
   GetStatusRequest: {  },
   GetStatusResponse: { version: ["string", ""], robot_id: ["string", ""], uptime_s: ["number", ""], bridge: ["BridgeStatus", "?"], ring: ["RingStatus", "?"], topics: ["TopicStatus", "[]"], counters: ["Counters", "?"], problems: ["string", "[]"], clips_pending: ["number", ""], alert_targets: ["AlertTarget", "[]"], detectors: ["Detector", "[]"] },
   Identity: { tenant_id: ["string", ""], robot_id: ["string", ""], embodiment: ["string", ""], policy_version: ["string", ""], task_id: ["string", ""], model_hash: ["string", ""], boot_id: ["string", ""], episode_id: ["string", ""], site: ["string", ""] },
   Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""], linked_to: ["string", ""], linked: ["LinkedIncident", "[]"], position: ["Position", "?"], resolution: ["Resolution", "?"], earlier_resolutions: ["Resolution", "[]"], summary: ["string", ""], utc_offset_s: ["number", "?"], pinned: ["boolean", ""] },
   LinkedIncident: { id: ["string", ""], outcome: ["Outcome", "?"], possible_cause: ["string", ""] },
+  Match: { incident: ["Incident", "?"], similarity: ["number", ""], strength: ["Strength", ""], reasons: ["string", "[]"], differences: ["string", "[]"], resolution: ["Resolution", "?"], pattern_id: ["string", ""] },
   Note: { incident_id: ["string", ""], time_ns: ["bigint", "?"], text: ["string", ""], author: ["string", ""], noted_ns: ["bigint", ""] },
   Origin: { fingerprint: ["string", ""], episode: ["string", ""], clock_jumps: ["number", ""], start_ns: ["bigint", ""], config_id: ["string", ""], cut_from: ["string", ""] },
   Outcome: { kind: ["string", ""], topic: ["string", ""], time_ns: ["bigint", ""], rule: ["string", ""], condition: ["string", ""], detail: ["string", ""], held_from_start: ["boolean", ""], decision_id: ["string", ""], key: ["string", ""], suggested: ["boolean", ""] },
+  Pattern: { id: ["string", ""], title: ["string", ""], kind: ["string", ""], has_evidence: ["boolean", ""], incidents: ["number", ""], trusted: ["number", ""], unresolved: ["number", ""], first_ns: ["bigint", ""], last_ns: ["bigint", ""], first_id: ["string", ""], last_id: ["string", ""], robots: ["Count", "[]"], sites: ["Count", "[]"], policy_versions: ["Count", "[]"], fix: ["Resolution", "?"], returns: ["number", ""], changes: ["Changes", "?"], places: ["Place", "[]"] },
+  PinRequest: { id: ["string", ""], unpin: ["boolean", ""] },
+  PinResponse: { incident: ["Incident", "?"] },
+  Place: { site: ["string", ""], position: ["Position", "?"], spread_m: ["number", ""], incidents: ["number", ""] },
   PlayRequest: { incident_id: ["string", ""], from_ns: ["bigint", "?"], speed: ["number", ""] },
   PlayResponse: { playback: ["Playback", "?"] },
   Playback: { incident_id: ["string", ""], start_ns: ["bigint", ""], end_ns: ["bigint", ""], time_ns: ["bigint", ""], finished: ["boolean", ""] },
@@ -419,11 +665,14 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   Refusal: { kind: ["RefusalKind", ""], reason: ["string", ""] },
   ReportedOutcome: { time_ns: ["bigint", ""], kind: ["string", ""], note: ["string", ""], decision_id: ["string", ""], window_ns: ["bigint", ""], position: ["number", "[]"], tenant_id: ["string", ""], robot_id: ["string", ""], boot_id: ["string", ""], episode: ["string", ""], suggested: ["boolean", ""], weak: ["boolean", ""] },
   Resolution: { incident_id: ["string", ""], state: ["ResolutionState", ""], cause: ["string", ""], fix: ["string", ""], ticket: ["string", ""], failure_class: ["FailureClass", ""], duplicate_of: ["string", ""], fixed_ns: ["bigint", ""], fixed_in: ["string", ""], author: ["string", ""], written_ns: ["bigint", ""] },
+  ResolveRequest: { id: ["string", ""], state: ["ResolutionState", ""], cause: ["string", "?"], fix: ["string", "?"], ticket: ["string", "?"], failure_class: ["FailureClass", "?"], duplicate_of: ["string", ""], fixed_ns: ["bigint", ""], fixed_in: ["string", "?"], author: ["string", ""] },
+  ResolveResponse: { incident: ["Incident", "?"], class_hint: ["FailureClass", ""] },
   Review: { incident_id: ["string", ""], verdict: ["Status", ""], topic: ["string", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], reviewer: ["string", ""], reviewed_ns: ["bigint", ""], note: ["string", ""], outside_software: ["boolean", ""], replaced_status: ["Status", ""], replaced_topic: ["string", ""], replaced_time_ns: ["bigint", ""], linked_ids: ["string", "[]"] },
   RingStatus: { capacity_bytes: ["bigint", ""], used_bytes: ["bigint", ""], whole_s: ["number", ""] },
   SaveRequest: { label: ["string", ""] },
   SaveResponse: { incident: ["Incident", "?"] },
   Series: { topic: ["string", ""], field: ["string", ""], role: ["Role", ""], offsets_s: ["number", "[]"], values: ["number", "[]"], labels: ["string", "[]"], expected: ["number", "[]"], tolerance: ["number", ""], unit: ["string", ""] },
+  Tally: { name: ["string", ""], failures: ["number", ""], hours: ["number", ""], rated: ["number", ""], per_hour: ["Estimate", "?"], start_ns: ["bigint", ""] },
   TopicStatus: { topic: ["string", ""], schema: ["string", ""], role: ["Role", ""], subscribed: ["boolean", ""], messages: ["bigint", ""], rate_hz: ["number", ""], bytes_per_s: ["number", ""], age_s: ["number", "?"], limited: ["bigint", ""], overwritten: ["bigint", ""], problems: ["string", "[]"] },
   Update: { sequence: ["bigint", ""], cursor: ["string", ""], incidents: ["Incident", "[]"], withdrawn: ["string", "[]"], playback: ["Playback", "?"] },
 };

@@ -35,6 +35,9 @@ function value(type: string, given: unknown): unknown {
   return message;
 }
 
+export const isSame = (a: object, b?: object): boolean =>
+  !!b && JSON.stringify(toJson(a)) === JSON.stringify(toJson(b));
+
 /** A request, in which any field may be left out. */
 export type Sparse<T> = T extends object ? { [Field in keyof T]?: Sparse<T[Field]> } : T;
 

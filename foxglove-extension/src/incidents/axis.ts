@@ -4,6 +4,8 @@ import { nanoseconds, seconds } from "./words";
 
 // Past the outcome, as a share of what comes before it.
 const MARGIN = 0.06;
+// A goal or mode that was chosen more windows ago than this would squeeze the rest into a corner.
+const REMOTE_WINDOWS = 3;
 
 /** The time axis that an incident's timeline and plots share. Offsets are seconds from the outcome. */
 export class Axis {
@@ -14,7 +16,11 @@ export class Axis {
   constructor(incident: Incident) {
     this.zeroNs = outcomeNs(incident);
     const confirmed = incident.reviews.slice(-1).filter((review) => review.topic);
-    const starts = [...incident.bindings, ...incident.chain, ...confirmed].map((it) => this.offset(it.time_ns) * 1.03);
+    const reachNs = this.zeroNs - BigInt(REMOTE_WINDOWS) * incident.window_ns;
+    const remote = incident.bindings.filter((it) => it.method === "METHOD_UPSTREAM" && it.time_ns < reachNs);
+    const starts = [...incident.bindings, ...incident.chain, ...confirmed]
+      .filter((it) => !remote.some((lead) => lead.topic === it.topic && lead.time_ns === it.time_ns))
+      .map((it) => this.offset(it.time_ns) * 1.03);
     this.start = Math.min(-seconds(incident.window_ns), ...starts) || -1;
     this.end = -this.start * MARGIN;
   }

@@ -1,7 +1,12 @@
 import type { CatchUpResponse, Incident, Update } from "../contract/generated";
 
 export const outcomeNs = (incident: Incident): bigint => incident.outcome?.time_ns ?? 0n;
-const remarks = (incident: Incident): number => incident.reviews.length + incident.notes.length;
+
+/** Those that it carries for its linked incidents leave with them, so only its own count. */
+function remarks({ id, reviews, notes, earlier_resolutions, resolution }: Incident): number {
+  const all = [...reviews, ...notes, ...earlier_resolutions, ...(resolution ? [resolution] : [])];
+  return all.filter(({ incident_id }) => !incident_id || incident_id === id).length;
+}
 
 /** The incidents as they now stand, from numbered updates and from catching up. */
 export class Feed {
@@ -13,11 +18,19 @@ export class Feed {
   private isWhole = false;
   private missed = 0;
 
-  /** Newest first. It is the same array until something changes. */
+  /** One for each event, newest first. It is the same array until something changes. */
   list(): Incident[] {
-    return (this.sorted ??= [...this.byId.values()].sort(
-      (a, b) => Number(outcomeNs(b) - outcomeNs(a)) || (a.id < b.id ? -1 : 1),
-    ));
+    if (this.sorted) return this.sorted;
+    // Clips are cut at different times, so either end may be the only one that knows of a link.
+    const firsts = this.all().filter(({ linked_to }) => !this.byId.has(linked_to));
+    const under = new Set(firsts.flatMap(({ linked }) => linked.map(({ id }) => id)));
+    return (this.sorted = firsts
+      .filter(({ id, linked }) => !under.has(id) || linked.length > 0)
+      .sort((a, b) => Number(outcomeNs(b) - outcomeNs(a)) || (a.id < b.id ? -1 : 1)));
+  }
+
+  all(): Incident[] {
+    return [...this.byId.values()];
   }
 
   has(id: string): boolean {
@@ -26,7 +39,7 @@ export class Feed {
 
   put(incident: Incident): void {
     const held = this.byId.get(incident.id);
-    // Reviews and notes are only appended, so a copy with fewer was overtaken on its way.
+    // Reviews, notes and resolutions are only appended, so a copy with fewer was overtaken on its way.
     if (!held || remarks(incident) >= remarks(held)) this.replace(incident);
   }
 

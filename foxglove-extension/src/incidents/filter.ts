@@ -1,10 +1,10 @@
 import type { Incident } from "../contract/generated";
-import { outcomeNs } from "./feed";
-import { clock, kindWord, word } from "./words";
+import { stateOf } from "../memory/resolution";
+import { kindWord, when, word } from "./words";
 
 export interface Filter {
   toReview: boolean;
-  /** These two are empty for any. */
+  /** These two are empty for any. `status` is a `Status` or a `ResolutionState`. */
   status: string;
   kind: string;
   search: string;
@@ -24,16 +24,30 @@ export function isToReview(incident: Incident): boolean {
   return status === "STATUS_NEEDS_REVIEW" || status === "STATUS_UNATTRIBUTED" || isSpotCheck(incident);
 }
 
+/** The kinds of its whole event. */
+export const kindsOf = (incident: Incident): string[] =>
+  [incident, ...incident.linked].map((it) => it.outcome?.kind ?? "");
+
 const searchable = new WeakMap<Incident, string>();
 
 function textOf(incident: Incident): string {
   let text = searchable.get(incident);
   if (text == undefined) {
-    const { id, recording, outcome, identity, status, bindings, reviews, notes, refusal } = incident;
+    const { recording, identity, status, bindings, reviews, notes, refusal, resolution } = incident;
     text = [
-      [id, recording, word(status), clock(outcomeNs(incident)), refusal?.reason],
-      [kindWord(outcome?.kind), outcome?.kind, outcome?.topic, outcome?.rule, outcome?.detail],
-      [identity?.robot_id, identity?.policy_version, identity?.task_id],
+      [recording, incident.summary, word(status), when(incident), refusal?.reason],
+      [incident, ...incident.linked].map(({ id, outcome: it }) => [
+        id,
+        kindWord(it?.kind),
+        it?.kind,
+        it?.topic,
+        it?.rule,
+        it?.detail,
+        it?.key,
+      ]),
+      [incident.outcome?.suggested ? "suggested" : "", incident.pinned ? "pinned" : ""],
+      [resolution?.cause, resolution?.fix, resolution?.ticket],
+      [identity?.robot_id, identity?.site, identity?.policy_version, identity?.task_id],
       bindings.map((lead) => [lead.topic, lead.reasons]),
       reviews.map((review) => [review.reviewer, review.topic, review.note]),
       notes.map((note) => [note.author, note.text]),
@@ -51,7 +65,7 @@ export function matcher({ toReview, status, kind, search }: Filter): (incident: 
   const words = search.toLowerCase().split(/\s+/).filter(Boolean);
   return (incident) =>
     (!toReview || isToReview(incident)) &&
-    (!status || incident.status === status) &&
-    (!kind || incident.outcome?.kind === kind) &&
+    (!status || incident.status === status || stateOf(incident.resolution) === status) &&
+    (!kind || kindsOf(incident).includes(kind)) &&
     words.every((each) => textOf(incident).includes(each));
 }

@@ -27,6 +27,7 @@ export const REFUSALS: Record<RefusalKind, string> = {
   REFUSAL_KIND_LEADS_TIED: "The first two leads cannot be told apart",
   REFUSAL_KIND_BELOW_THRESHOLD: "The evidence is too weak to trust",
   REFUSAL_KIND_THIN_BASELINE: "The baseline is too thin to trust",
+  REFUSAL_KIND_SUGGESTED: "The moment is only suggested, so no lead is trusted",
 };
 
 export const EVIDENCE: Record<Evidence, string> = {
@@ -80,11 +81,28 @@ export function span(incident: Incident, { time_ns, end_ns }: { time_ns: bigint;
   return start === end ? `${start} before the outcome` : `from ${start} to ${end} before the outcome`;
 }
 
-export function clock(ns: bigint, style: "full" | "short" = "full"): string {
-  if (ns < YEAR_2000_NS)
+export const isDate = (ns: bigint): boolean => ns >= YEAR_2000_NS;
+
+/** The short style names its zone only when that is not UTC. */
+export function clock(ns: bigint, style: "full" | "short" = "full", utcOffsetS = 0): string {
+  if (!isDate(ns))
     return style === "full" ? `${seconds(ns).toFixed(3)} s on the recording’s clock` : `${seconds(ns).toFixed(1)} s`;
-  const text = new Date(Number(ns / 1_000_000n)).toISOString().replace("T", " ");
-  return style === "full" ? `${text.slice(0, 23)} UTC` : text.slice(0, 19);
+  const text = new Date(Number(ns / 1_000_000n) + utcOffsetS * 1000).toISOString().replace("T", " ");
+  const zone = `${utcOffsetS < 0 ? "-" : "+"}${new Date(Math.abs(utcOffsetS) * 1000).toISOString().slice(11, 16)}`;
+  if (style === "full") return `${text.slice(0, 23)} ${utcOffsetS ? zone : "UTC"}`;
+  return text.slice(0, 19) + (utcOffsetS ? ` ${zone}` : "");
+}
+
+/** In the zone that its summary uses. */
+export const when = (incident: Incident, style?: "short"): string =>
+  clock(outcomeNs(incident), style, incident.utc_offset_s);
+
+export const shortId = (id: string): string => printable(id.slice(0, 10));
+export const fileName = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? "";
+
+export function size(bytes: bigint): string {
+  const power = Math.min(Math.floor((String(bytes).length - 1) / 3), 4);
+  return `${rounded(Number(bytes) / 1000 ** power, 3)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
 /** A score is never shown as a probability, nor a probability without what it rests on. */

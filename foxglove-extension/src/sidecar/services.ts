@@ -9,6 +9,13 @@ const CALLS = {
   save: "Save",
   status: "GetStatus",
   play: "Play",
+  resolve: "Resolve",
+  similar: "FindSimilar",
+  stats: "GetStats",
+  ask: "Ask",
+  pin: "Pin",
+  disk: "GetDiskUse",
+  bundle: "DownloadBundle",
 } as const;
 const TIMEOUT_MS = 30_000;
 const PROBE_MS = 2000;

@@ -7,7 +7,7 @@ import { decisionTopics, type Draft, type Scene, type Span } from "./scene";
 import type { Said } from "./TopBar";
 
 // The sidecar's own limits, so that it need not refuse.
-const MOST = { text: 10_000, topic: 1000, name: 200, seconds: 7 * 86_400 };
+export const MOST = { text: 10_000, question: 2000, ticket: 2000, topic: 1000, name: 200, seconds: 7 * 86_400 };
 
 interface Props {
   session: Session;
@@ -91,16 +91,7 @@ export function Composer({ session, scene, draft, onDraft, say }: Props) {
         value={text}
         onChange={(event) => setText(event.target.value)}
       />
-      <input
-        className="who"
-        aria-label="Your name"
-        placeholder="Your name"
-        required
-        pattern=".*\S.*"
-        maxLength={MOST.name}
-        value={name}
-        onChange={(event) => session.settings.sign(event.target.value)}
-      />
+      <Name session={session} />
       <button className="primary" aria-disabled={isSending}>
         {isSending ? "Sending…" : button}
       </button>
@@ -109,6 +100,22 @@ export function Composer({ session, scene, draft, onDraft, say }: Props) {
       </button>
       {problem && <p role="alert">{printable(problem)}</p>}
     </form>
+  );
+}
+
+export function Name({ session }: { session: Session }) {
+  const name = useCell(session.settings.reviewer);
+  return (
+    <input
+      className="who"
+      aria-label="Your name"
+      placeholder="Your name"
+      required
+      pattern=".*\S.*"
+      maxLength={MOST.name}
+      value={name}
+      onChange={(event) => session.settings.sign(event.target.value)}
+    />
   );
 }
 

@@ -1,6 +1,6 @@
 // What the panel says when it has nothing to show, or nowhere to send a verdict.
 import React, { useState } from "react";
-import { printable } from "../incidents/words";
+import { printable, shortId } from "../incidents/words";
 import type { Session } from "../session";
 import { useCell } from "./hooks";
 import { Icon } from "./Icon";
@@ -30,11 +30,15 @@ export function Connect({ session }: { session: Session }) {
 export function Empty({ session }: { session: Session }) {
   const { state, isLive } = useCell(session.link);
   const source = useCell(session.source);
+  const { blind } = useCell(session.health);
   let [title, body] = ["Loading incidents…", <></>];
   if (state === "connected" && source !== "clip") {
     title = "No incidents yet";
     body = isLive ? (
-      <p>The sidecar is watching. A failure appears here as soon as a rule fires.</p>
+      <p>
+        The sidecar is watching. A failure appears here as soon as a rule fires.
+        {blind.length > 0 && ` It is blind to ${printable(blind.flatMap(({ names }) => names).join(", "))}.`}
+      </p>
     ) : (
       <p>
         Failures appear here as they are found. Find some with <code>backtrail attribute RECORDING</code>, or try{" "}
@@ -91,7 +95,7 @@ export function Notices({ session, attempt }: { session: Session; attempt: Attem
       {playing && (
         <p className="notice" data-tone="STATUS_CONFIRMED">
           <Icon name="play" />
-          <span>The viewer shows the stored clip of {printable(playing.slice(0, 10))}.</span>
+          <span>The viewer shows the stored clip of {shortId(playing)}.</span>
           <button onClick={() => attempt(session.play({}))}>{isLive ? "Back to live" : "Stop"}</button>
         </p>
       )}

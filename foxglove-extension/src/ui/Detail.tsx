@@ -3,17 +3,24 @@ import type { Incident } from "../contract/generated";
 import { Axis } from "../incidents/axis";
 import { outcomeNs } from "../incidents/feed";
 import { linkTo } from "../incidents/link";
-import { clock, count, isReported, kindWord, offset, printable } from "../incidents/words";
+import { offset } from "../incidents/words";
 import type { Session } from "../session";
+import { Refused } from "../sidecar/services";
+import { Before } from "./Before";
 import { Chain } from "./Chain";
 import { Dock } from "./Dock";
+import { Event } from "./Event";
 import { Finding } from "./Finding";
+import { Head } from "./Head";
 import { Facts, History } from "./History";
-import { useCell, useSeries } from "./hooks";
-import { Icon, KindTile, StatusPill } from "./Icon";
+import { useAnswer, useCell, useSeries } from "./hooks";
 import { useKeys } from "./keys";
 import { Leads } from "./Leads";
+import { Panes } from "./Panes";
+import type { Pane } from "./place";
 import { Plots } from "./Plot";
+import { Resolve } from "./Resolve";
+import { Resolved } from "./Resolved";
 import { confirmedRank, type Draft, type Scene } from "./scene";
 import { Timeline } from "./Timeline";
 import type { Attempt, Said } from "./TopBar";
@@ -21,6 +28,8 @@ import type { Attempt, Said } from "./TopBar";
 interface Props {
   session: Session;
   incident: Incident;
+  pane: Pane;
+  onPane: (pane: Pane) => void;
   /** The moment that a link asks for. */
   linked?: bigint;
   onFollowed: () => void;
@@ -30,7 +39,8 @@ interface Props {
   focus: () => void;
 }
 
-export function Detail({ session, incident, linked, onFollowed, onReviewing, say, attempt, focus }: Props) {
+export function Detail(props: Props) {
+  const { session, incident, pane, onPane, linked, onFollowed, onReviewing, say, attempt, focus } = props;
   const series = useSeries(session, incident);
   const axis = useMemo(() => new Axis(incident), [incident]);
   const isOnPort = useCell(session.source) === "port";
@@ -39,9 +49,20 @@ export function Detail({ session, incident, linked, onFollowed, onReviewing, say
   const [rank, setRank] = useState(confirmedRank(incident) || 1);
   const [draft, setDraft] = useState<Draft>();
   const zero = outcomeNs(incident);
-  const { outcome, identity, clip } = incident;
+  const { id, clip } = incident;
+  const told = useAnswer(session, "get_incident", canReview && { id }, incident).answer;
+  // It outlasts a lost connection, so that nothing typed is lost. A linked incident's is its event's.
+  const hasMemory = (canReview || !!told) && !incident.linked_to;
+  const shown = hasMemory ? pane : "evidence";
+  const similar = useAnswer(session, "similar", shown !== "evidence" && { id }, incident);
 
-  const seek = (ns: bigint) => attempt(session.seek(incident, ns));
+  const seek = (ns: bigint) =>
+    attempt(
+      session.seek(incident, ns).catch((error: unknown) => {
+        if (!(clip?.removed && error instanceof Refused)) throw error;
+        say({ text: "There is no clip to play any more. The leads and numbers here are kept.", isPlain: true });
+      }),
+    );
   const scene: Scene = { incident, axis, series: series ?? [], playhead: session.playhead, seek };
   /** The playhead, unless it is somewhere else altogether, as it is beside a live robot. */
   const moment = () => {
@@ -55,7 +76,10 @@ export function Detail({ session, incident, linked, onFollowed, onReviewing, say
     if (!lead) return;
     setRank(chosen);
     if (draft?.kind === "lead") setDraft({ kind: "lead", rank: chosen, span: lead });
-    seek(lead.time_ns);
+    onPane("evidence");
+    // No clip reaches back to a goal that was set long ago.
+    const isRemote = !axis.holds(axis.offset(lead.time_ns)) && !session.holds(lead.time_ns);
+    seek(isRemote ? axis.time(axis.start) : lead.time_ns);
   };
   const copyLink = async () => {
     const ns = moment();
@@ -75,57 +99,54 @@ export function Detail({ session, incident, linked, onFollowed, onReviewing, say
     seek(linked);
   });
 
-  const about = [clock(zero), identity?.robot_id, identity?.policy_version];
-  if (incident.repeats) about.push(count(incident.repeats, "repeat"));
   const around = scene.series.filter(({ role }) => role !== "ROLE_DECISION");
   return (
     <article className="detail" aria-label="Incident" aria-busy={!series}>
       <div className="page">
-        <header className="head">
-          <KindTile incident={incident} />
-          <div>
-            <h2>
-              <span>
-                {kindWord(outcome?.kind)}{" "}
-                <span className="muted">
-                  {isReported(incident) ? "(reported)" : outcome?.topic && `on ${printable(outcome.topic)}`}
-                </span>
-              </span>
-              <StatusPill status={incident.status} />
-            </h2>
-            <p className="muted">{printable(about.filter(Boolean).join(" · "))}</p>
-          </div>
-          <div className="tools">
-            {isOnPort && isConnected && !clip?.pending && (
-              <button onClick={() => seek(axis.time(axis.start))} title="Play the stored clip in this viewer">
-                <Icon name="play" />
-                Play
-              </button>
-            )}
-            <button onClick={() => attempt(copyLink())} title="Copy a link to this moment (l)">
-              <Icon name="link" />
-              Copy link
-            </button>
-          </div>
-        </header>
-        <Finding incident={incident} />
-        <Timeline
-          scene={scene}
-          rank={rank}
-          named={draft?.kind === "other" ? draft.span : undefined}
-          onPick={pick}
-          onName={canReview ? (span) => setDraft({ kind: "other", span }) : undefined}
+        <Head
+          session={session}
+          incident={incident}
+          isKnown={canReview}
+          onPlay={isOnPort ? () => seek(axis.time(axis.start)) : undefined}
+          onCopy={() => attempt(copyLink())}
+          say={say}
+          attempt={attempt}
         />
-        <Chain scene={scene} />
-        <Leads scene={scene} rank={rank} onPick={pick} />
-        {around.length > 0 && (
-          <section aria-label="Signals">
-            <h3>Signals, and what the rule saw</h3>
-            <Plots scene={scene} series={around} />
-          </section>
+        <Event incident={incident} account={told?.account} clip={(told?.incident ?? incident).clip} />
+        <Finding incident={incident} />
+        {hasMemory && <Panes pane={pane} onPane={onPane} incident={incident} recurrence={told?.recurrence} />}
+        {!hasMemory && incident.resolution && <Resolved resolution={incident.resolution} />}
+        {shown === "before" && <Before {...similar} />}
+        {hasMemory && (
+          <Resolve
+            session={session}
+            incident={incident}
+            similar={similar.answer}
+            isShown={shown === "resolution"}
+            say={say}
+          />
         )}
-        <History scene={scene} />
-        <Facts incident={incident} />
+        {shown === "evidence" && (
+          <>
+            <Timeline
+              scene={scene}
+              rank={rank}
+              named={draft?.kind === "other" ? draft.span : undefined}
+              onPick={pick}
+              onName={canReview ? (span) => setDraft({ kind: "other", span }) : undefined}
+            />
+            <Chain scene={scene} />
+            <Leads scene={scene} rank={rank} onPick={pick} />
+            {around.length > 0 && (
+              <section aria-label="Signals">
+                <h3>Signals, and what the rule saw</h3>
+                <Plots scene={scene} series={around} />
+              </section>
+            )}
+            <History scene={scene} />
+            <Facts incident={incident} />
+          </>
+        )}
       </div>
       <Dock
         session={session}

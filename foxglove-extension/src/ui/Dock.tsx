@@ -87,7 +87,8 @@ export function Dock({ session, scene, rank, draft, moment, onDraft, say }: Prop
           </>
         ) : (
           <>
-            To give a verdict, run <code>backtrail serve</code> on this incident’s workspace and connect to it.
+            Verdicts, similar incidents, resolutions, stats and questions need a sidecar: run{" "}
+            <code>backtrail serve</code>.
           </>
         )}
       </p>

@@ -1,7 +1,8 @@
 import React, { useMemo, useRef } from "react";
 import type { Incident, Status } from "../contract/generated";
-import { isToReview, type Filter } from "../incidents/filter";
+import { isToReview, kindsOf, type Filter } from "../incidents/filter";
 import { capital, kindWord, word } from "../incidents/words";
+import { STATES } from "../memory/resolution";
 import { Icon } from "./Icon";
 import { useKeys } from "./keys";
 
@@ -24,7 +25,7 @@ interface Props {
 export function Filters({ incidents, shown, filter, onChange, onLeave }: Props) {
   const search = useRef<HTMLInputElement>(null);
   const waiting = useMemo(() => incidents.filter(isToReview).length, [incidents]);
-  const kinds = useMemo(() => [...new Set(incidents.map((it) => it.outcome?.kind ?? ""))].sort(), [incidents]);
+  const kinds = useMemo(() => [...new Set(incidents.flatMap(kindsOf))].sort(), [incidents]);
   const change = (part: Partial<Filter>) => onChange({ ...filter, ...part });
   useKeys({ "/": () => search.current?.select(), r: () => change({ toReview: !filter.toReview }) });
   const tab = (toReview: boolean, name: string, total: number) => (
@@ -58,6 +59,13 @@ export function Filters({ incidents, shown, filter, onChange, onLeave }: Props) 
             {capital(word(status))}
           </option>
         ))}
+        <optgroup label="Resolution">
+          {[...STATES].map(([state, name]) => (
+            <option key={state} value={state}>
+              {name}
+            </option>
+          ))}
+        </optgroup>
       </select>
       <select aria-label="Kind" value={filter.kind} onChange={(event) => change({ kind: event.target.value })}>
         <option value="">Any kind</option>

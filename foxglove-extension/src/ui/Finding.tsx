@@ -32,6 +32,9 @@ export function Finding({ incident }: { incident: Incident }) {
           <p className="muted">Before the review: {printable(headline.charAt(0).toLowerCase() + headline.slice(1))}.</p>
         )}
         {!review && body && <p>{printable(body)}</p>}
+        {incident.outcome?.suggested && !review && (
+          <p>No rule found this moment. It counts as a failure only once you confirm it.</p>
+        )}
         {isSpotCheck(incident) && <p>Drawn for a spot check. Your verdict helps measure how often trust is right.</p>}
         {caveats.map((caveat, index) => (
           <p key={index}>{printable(caveat)}</p>

@@ -2,6 +2,7 @@ import React from "react";
 import type { Incident } from "../contract/generated";
 import { outcomeNs } from "../incidents/feed";
 import { clock, duration, offset, printable, seconds, verdict, word } from "../incidents/words";
+import { FactList } from "./FactList";
 import { Icon, STATUS_ICONS } from "./Icon";
 import type { Scene } from "./scene";
 
@@ -61,24 +62,13 @@ export function Facts({ incident: { id, outcome, recording, origin, clip, baseli
   const length = clip && (clip.pending ? "Still being written." : `${duration(seconds(clip.end_ns - clip.start_ns))}.`);
   const facts = {
     Rule: [outcome?.rule, outcome?.condition].filter(Boolean).join(": "),
+    About: outcome?.key,
     Saw: outcome?.detail,
     Recording: recording,
     Episode: origin?.episode,
-    Clip: [length, ...(clip?.missing ?? [])].join(" "),
+    Clip: length,
     Baseline: baseline?.id,
     Id: id,
   };
-  return (
-    <dl className="facts">
-      {Object.entries(facts).map(
-        ([name, text]) =>
-          text && (
-            <React.Fragment key={name}>
-              <dt>{name}</dt>
-              <dd>{printable(text)}</dd>
-            </React.Fragment>
-          ),
-      )}
-    </dl>
-  );
+  return <FactList facts={facts} />;
 }

@@ -26,6 +26,11 @@ const PATHS = {
   back: "M10 3L5 8l5 5",
   keys: "M1.5 4h13v8h-13zM4.3 6.7h0M6.8 6.7h0M9.2 6.7h0M11.7 6.7h0M5.5 9.5h5",
   plug: "M6 1.5V5M10 1.5V5M4 5h8v2.5a4 4 0 0 1-8 0zM8 11.5v3",
+  list: "M2.5 4h0M5.5 4h8M2.5 8h0M5.5 8h8M2.5 12h0M5.5 12h8",
+  chart: "M2.5 13.5h11M4.5 11V8M8 11V3M11.5 11V6",
+  pin: "M5.5 2h5M6.5 2v4L4 9.5h8L9.5 6V2M8 9.5V14",
+  download: "M8 2.5v8M4.8 7.5L8 10.7l3.2-3.2M3 13.5h10",
+  again: "M13 8a5 5 0 1 1-1.6-3.7M12 1.8v2.9H9.1",
   trail: "M2.5 12.5h0M5.3 11.7h0M7.4 9.7h0M8.7 7.2h0M12 2a2 2 0 1 0 0 4 2 2 0 0 0 0-4z",
 };
 export type IconName = keyof typeof PATHS;

@@ -1,8 +1,8 @@
 import React, { useEffect, useRef, useState } from "react";
 import type { Incident } from "../contract/generated";
-import { outcomeNs } from "../incidents/feed";
 import { isSpotCheck } from "../incidents/filter";
-import { clock, isOutside, kindWord, printable } from "../incidents/words";
+import { count, isOutside, kindWord, printable, when } from "../incidents/words";
+import { stateOf, stateWord } from "../memory/resolution";
 import { useSize } from "./hooks";
 import { KindTile, StatusPill } from "./Icon";
 
@@ -72,15 +72,27 @@ export function List({ incidents, chosen, onChoose, onClear }: Props) {
               <KindTile incident={incident} />
               <div>
                 <p>
-                  <b className="cut">{kindWord(incident.outcome?.kind)}</b>
+                  <b className="cut">
+                    {kindWord(incident.outcome?.kind)}{" "}
+                    {incident.linked.length > 0 && (
+                      <span className="muted" title={count(incident.linked.length, "linked incident")}>
+                        +{incident.linked.length}{" "}
+                      </span>
+                    )}
+                    <span className="muted">{printable(incident.outcome?.key ?? "")}</span>
+                  </b>
                   <StatusPill status={incident.status} />
                 </p>
                 <p>
                   <span className="cut">{printable(cause(incident))}</span>
                   {isSpotCheck(incident) && <span className="tag">spot check</span>}
+                  {incident.outcome?.suggested && <span className="tag">suggested</span>}
+                  {stateOf(incident.resolution) !== "RESOLUTION_STATE_OPEN" && (
+                    <span className="tag">{stateWord(incident.resolution).toLowerCase()}</span>
+                  )}
                 </p>
                 <p className="muted small">
-                  <span>{clock(outcomeNs(incident), "short")}</span>
+                  <span>{when(incident, "short")}</span>
                   <span className="cut">{printable(incident.identity?.robot_id ?? "")}</span>
                 </p>
               </div>

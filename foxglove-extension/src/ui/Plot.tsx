@@ -42,7 +42,7 @@ function Plot({ scene, series, span }: { scene: Scene; series: Series; span?: Sp
     <figure className="plot" data-role={series.role} aria-label={name}>
       <figcaption>
         <span className="cut" title={name}>
-          {name}
+          {name} {series.unit && <span className="muted">({printable(series.unit)})</span>}
         </span>
         {under ? (
           <span className="legend">

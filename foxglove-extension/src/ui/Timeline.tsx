@@ -1,7 +1,7 @@
 import React, { useState } from "react";
 import { curvesOf, samplesOn, seriesOf } from "../incidents/curves";
 import { outcomeNs } from "../incidents/feed";
-import { isOutside, isReported, kindWord, offset, printable, span, word } from "../incidents/words";
+import { duration, isOutside, isReported, kindWord, offset, printable, span, word } from "../incidents/words";
 import { useCell, useSize } from "./hooks";
 import { Icon } from "./Icon";
 import { across, at, offsetUnder, Playhead, Stretches, Ticks } from "./marks";
@@ -212,6 +212,9 @@ function Lane({
                 >
                   {index + 1}
                 </button>
+                {axis.offset(each.time_ns) < axis.start && (
+                  <span className="since">◂ {duration(-axis.offset(each.time_ns))} before</span>
+                )}
               </span>
             ),
         )}

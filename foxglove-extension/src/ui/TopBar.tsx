@@ -1,28 +1,40 @@
 import React, { useEffect } from "react";
 import type { Incident } from "../contract/generated";
 import { printable } from "../incidents/words";
+import { trouble } from "../sidecar/health";
 import type { Session } from "../session";
 import { useCell } from "./hooks";
 import { Icon } from "./Icon";
+import type { View } from "./place";
 import { KEY_HELP, useKeys } from "./keys";
 
 export interface Said {
   text: string;
   isError?: boolean;
+  /** Neither a fault nor a success. */
+  isPlain?: boolean;
 }
 
 /** Runs an action, and tells the user if it fails. */
 export type Attempt = (action: Promise<unknown>) => void;
 
+const VIEWS = [
+  ["incidents", "Incidents", "list"],
+  ["stats", "Stats", "chart"],
+  ["ask", "Ask", "question"],
+] as const;
+
 interface Props {
   session: Session;
+  view: View;
+  onView: (view: View) => void;
   onBack?: () => void;
   onHelp: () => void;
   onSaved: (incident: Incident) => void;
   attempt: Attempt;
 }
 
-export function TopBar({ session, onBack, onHelp, onSaved, attempt }: Props) {
+export function TopBar({ session, view, onView, onBack, onHelp, onSaved, attempt }: Props) {
   const { state, isLive } = useCell(session.link);
   const source = useCell(session.source);
   const address = useCell(session.settings.address);
@@ -32,22 +44,50 @@ export function TopBar({ session, onBack, onHelp, onSaved, attempt }: Props) {
   const onPort = useCell(session.playing) ? "Playback" : isLive ? "Live" : "Workspace";
   const connected = source === "port" ? onPort : `Sidecar ${address && new URL(address).host}`;
   const words = { none: "No sidecar", connecting: "Connecting…", connected, lost: "Disconnected" }[state];
+  const wrong = trouble(useCell(session.health));
+  const hasSidecar = state === "connected" || view !== "incidents";
   return (
     <header className="top">
       {onBack && (
-        <button className="quiet" onClick={onBack}>
+        <button className="quiet" onClick={onBack} aria-label="Back" title="Back (Esc)">
           <Icon name="back" />
-          Incidents
         </button>
       )}
-      <span className="state" data-state={state} role="status">
-        {source === "clip" && "Clip · "}
-        {words}
-      </span>
+      {hasSidecar &&
+        VIEWS.map(([each, name, icon]) => (
+          <button
+            key={each}
+            className="quiet view"
+            aria-label={name}
+            title={name}
+            aria-pressed={view === each}
+            onClick={() => onView(each)}
+          >
+            <Icon name={icon} />
+            <span>{name}</span>
+          </button>
+        ))}
+      <button
+        className="quiet health"
+        disabled={!hasSidecar}
+        aria-pressed={view === "status"}
+        title="Detectors, alerts and disk"
+        onClick={() => onView("status")}
+      >
+        <span className="state" data-state={state === "connected" && wrong ? "troubled" : state} role="status">
+          {source === "clip" && "Clip · "}
+          {words}
+        </span>
+        {state === "connected" && wrong && (
+          <span className="tag" data-part="PART_ORIGIN">
+            {wrong}
+          </span>
+        )}
+      </button>
       {canSave && (
-        <button onClick={save} title="Save a clip around this moment (s)">
+        <button className="view" onClick={save} aria-label="Save now" title="Save a clip around this moment (s)">
           <Icon name="manual" />
-          Save now
+          <span>Save now</span>
         </button>
       )}
       <button className="quiet" onClick={onHelp} aria-label="Keys" title="Keys (?)">
@@ -72,14 +112,14 @@ export function KeyHelp({ onClose }: { onClose: () => void }) {
 
 export function Toast({ said, onDone }: { said?: Said; onDone: (said: undefined) => void }) {
   useEffect(() => {
-    const timer = setTimeout(() => onDone(undefined), said?.isError ? 10_000 : 3000);
+    const timer = setTimeout(() => onDone(undefined), said?.isError || said?.isPlain ? 10_000 : 3000);
     return () => clearTimeout(timer);
   }, [said, onDone]);
   return (
     <div className="toasts" aria-live="polite">
       {said && (
         <p className="toast" data-tone={said.isError ? "error" : "STATUS_TRUSTED"}>
-          <Icon name={said.isError ? "warning" : "confirmed"} />
+          {!said.isPlain && <Icon name={said.isError ? "warning" : "confirmed"} />}
           {printable(said.text)}
         </p>
       )}

@@ -1,7 +1,14 @@
-import { useCallback, useEffect, useState, useSyncExternalStore } from "react";
+import { useCallback, useEffect, useRef, useState, useSyncExternalStore } from "react";
 import type { Cell } from "../cell";
 import type { Incident, Series } from "../contract/generated";
+import { toJson } from "../contract/read";
 import type { Session } from "../session";
+import { reasonOf, type Request, type Response, type Service } from "../sidecar/services";
+
+// The pause spares the sidecar while a held key runs down the list.
+const PAUSE_MS = 40;
+// From one answer to asking the same again, however fast incidents arrive.
+const AGAIN_MS = 1000;
 
 export function useCell<T>(cell: Cell<T>): T {
   return useSyncExternalStore(cell.watch, cell.get);
@@ -18,6 +25,36 @@ export function useSize(): [{ width: number; height: number }, (element: HTMLEle
   return [size, ref];
 }
 
+/** A service's answer, asked for again when the incidents change. With no request, the last answer stays. */
+export function useAnswer<S extends Service>(
+  session: Session,
+  service: S,
+  request: Request<S> | false,
+  version?: unknown,
+): { answer?: Response<S>; problem?: string; isStale: boolean } {
+  const key = request && JSON.stringify(toJson(request));
+  const isConnected = useCell(session.link).state === "connected";
+  const incidents = useCell(session.incidents);
+  const [got, setGot] = useState<{ key: string; answer?: Response<S>; problem?: string }>();
+  const last = useRef<{ key: string; rested: Promise<unknown> }>();
+  useEffect(() => {
+    if (!key || !isConnected) return;
+    let isWanted = true;
+    const rest = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+    void (last.current?.key === key ? last.current.rested : rest(PAUSE_MS)).then(() => {
+      if (!isWanted) return;
+      const asked = session.call(service, request).then(
+        (answer) => setGot({ key, answer }),
+        (error: unknown) => setGot((old) => ({ ...(old?.key === key && old), key, problem: reasonOf(error) })),
+      );
+      last.current = { key, rested: asked.then(() => rest(AGAIN_MS)) };
+    });
+    return () => void (isWanted = false);
+    // eslint-disable-next-line react-hooks/exhaustive-deps
+  }, [session, service, key, isConnected, incidents, version]);
+  return { answer: got?.answer, problem: got?.problem, isStale: !!key && got?.key !== key };
+}
+
 /** The numbers in an incident's window. They are undefined while they load. */
 export function useSeries(session: Session, incident: Incident): Series[] | undefined {
   const [series, setSeries] = useState<Series[]>();
@@ -28,13 +65,12 @@ export function useSeries(session: Session, incident: Incident): Series[] | unde
   useEffect(() => {
     let isWanted = true;
     const show = (found?: Series[]) => isWanted && setSeries((old) => found ?? old ?? []);
-    // The pause spares the sidecar while a held key runs down the list.
     const timer = setTimeout(() => {
       session.excerpt(incident).then(
         (excerpt) => show(excerpt?.series),
         () => show(),
       );
-    }, 40);
+    }, PAUSE_MS);
     return () => {
       isWanted = false;
       clearTimeout(timer);

@@ -26,6 +26,7 @@ export const KEY_HELP = [
   ["o", "Cause outside the software"],
   ["x", "Exclude"],
   ["n", "Note at the playhead"],
+  ["e b f", "Evidence; seen before; resolution"],
   ["l", "Copy a link to this moment"],
   ["s", "Save a clip now"],
   ["Esc", "Cancel, or go back"],

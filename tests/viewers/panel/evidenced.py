@@ -59,7 +59,7 @@ def _series(topic, field, expected, fault, role="ROLE_DECISION"):
 
 EXCERPT = Excerpt(
     series=[
-        _series("/pose", "y", lambda t: 5.2 + t / 20, lambda t: 0.82 * (t > -1.85)),
+        _series("/pose", "y", lambda t: 5.2 + t / 20, lambda t: 0.82 * (t > -1.85)) | {"unit": "m"},
         _series("/cmd", "turn", lambda t: -0.9 * (-1.7 < t < -0.9), lambda _: 0),
         _series("/odom", "rate", lambda t: -0.88 * math.exp(-((t + 1.1) ** 2) * 6), lambda _: 0, "ROLE_SIGNAL"),
         {

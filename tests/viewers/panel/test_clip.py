@@ -38,7 +38,7 @@ def test_a_click_seeks_and_a_verdict_and_a_note_reach_the_store_and_a_second_vie
 
 def test_with_no_sidecar_it_says_how_to_connect_and_the_token_stays_out_of_layouts_and_links(viewer, clipped):
     page = viewer(clip="clip.mcap")
-    expect(page.get_by_text("To give a verdict, run backtrail serve")).to_be_visible()
+    expect(page.get_by_text("stats and questions need a sidecar: run backtrail serve")).to_be_visible()
     expect(page.get_by_role("button", name="Exclude")).to_have_count(0)
     expect(page.get_by_label("Leads").locator("path.actual").first).to_be_attached()
     with Server(WORKSPACE, access=Access(token=TOKEN)) as server:
