@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from mcap.reader import make_reader
@@ -14,6 +15,7 @@ from mcap.reader import make_reader
 from backtrail.api.http.routes import ROUTES
 from backtrail.doors.access import Access
 from backtrail.model.v1.service_pb2 import PushRequest, PushResponse
+from stand_ins import Webhook
 
 TOKEN = "0123456789abcdef"
 
@@ -95,8 +97,15 @@ def test_a_success_is_no_incident(door):
     assert door.incidents() == []
 
 
+@pytest.fixture
+def hook():
+    with Webhook() as listening:
+        yield listening
+
+
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
-def test_every_curl_line_of_the_docs_page_works(demo_id, serve):
+def test_every_curl_line_of_the_docs_page_works(demo_id, serve, hook):
+    Path("ws/backtrail.toml").write_text(f'[[alerts]]\nto = "webhook"\nurl = "{hook.url}"')
     door = serve(Access(token=TOKEN))
     lines = re.findall("<pre>(.*?)</pre>", door.http.get("/docs", auth=("", TOKEN)).text)
     assert len(lines) == len(ROUTES)
