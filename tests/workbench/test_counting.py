@@ -5,7 +5,7 @@ import pytest
 import backtrail
 from backtrail import NotFoundError, UsageError
 from backtrail.model.v1 import memory_pb2 as memory
-from histories import at, failure, stored_run
+from histories import at, failure, matched, stored_run
 from served import attributed, drive, robot, serving
 
 
@@ -128,3 +128,32 @@ def test_part_of_a_recording_gives_no_rate_until_all_of_it_is_read():
     assert (backtrail.stats().total.rated, backtrail.stats().total.hours) == (0, 0)
     stored_run(0, 10, failure(1, 1))
     assert backtrail.stats().total.per_hour.value == pytest.approx(0.1)
+
+
+def test_a_stop_that_ended_in_an_impact_is_a_collision_everywhere():
+    def stop(number, hours):
+        return failure(number, hours, outcome={"kind": "protective_stop", "rule": "stop", "topic": "/stop"})
+
+    stored_run(0, 10, stop(1, 1), failure(2, 1 + 1e-4), stop(3, 3), failure(4, 4))
+    every, collisions = backtrail.stats(), backtrail.stats(kind="collision")
+    assert (every.total.failures, collisions.total.failures) == (3, 2)
+    assert len(backtrail.list_incidents(kind="collision")) == 2
+    assert {each.name: each.rated for each in every.kinds} == {"collision": 2, "protective_stop": 2}
+    assert any("each kind's row" in note for note in every.notes)
+    assert [(each.kind, each.incidents) for each in every.patterns] == [("collision", 2), ("protective_stop", 1)]
+    assert every.patterns[0].title.startswith("Collision after")
+    assert backtrail.stats(kind="protective_stop").total.failures == 2
+    assert matched(backtrail.similar("0004", kind="collision")) == [1]
+
+    backtrail.review("0002", exclude=True)
+    assert backtrail.stats(kind="collision").total.failures == 1
+    assert [(each.kind, each.incidents) for each in backtrail.stats().patterns][0] == ("protective_stop", 2)
+
+
+def test_a_filter_that_names_nothing_is_not_passed_off_as_a_clean_record():
+    stored_run(0, 10, failure(1, 1), site="north")
+    stored_run(0, 10, robot_id="amr-08", site="south")
+    assert "Nothing here has the kind 'colision'. There are: collision." in backtrail.stats(kind="colision").notes
+    assert "Nothing here has the robot 'amr-7'. There are: amr-07, amr-08." in backtrail.stats(robot="amr-7").notes
+    assert "Nothing here has the site 'North'. There are: north, south." in backtrail.stats(site="North").notes
+    assert not backtrail.stats(robot="amr-08", site="south", kind="collision").notes

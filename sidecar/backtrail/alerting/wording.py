@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
-from backtrail.memory import account, figures, resolutions
+from backtrail.memory import account, figures, patterns, resolutions
 from backtrail.model.summary import summary
 from backtrail.model.v1.alert_pb2 import AlertIncident
 from backtrail.model.v1.incident_pb2 import Incident
@@ -24,7 +24,7 @@ def cut(text: str, most: int = _LONGEST) -> str:
 def described(incident: Incident, recurrence: Recurrence, link: str) -> AlertIncident:
     described = AlertIncident(
         id=incident.id,
-        kind=cut(incident.outcome.kind, 100),
+        kind=cut(patterns.outcome_of(incident).kind, 100),
         time_ns=incident.outcome.time_ns,
         status=incident.status,
         summary=cut(incident.summary or summary(incident)),

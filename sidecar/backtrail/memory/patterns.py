@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from backtrail.memory import account, evidence
 from backtrail.model.v1 import incident_pb2 as contract
-from backtrail.model.v1.incident_pb2 import Binding, Incident
+from backtrail.model.v1.incident_pb2 import Binding, Incident, Outcome
 
 LATE, FROZEN, RARE, UNEXPECTED = (
     contract.EVIDENCE_LATE,
@@ -96,9 +96,18 @@ def family(field: str) -> str:
     return _ACCIDENTAL.sub("", field)
 
 
+def outcome_of(incident: Incident) -> Outcome:
+    """What its event goes by where it can have only one kind. A stop that ended in an impact is a collision."""
+    if incident.outcome.kind != "collision":
+        for other in incident.linked:
+            if other.outcome.kind == "collision":
+                return other.outcome
+    return incident.outcome
+
+
 def subject(incident: Incident) -> str:
     """Which component the outcome is about, if it names one."""
-    key = incident.outcome.key
+    key = outcome_of(incident).key
     return "" if not key or key.isdigit() or _ONE_OFF.search(key) else key
 
 
@@ -114,7 +123,7 @@ def pattern_id(incident: Incident) -> str:
 
 def id_of(incident: Incident, cause: Cause, prefix: str) -> str:
     """Ids are public, so what goes into one must never change."""
-    outcome = incident.outcome
+    outcome = outcome_of(incident)
     basis = "outside" if cause.is_outside else "lead" if cause.topic else "outcome"
     topic = bare(cause.topic if cause.is_known else outcome.topic, prefix)
     what = (incident.identity.tenant_id, outcome.kind, subject(incident))
@@ -135,12 +144,12 @@ def phrase(cause: Cause, prefix: str) -> str:
 
 def title(incident: Incident) -> str:
     """Of its pattern: `Collision after /amcl_pose froze`."""
-    cause, prefix = cause_of(incident), namespace(incident)
-    what = account.kind_word(incident.outcome.kind) + (f" ({name})" if (name := subject(incident)) else "")
+    cause, prefix, outcome = cause_of(incident), namespace(incident), outcome_of(incident)
+    what = account.kind_word(outcome.kind) + (f" ({name})" if (name := subject(incident)) else "")
     what = what[0].upper() + what[1:] if "_" not in what else what
     if cause.is_outside:
         return f"{what} from {evidence.OUTSIDE}{f': {phrase(cause, prefix)}' if cause.topic else ''}"
     if cause.topic:
         return f"{what} after {phrase(cause, prefix)}"
-    topic = bare(incident.outcome.topic, prefix)
+    topic = bare(outcome.topic, prefix)
     return f"{what}{f' on {topic}' if topic and not topic.startswith('/backtrail/') else ''}, cause unknown"

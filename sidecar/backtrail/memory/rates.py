@@ -21,11 +21,12 @@ _Sums = dict[Any, list[Any]]
 def fill(
     stats: GetStatsResponse,
     groups: Iterable[Sequence[Any]],
+    later: Iterable[Sequence[Any]],
     pairs: Mapping[str, int],
     running: Running,
     calendar: Calendar,
 ) -> None:
-    """`groups` are those of `tallies.by_setting`, and `pairs` those of `tallies.pairs`."""
+    """`groups`, `later` and `pairs` are those of `tallies.by_setting`, `by_later_kind` and `pairs`."""
     cuts: list[_Sums] = [defaultdict(lambda: [0, 0, 0.0]) for _ in range(5)]
     robots, sites, versions, kinds, periods = cuts
     for robot_id, site, version, kind, period, failures, rated, version_rated, shares in groups:
@@ -37,6 +38,9 @@ def fill(
             sums[1] += rated
         versions[version][0] += failures
         versions[version][1] += version_rated
+    for kind, failures, rated in later:
+        kinds[kind][0] += failures
+        kinds[kind][1] += rated
     for (robot_id, site, version), hours in running.hours.items():
         for sums in (robots[robot_id], sites[site], versions[version]):
             sums[2] += hours
@@ -119,9 +123,11 @@ def _notes(stats: GetStatsResponse, running: Running, undated: Sequence[Any], di
     total = stats.total
     if unrated := total.failures - total.rated:
         yield (
-            f"{unrated:,} of the failures are in no rate, since the rest of their runs is not here: they came in a "
-            "clip or a bundle, or from part of a recording."
+            f"The rates leave out {unrated:,} of the failures, for lack of running time: only a clip, a bundle or part "
+            "of the recording is here, or a sweep took the hours."
         )
+    if sum(each.failures for each in stats.kinds) > total.failures:
+        yield "A failure of several kinds, such as a stop and an impact, is in each kind's row and once in the total."
     if unversioned := total.rated - sum(each.rated for each in stats.policy_versions):
         yield (
             f"{unversioned:,} of the failures are in no version's rate: running time goes by the version in "

@@ -53,7 +53,7 @@ def class_hint(incident: Incident) -> FailureClass:
         is_broken = cause.evidence in (patterns.LATE, patterns.FROZEN)
         return contract.FAILURE_CLASS_HARDWARE if is_broken else contract.FAILURE_CLASS_ENVIRONMENT
     by_topic = (hint for words, hint in _BY_TOPIC.items() if re.search(words, cause.topic.lower()))
-    return next(by_topic, _BY_KIND.get(incident.outcome.kind, contract.FAILURE_CLASS_UNSPECIFIED))
+    return next(by_topic, _BY_KIND.get(patterns.outcome_of(incident).kind, contract.FAILURE_CLASS_UNSPECIFIED))
 
 
 def heading(resolution: Resolution) -> str:

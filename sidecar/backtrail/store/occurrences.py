@@ -116,8 +116,8 @@ def positions(connection: Connection, scope: Scope) -> Sequence[Sequence[Any]]:
     return connection.execute(query.order_by(_traits.at_ns.desc(), _traits.id.desc()).limit(_MOST_POSITIONS)).all()
 
 
-def good_runs(connection: Connection, incident: Incident, most: int) -> tuple[list[Recording], bool]:
-    """The same robot's latest runs before it with no failure of its kind, and whether dates gave that order."""
+def good_runs(connection: Connection, incident: Incident, kind: str, most: int) -> tuple[list[Recording], bool]:
+    """The same robot's latest runs before it with no failure of this kind, and whether dates gave that order."""
     tenant, incident_id = runs.key_of(incident)
     own = connection.execute(select(tables.traits).filter_by(tenant=tenant, id=incident_id)).first()
     if own is None:
@@ -137,7 +137,7 @@ def good_runs(connection: Connection, incident: Incident, most: int) -> tuple[li
     columns = tables.incidents.c
     failed = exists().where(
         *(columns.tenant == tenant, columns.fingerprint == recent.c.fingerprint),
-        *(_traits.tenant == tenant, _traits.id == columns.id, _traits.kind == own.kind),
+        *(_traits.tenant == tenant, _traits.id == columns.id, _traits.kind == tables.storable(kind)),
         _traits.left_out.in_(["", "linked"]),
     )
     query = select(recent.c.fingerprint).where(~failed).order_by(recent.c.at_ns.desc()).limit(most)

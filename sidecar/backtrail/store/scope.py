@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, Select, select, tuple_
 
 from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.errors import NotFoundError, UsageError
@@ -36,8 +36,15 @@ class Scope:
         return bool(self.since_ns or self.until_ns)
 
     def incidents(self) -> Conditions:
-        names = ("robot_id", "site", "kind", "pattern")
+        names = ("robot_id", "site", "pattern")
         conditions = [_traits[name] == storable(value) for name in names if (value := getattr(self, name))]
+        if self.kind:
+            # As in `list`, an event has the kind of each of its incidents.
+            under = linked_kinds().subquery().c
+            firsts = select(under.tenant, under.linked_to).where(under.kind == storable(self.kind))
+            # Adding nothing keeps the database from looking each one up, which would undo the order of the rows.
+            has_one = tuple_(_traits.tenant.concat(""), _traits.id.concat("")).in_(firsts)
+            conditions.append((_traits.kind == storable(self.kind)) | has_one)
         if self.has_times:
             # A time since boot is not before any date.
             conditions.append(_traits.time_ns >= max(self.since_ns, YEAR_2000_NS))
@@ -47,6 +54,12 @@ class Scope:
 
     def failures(self) -> Conditions:
         return [_traits.left_out == "", *self.incidents()]
+
+
+def linked_kinds() -> Select[tuple[str, str, str]]:
+    """Of each incident that is not its event's first: the tenant, the first one's id, and its own kind."""
+    columns = tables.incidents.alias("under").c
+    return select(columns.tenant, columns.linked_to, columns.kind).where(columns.linked_to > "", ~columns.withdrawn)
 
 
 def whole_pattern_id(connection: Connection, given: str) -> str:

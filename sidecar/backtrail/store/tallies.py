@@ -11,7 +11,7 @@ from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.v1.incident_pb2 import RESOLUTION_STATE_RESOLVED
 from backtrail.store import tables
 from backtrail.store.indexing import HAS_VERSION_HOURS, NO_HOURS
-from backtrail.store.scope import Conditions, Scope
+from backtrail.store.scope import Conditions, Scope, linked_kinds
 from backtrail.store.tables import storable
 
 _traits, _spans = tables.traits.c, tables.spans.c
@@ -38,6 +38,12 @@ def spans(connection: Connection, scope: Scope) -> Iterable[Sequence[Any]]:
     return connection.execute(query.order_by(*tables.spans.primary_key))
 
 
+def names(connection: Connection, column: str) -> list[str]:
+    """Every kind, robot or site that an incident or a run has."""
+    columns = [each[column] for each in (_traits, _spans) if column in each]
+    return sorted({name for each in columns for name in connection.scalars(select(each).distinct()) if name})
+
+
 def extent(connection: Connection, scope: Scope) -> tuple[int, int] | None:
     """The first and last date of any running or failure."""
     queries = (
@@ -60,6 +66,14 @@ def by_setting(connection: Connection, scope: Scope, origin_ns: int, period_ns: 
     counts = (func.count(), _count_where(_traits.rated != NO_HOURS), _count_where(_traits.rated == HAS_VERSION_HOURS))
     shares = func.sum(case((_traits.rated != NO_HOURS, _traits.hour_share), else_=0.0))
     return connection.execute(select(*key, *counts, shares).where(*scope.failures()).group_by(*key))
+
+
+def by_later_kind(connection: Connection, scope: Scope) -> Iterable[Sequence[Any]]:
+    """Each kind, then the failures that began as another and went on to it: all, and those with hours."""
+    under = linked_kinds().distinct().subquery().c
+    is_its_first = (_traits.id == under.linked_to, _traits.tenant == under.tenant, _traits.kind != under.kind)
+    query = select(under.kind, func.count(), _count_where(_traits.rated != NO_HOURS))
+    return connection.execute(query.where(*is_its_first, *scope.failures()).group_by(under.kind))
 
 
 def by_standing(connection: Connection, scope: Scope) -> Iterable[Sequence[Any]]:

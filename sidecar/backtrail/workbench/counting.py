@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,8 @@ from backtrail.workbench.verdicts import Time
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
+
+_MOST_NAMED = 20
 
 
 def stats(
@@ -50,17 +53,28 @@ def get_stats(store: Store, request: GetStatsRequest) -> GetStatsResponse:
         calendar = hours.Calendar.covering(*extent) if extent else hours.Calendar()
         running = hours.running(tallies.spans(connection, scope), (scope.since_ns, scope.until_ns), calendar)
         groups = tallies.by_setting(connection, scope, calendar.origin_ns, calendar.period_ns)
-        rates.fill(found, groups, tallies.pairs(connection, scope), running, calendar)
+        later = tallies.by_later_kind(connection, scope)
+        rates.fill(found, groups, later, tallies.pairs(connection, scope), running, calendar)
         # Short runs that all failed look like a selection.
         if (
             found.total.rated >= running.runs > found.total.hours
             and tallies.failed_runs(connection, scope) >= running.runs
         ):
             found.notes.append("Every run has a failure. If good runs were left unread, the rates are too high.")
+        if not found.total.failures:
+            found.notes.extend(_unknown_names(connection, scope))
         _fill_patterns(found, connection, scope)
         if waits_ns := tallies.waits_ns(connection, scope):
             found.hours_to_resolve.CopyFrom(intervals.median([each / hours.HOUR_NS for each in waits_ns]))
     return found
+
+
+def _unknown_names(connection: Connection, scope: Scope) -> Iterator[str]:
+    """A misspelt filter finds no failure, which would read as a clean record."""
+    for word, column in (("kind", "kind"), ("robot", "robot_id"), ("site", "site")):
+        if (given := getattr(scope, column)) and given not in (known := tallies.names(connection, column)):
+            some = ", ".join(known[:_MOST_NAMED]) + (" and others" if len(known) > _MOST_NAMED else "")
+            yield f"Nothing here has the {word} {given[:80]!r}." + (f" There are: {some}." if known else "")
 
 
 def _fill_patterns(found: GetStatsResponse, connection: Connection, scope: Scope) -> None:

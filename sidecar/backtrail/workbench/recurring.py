@@ -73,7 +73,7 @@ class Recall:
         pattern = Pattern(
             id=pattern_id,
             title=patterns.title(first),
-            kind=first.outcome.kind,
+            kind=patterns.outcome_of(first).kind,
             has_evidence=patterns.cause_of(first).is_known,
             first_ns=first.outcome.time_ns,
             last_ns=last.outcome.time_ns,
@@ -100,7 +100,7 @@ class Recall:
 
     def changes(self, incident: Incident) -> Changes | None:
         connection, tenant = self._connection, runs.key_of(incident)[0]
-        good_runs, is_dated = occurrences.good_runs(connection, incident, 2)
+        good_runs, is_dated = occurrences.good_runs(connection, incident, patterns.outcome_of(incident).kind, 2)
         if not good_runs:
             return None
         good, own = good_runs[0], occurrences.recording(connection, tenant, incident.origin.fingerprint)
