@@ -26,7 +26,9 @@ def failure(number, hours, topic="/plan", *, evidence="EVIDENCE_UNEXPECTED_VALUE
     )
     if topic:
         span = {"time_ns": at(hours) - 10**9, "end_ns": at(hours)}
-        incident.bindings.add(topic=topic, fields=[field], evidence=[evidence], part="PART_ORIGIN", credit=1, **span)
+        incident.bindings.add(
+            topic=topic, fields=[field], evidence=[evidence], part="PART_ORIGIN", credit=1, score=0.8, **span
+        )
     incident.MergeFrom(Incident(**fields))
     return incident
 

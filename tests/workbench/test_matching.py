@@ -172,3 +172,13 @@ def test_a_search_that_makes_no_sense_is_refused(flags, says):
     stored_run(0, 10, failure(1, 1))
     with pytest.raises(UsageError, match=says):
         backtrail.similar(**flags)
+
+
+def test_a_weak_lead_makes_incidents_alike_and_names_no_pattern():
+    weak = [failure(number, number) for number in (1, 2)]
+    for incident in weak:
+        incident.bindings[0].score = 0.3
+    stored_run(0, 3, *weak)
+    (match,) = backtrail.similar("0001").matches
+    assert "/plan" in " ".join(match.reasons)
+    assert [pattern.title for pattern in backtrail.stats().patterns] == ["Collision on /bumper, cause unknown"]

@@ -34,6 +34,8 @@ _MOST_NAMED = 3
 
 class Signature(NamedTuple):
     pattern_id: str
+    is_blamed: bool
+    """Its pattern names a cause."""
     cause: Cause
     cause_phrase: str
     lead_s: float
@@ -49,7 +51,7 @@ class Signature(NamedTuple):
 
 
 def signature(incident: Incident, excerpt: Excerpt) -> Signature:
-    cause, prefix, outcome = patterns.cause_of(incident), patterns.namespace(incident), incident.outcome
+    cause, prefix, outcome = patterns.suspect_of(incident), patterns.namespace(incident), incident.outcome
     bags: dict[str, Bag] = {name: defaultdict(float) for name in ("cause", "leads", "chain", "outcome", "words")}
     _add(bags["cause"], cause, prefix, 1.0)
     if patterns.is_confirmed(incident):
@@ -73,7 +75,8 @@ def signature(incident: Incident, excerpt: Excerpt) -> Signature:
         if len(series.values) > 1
     )
     return Signature(
-        patterns.id_of(incident, cause, prefix),
+        patterns.pattern_id(incident),
+        bool(patterns.cause_of(incident).topic),
         cause,
         patterns.phrase(cause, prefix),
         max(outcome.time_ns - cause.time_ns, 0) / 1e9,
@@ -133,7 +136,7 @@ def similarity(one: Signature, other: Signature) -> float:
 
 
 def strength(one: Signature, other: Signature, value: float) -> memory.Strength:
-    if value >= _STRONG and one.pattern_id == other.pattern_id and one.cause.topic:
+    if value >= _STRONG and one.pattern_id == other.pattern_id and one.is_blamed:
         return memory.STRENGTH_STRONG
     return memory.STRENGTH_MODERATE if value >= _MODERATE else memory.STRENGTH_WEAK
 

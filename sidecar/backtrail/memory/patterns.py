@@ -20,6 +20,8 @@ LATE, FROZEN, RARE, UNEXPECTED = (
 # A stream that stops or freezes is soon unexpected too, so the earlier of these says more.
 _VERBS = {LATE: "was late or silent", FROZEN: "froze", RARE: "made a rare change", UNEXPECTED: "was not as expected"}
 _ID_LENGTH = 12
+# Under this score, a summary says that the cause is unknown.
+_WEAK = 0.4
 # A goal's id is new each time. A component's name is not.
 _ONE_OFF = re.compile(r"[0-9a-f]{8}|\d{4}|\d+\W+\d+\W+\d+", re.IGNORECASE)
 # Which way a robot was facing, and which point of a path or scan, is no part of what went wrong.
@@ -46,6 +48,15 @@ def is_confirmed(incident: Incident) -> bool:
 
 
 def cause_of(incident: Incident) -> Cause:
+    """A weak lead makes incidents alike, but names no pattern."""
+    suspect = suspect_of(incident)
+    is_weak = (
+        suspect.topic and not (suspect.is_outside or is_confirmed(incident)) and incident.bindings[0].score < _WEAK
+    )
+    return Cause() if is_weak else suspect
+
+
+def suspect_of(incident: Incident) -> Cause:
     if evidence.is_outside(incident):
         for link in incident.chain:
             if link.role == contract.ROLE_SIGNAL and link.part == contract.PART_ORIGIN:

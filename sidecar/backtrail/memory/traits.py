@@ -32,7 +32,7 @@ def describe(incident: Incident) -> Traits:
     return Traits(
         pattern=patterns.id_of(incident, cause, prefix),
         left_out=left_out(incident),
-        topic=patterns.bare(cause.topic, prefix),
+        topic=patterns.bare(patterns.suspect_of(incident).topic, prefix),
         course=zlib.crc32(" ".join([incident.outcome.kind, *sorted(departed)]).encode()),
         is_trusted=incident.status in _SURE,
         frame=_frame(incident),

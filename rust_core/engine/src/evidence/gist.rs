@@ -44,6 +44,9 @@ pub fn gist(normal: &Normal, frame: &Frame, oddity: &Oddity, part: Part, is_sudd
         }
         Detail::Value { row, expected, .. } => match frame.values[index][row] - expected {
             miss if miss.is_nan() => format!("{subject} lost its {field}"),
+            miss if is_sudden && topic.role == Role::Decision && field.contains("position.") => {
+                format!("{subject} jumped {}", words::rough(miss.abs(), &variable.unit))
+            }
             miss => {
                 let (size, side) = (words::rough(miss.abs(), &variable.unit), if miss > 0.0 { "high" } else { "low" });
                 format!("{subject} had {field} {size} too {side}")
