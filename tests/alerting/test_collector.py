@@ -13,6 +13,7 @@ import backtrail
 from served import eventually
 
 
+@pytest.mark.peer
 @pytest.mark.skipif(not shutil.which("otelcol"), reason="needs the OpenTelemetry Collector, as otelcol on the PATH")
 def test_the_collector_takes_an_incident_that_waited_for_it_and_the_figures(rig):
     with socket.create_server(("127.0.0.1", 0)) as free:

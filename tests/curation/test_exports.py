@@ -75,6 +75,7 @@ def test_importing_an_export_again_gives_the_same_values_and_pictures():
     assert np.float32([row["action"] for row in rows]).tolist() == episodes()[1]["action"].tolist()
 
 
+@pytest.mark.peer
 @pytest.mark.skipif("BACKTRAIL_LEROBOT" not in os.environ, reason="set BACKTRAIL_LEROBOT to a Python that has LeRobot")
 def test_lerobots_own_loader_returns_the_right_actions_and_pictures():
     curated()

@@ -51,3 +51,9 @@ def test_a_task_success_is_bound_stored_and_marked_when_a_failure_overlaps_it():
     assert [(s.bindings[0].topic, s.overlaps_failure) for s in result.successes] == [("/cmd", False), ("/cmd", True)]
     with Store.open(Path(".backtrail"), create=False) as store:
         assert store.successes() == result.successes
+
+
+def test_a_failed_result_does_not_spoil_the_next_task():
+    results = [(20, "/done", {"ok": False}), (60, "/done", {"ok": True})]
+    text = STOP + rule("not ok", "/done", fire="each") + rule("ok", "/done", "task_success", fire="each")
+    assert [success.overlaps_failure for success in run(COMMANDS + presses() + results, text).successes] == [False]

@@ -85,7 +85,7 @@ impl Engine {
         let Some(mut learning) = self.learning.take_if(|learning| learning.due_ns() < now_ns || now_ns == NEVER) else {
             return;
         };
-        let standing = self.standing(now_ns).filter(|(rule, _)| !rule.each).map(|(_, stretch)| stretch);
+        let standing = self.standing(now_ns);
         let tainted: Vec<_> = learning.tainted.iter().cloned().chain(standing).collect();
         while let Some(done_ns) = learning.done_ns.filter(|_| learning.due_ns() < now_ns) {
             let end_ns = learning.tile_end_ns(done_ns);

@@ -4,7 +4,7 @@ use super::{Engine, Event};
 use crate::{
     attribution::coverage::{self, Pulse, Stretch},
     contract::{OUTCOMES_TOPIC, Outcome, Success},
-    rules::{Rule, is_failure, trigger::NEVER},
+    rules::{is_failure, trigger::NEVER},
 };
 
 struct Heart {
@@ -73,11 +73,11 @@ impl Engine {
     }
 
     /// Each failure whose condition still holds, from the start of its window on.
-    pub(super) fn standing(&self, now_ns: i64) -> impl Iterator<Item = (&Rule, Stretch)> {
+    pub(super) fn standing(&self, now_ns: i64) -> impl Iterator<Item = Stretch> {
         let scope = self.memory.scope(&self.topics, now_ns);
         let failures = self.config.rules.iter().zip(&self.watches).filter(|(rule, _)| is_failure(&rule.kind));
         failures.filter_map(move |(rule, watch)| {
-            Some((rule, watch.triggers.whole.standing(rule, &scope)? - rule.window_ns..=NEVER - 1))
+            Some(watch.triggers.whole.standing(rule, &scope)? - rule.window_ns..=NEVER - 1)
         })
     }
 
@@ -86,7 +86,7 @@ impl Engine {
             return;
         }
         let ripe_ns = now_ns - self.successes.look_back_ns;
-        let standing = self.standing(now_ns).map(|(_, stretch)| stretch);
+        let standing = self.standing(now_ns);
         let tainted: Vec<_> = self.successes.tainted.iter().cloned().chain(standing).collect();
 
         for mut success in self.successes.held.extract_if(.., |success| end_ns(success) < ripe_ns) {

@@ -71,7 +71,8 @@ impl Trigger {
             Some(true) => self.hold(rule, scope, moment),
             Some(false) => {
                 self.is_ignored = false;
-                let fired = std::mem::take(&mut self.fired);
+                // A failed result is over at once, though it stays the latest until the next task ends.
+                let fired = std::mem::take(&mut self.fired) && !rule.each;
                 self.since_ns.take().filter(|_| fired).map(|since_ns| Change::Ended { since_ns })
             }
             None => None,
@@ -118,7 +119,7 @@ impl Trigger {
 
     /// Since when a fired condition has held.
     pub fn standing(&self, rule: &Rule, scope: &Scope) -> Option<i64> {
-        self.since_ns.filter(|_| self.fired && !fires_on_any_message(rule, scope))
+        self.since_ns.filter(|_| self.fired && !rule.each && !fires_on_any_message(rule, scope))
     }
 
     /// Nothing falls due, and no `for` runs out, until [`Self::retime`].
