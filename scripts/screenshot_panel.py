@@ -70,7 +70,7 @@ def main() -> None:
     chromium = shutil.which("chromium") or parser.error("chromium is not on the PATH.")
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
-        page = browser.new_page(viewport={"width": 1640, "height": 1110}, color_scheme="dark")
+        page = browser.new_page(viewport={"width": 1640, "height": 1200}, color_scheme="dark")
         page.set_default_timeout(TIMEOUT_MS)
         picture = photograph(page, options.url, Path(scratch))
     options.out.parent.mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,8 @@ const FIRST = 3;
 /** The event in one line, what else it tripped, and the same at length. */
 export function Event({ incident, account, clip }: { incident: Incident; account?: string; clip?: Clip }) {
   const { summary, linked, linked_to } = incident;
+  // Only an answer about this one incident tells of a file that was deleted by hand.
+  const isGone = clip && (clip.removed || clip.missing.length > (incident.clip?.missing.length ?? 0));
   const list = (some: LinkedIncident[]) => (
     <ol className="linked">
       {some.map(({ id, outcome, possible_cause }) => (
@@ -46,11 +48,8 @@ export function Event({ incident, account, clip }: { incident: Incident; account
           Excluding this one, or confirming another cause, takes it out.
         </p>
       )}
-      {!!clip?.missing.length && (
-        <p className="muted">
-          Clip: {printable(clip.missing.join(" "))}
-          {clip.removed && " Its leads and numbers are kept."}
-        </p>
+      {isGone && (
+        <p className="muted">{printable(clip.missing.at(-1) ?? "")} The leads and numbers are kept without the clip.</p>
       )}
       {account && (
         <details>

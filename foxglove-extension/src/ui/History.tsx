@@ -66,7 +66,7 @@ export function Facts({ incident: { id, outcome, recording, origin, clip, baseli
     Saw: outcome?.detail,
     Recording: recording,
     Episode: origin?.episode,
-    Clip: length,
+    Clip: [length, ...(clip?.missing ?? [])].join(" "),
     Baseline: baseline?.id,
     Id: id,
   };
