@@ -202,3 +202,35 @@ def test_a_type_with_a_known_name_and_other_fields_is_left_out_and_named():
     result = backtrail.attribute(write(series("/dock/_action/status", [odd] * 2)), store=False)
     assert (result.incidents, result.complete) == ([], True)
     assert any(not d.active and "unusual fields" in d.obstacle for d in result.recordings[0].detectors)
+
+
+@pytest.mark.parametrize("action", ["dock", "navigate_to_pose"])
+def test_an_older_goal_that_aborts_beside_a_newer_one_is_an_incident_and_a_replaced_one_is_not(action):
+    lists = {0: (2,), 5: (2, 2), 5.1: (6, 2), 8: (6, 2, 2), 15: (6, 2, 6), 22: (6, 6, 6), 30: (6, 6, 6, 2)}
+    scene = [(t, f"/{action}/_action/status", goals(*statuses)) for t, statuses in lists.items()]
+    result = backtrail.attribute(write(scene + stream("/cmd_vel", lambda t: twist(0.3), 0, 31, 2)), store=False)
+    assert (times(result), len(result.events)) == ([15, 22], 2)
+
+
+def test_an_aborted_goal_of_ros1_is_told_without_its_id():
+    (event,) = backtrail.attribute(noetic_bag(runs.move_base(True)), store=False).events
+    assert ", goal aborted; " in event.summary
+
+
+def test_a_localisers_jump_is_seen_among_too_few_topics_for_a_stack():
+    scene = [message for message in runs.nav2(True) if message[1] in ("/tf", "/odom", "/cmd_vel")]
+    scene += stream("/bumper", lambda t: ros2("std_msgs/Bool", data=t >= 28), 0, 40, 2)
+    (event,) = backtrail.attribute(write(scene), store=False).events
+    assert "impact; possible cause: localisation jumped 0.6 m" in event.summary
+
+
+def test_a_latched_flag_that_the_recorder_finds_late_was_set_from_the_start():
+    flags = [(t, "/estop", ros2("std_msgs/Bool", data=is_set)) for t, is_set in {0.8: True, 6: False, 9: True}.items()]
+    result = backtrail.attribute(write(flags + stream("/cmd_vel", lambda t: twist(0.3), 0, 10, 2)), store=False)
+    assert times(result) == [9]
+
+
+def test_a_missing_topic_of_px4_is_named_as_ros2_would_have_it():
+    scene = [message for message in runs.px4_over_ros2(False) if "battery" not in message[1]]
+    detectors = backtrail.attribute(humble_bag(scene), store=False).recordings[0].detectors
+    assert "/px4_1/fmu/out/battery_status is not recorded" in [detector.obstacle for detector in detectors]

@@ -218,3 +218,16 @@ def test_a_store_from_before_links_gains_them(tmp_path):
     engine.dispose()
     with Store.open(tmp_path, create=False) as store:
         assert [each.summary for each in store.incidents()] == ["15:06:40 UTC, e-stop, then stall; cause unknown"]
+
+
+def test_an_impact_stands_before_the_stall_that_was_timed_just_ahead_of_it():
+    assert linked(at(1, "stall", 0), at(2, "bump", 0.05), at(3, "abort", 10)) == [[2, 1, 3]]
+    assert linked(at(1, "stall", 0), at(2, "bump", 2)) == [[1, 2]]
+
+
+def test_errors_that_several_nodes_log_at_once_are_one_event(store):
+    logged = {"driver": 0, "planner": 0.1, "camera": 4}
+    errors = [at(n, "error_logged", t, outcome={"key": node}) for n, (node, t) in enumerate(logged.items(), 1)]
+    add(store, *errors)
+    assert numbers(store.incidents()) == [1, 3]
+    assert linked(*errors) == [[1, 2], [3]]

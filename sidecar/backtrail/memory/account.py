@@ -5,10 +5,10 @@ from backtrail.model.events import TWIN_NS
 from backtrail.model.summary import summary as summary
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident, Outcome, Review
+from backtrail.model.wording import is_aborted_goal, wall_time
 from backtrail.model.wording import is_date as is_date
 from backtrail.model.wording import kind_word as kind_word
 from backtrail.model.wording import printable as printable
-from backtrail.model.wording import wall_time
 
 _SECOND_NS = 10**9
 _SETTLED_BY_REVIEW = (
@@ -76,7 +76,7 @@ def title(incident: Incident) -> str:
 
 
 def _title(outcome: Outcome) -> str:
-    kind = kind_word(outcome.kind)
+    kind = "goal aborted" if is_aborted_goal(outcome) else kind_word(outcome.kind)
     if kind.replace(" ", "").replace("-", "").isalpha():
         kind = kind[0].upper() + kind[1:]
     if _is_reported(outcome):
@@ -157,8 +157,11 @@ def linked(incident: Incident) -> list[tuple[str, str]]:
     told, seen = [], [incident.outcome]
     for other in incident.linked:
         outcome, after_ns = other.outcome, other.outcome.time_ns - incident.outcome.time_ns
-        where = f"{duration(after_ns)} later" if after_ns > 0 else "at the same time"
-        is_twin = (abs(outcome.time_ns - each.time_ns) <= TWIN_NS and each.rule == outcome.rule for each in seen)
+        where = (
+            f"{duration(abs(after_ns))} {'later' if after_ns > 0 else 'earlier'}" if after_ns else "at the same time"
+        )
+        same = (each for each in seen if (each.rule, each.key) == (outcome.rule, outcome.key))
+        is_twin = (abs(outcome.time_ns - each.time_ns) <= TWIN_NS for each in same)
         told.append((other.id, f"{_title(outcome)}, {'seen again in another recording' if any(is_twin) else where}"))
         seen.append(outcome)
     return told
@@ -202,7 +205,7 @@ def _trust(incident: Incident) -> list[str]:
         if incident.bindings[0].method == contract.METHOD_EXPLICIT:
             return ["The outcome names this decision by its id, so the lead is trusted"]
         return ["This lead is trusted"]
-    if refusal.kind == contract.REFUSAL_KIND_NEARNESS_ONLY:
+    if refusal.kind == contract.REFUSAL_KIND_NEARNESS_ONLY and not incident.chain:
         return ["Nearness in time or place is the only evidence, so this needs review"]
     return ["No lead is trusted, so this needs review", refusal.reason]
 

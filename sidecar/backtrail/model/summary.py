@@ -8,7 +8,7 @@ from itertools import groupby
 
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Departure, Incident, Outcome, Review
-from backtrail.model.wording import is_date, is_outside, kind_word, printable, wall_time
+from backtrail.model.wording import is_aborted_goal, is_date, is_outside, kind_word, printable, wall_time
 
 _MOST_STEPS, _MOST_OUTCOMES, _LONGEST_NAME = 4, 4, 80
 # How far outside a confirmed span a departure may lie and still be what the reviewer meant.
@@ -44,8 +44,8 @@ def time_of_day(incident: Incident, time_ns: int) -> str:
 def outcome_words(outcome: Outcome) -> str:
     """`impact`, or `diagnostic error (lidar)`. A goal's id means nothing to a reader, and is left out."""
     words = "impact" if outcome.kind == "collision" else _cut(kind_word(outcome.kind)).replace("_", " ")
-    if outcome.kind == "downstream_failure" and outcome.topic.endswith("/_action/status"):
-        words = "goal aborted"
+    if is_aborted_goal(outcome):
+        return "goal aborted"
     if outcome.kind == "manual":
         return f"saved by hand ({_cut(outcome.detail)})" if outcome.detail else "saved by hand"
     return words if _ID.fullmatch(outcome.key) else f"{words} ({_cut(outcome.key)})"

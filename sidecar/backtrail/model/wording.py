@@ -14,6 +14,8 @@ _EPOCH = datetime(1970, 1, 1)
 # Controls, line and paragraph separators, bidi marks, and what UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
+_ABORT_RULE = re.compile(r"(goal|action) aborted\b")
+
 _KIND_WORDS = {
     "e_stop": "e-stop",
     "teleop_takeover": "teleop takeover",
@@ -48,6 +50,11 @@ def wall_time(time_ns: int, utc_offset_s: int) -> datetime:
 def kind_word(kind: str) -> str:
     """A built-in kind as prose. A kind of the user's own stays as they spelled it."""
     return _KIND_WORDS.get(kind) or printable(kind) or "failure"
+
+
+def is_aborted_goal(outcome: contract.Outcome) -> bool:
+    is_abort = outcome.topic.endswith("/_action/status") or bool(_ABORT_RULE.match(outcome.rule))
+    return outcome.kind == "downstream_failure" and is_abort
 
 
 def is_outside(incident: Incident) -> bool:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Protocol
 
 from backtrail.model.toml_values import duration_ns
@@ -114,13 +115,22 @@ class _Expander:
         for role in sorted(needed, key=lambda role: role != own):
             if role in found.absent:
                 names = self._profile.topics[role].names
-                usual = min((each for each in names if "*" not in each), key=len, default=names[0])
+                usual = self._usual(names)
                 place = "" if self._profile.topics[role].shared else found.namespace
                 yield Lack(name, kind, f"{place}/{usual}", is_absent=True)
                 return
             if undecoded := [topic for topic in found.bound[role] if not topic.decoded]:
                 yield from (Lack(name, kind, topic.topic, is_absent=False) for topic in undecoded)
                 return
+
+    def _usual(self, names: Sequence[str]) -> str:
+        """The shortest name at the depth of the robot's other topics: PX4's lie under `fmu/out` over ROS 2."""
+        found = self._found
+        folders = {
+            t.topic.removeprefix(found.namespace).lstrip("/").rpartition("/")[0] for t in chain(*found.bound.values())
+        }
+        plain = [name.rstrip("*") for name in names if "*" not in name.rstrip("*") and name.strip("*")]
+        return min(plain, key=lambda name: (name.rpartition("/")[0] not in folders, len(name)), default=names[0])
 
     def connect(self, entries: list[Expanded]) -> None:
         """Fills in `inputs`. A part that the robot lacks stands for its own inputs, so the chain stays whole."""

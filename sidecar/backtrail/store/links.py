@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Select, bindparam, select
 from backtrail.model import events
 from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.events import Namespaces, Sighting
+from backtrail.model.events.grouping import CASCADING
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.store import runs, tables
@@ -26,8 +27,8 @@ _COLUMNS = tables.incidents.c
 
 def _queries(*conditions: ColumnElement[bool]) -> tuple[Select[Any], Select[Any]]:
     # A withdrawn one counts as a sort, as it may have been linked under one that stands.
-    sorts = select(_COLUMNS.rule, _COLUMNS.fingerprint, _COLUMNS.robot_id).where(*conditions).distinct().limit(2)
-    return sorts, select(_COLUMNS.body).where(*conditions, ~_COLUMNS.withdrawn)
+    sorts = select(_COLUMNS.kind, _COLUMNS.rule, _COLUMNS.fingerprint, _COLUMNS.robot_id).where(*conditions).distinct()
+    return sorts.limit(2), select(_COLUMNS.body).where(*conditions, ~_COLUMNS.withdrawn)
 
 
 _OF_DATES = _queries(_COLUMNS.time_ns.between(bindparam("start"), bindparam("end")))
@@ -108,11 +109,12 @@ class _Reader:
         self._namespaces: dict[tuple[str, str], Namespaces] = {}
 
     def between(self, clock: tuple[str, str] | None, start_ns: int, end_ns: int) -> list[Sighting]:
-        """Empty when they are all one rule's in one recording, since those are never linked."""
+        """Empty when they are all one rule's in one recording, and of a kind that is then never linked."""
         bounds: dict[str, object] = {"start": max(start_ns, -_LATEST_NS), "end": min(end_ns, _LATEST_NS)}
         bounds |= {"tenant": clock[0], "fingerprint": clock[1]} if clock else {}
         sorts, bodies = _OF_RECORDING if clock else _OF_DATES
-        if len(self._connection.execute(sorts, bounds).all()) < 2:
+        kinds = self._connection.scalars(sorts, bounds).all()
+        if len(kinds) < 2 and CASCADING not in kinds:
             return []
         found = map(Incident.FromString, self._connection.scalars(bodies, bounds).all())
         return [events.sighting(each, self._of(each)) for each in found]

@@ -16,7 +16,7 @@ from backtrail.recordings.layouts.fitting import messages_in
 from backtrail.recordings.pieces import PARAMETERS_KEY, Batch, Channel, McapFile, Piece, Source
 
 # How many messages are kept, by the end of a type's name. A node declares each parameter in an event of its own.
-_KEPT = {"/ParameterEvent": 10_000, "dynamic_reconfigure/Config": 100, "/BatteryState": 100}
+_KEPT = {"/ParameterEvent": 10_000, "dynamic_reconfigure/Config": 100, "/BatteryState": 100, "/TFMessage": 200}
 _MOST_MESSAGE_BYTES = 1 << 20
 # The core reads MCAP itself, so the head of the file is read again, and only if something is asked.
 _HEAD_MESSAGES, _HEAD_BYTES = 20_000, 32 << 20
@@ -46,6 +46,9 @@ class Glimpse:
 
     def text(self, topic: str, path: str) -> str | None:
         return next((value for value in self._field(topic, path) if isinstance(value, str)), None)
+
+    def has_text(self, topic: str, path: str, text: str) -> bool:
+        return any(isinstance(value, str) and value.lstrip("/") == text for value in self._field(topic, path))
 
     def numbers(self, topic: str, path: str) -> list[float]:
         return [value for value in self._field(topic, path) if isinstance(value, int | float)]

@@ -192,7 +192,9 @@ def _switch_rule(topic: Topic, kind: str, fields: Sequence[Field], comment: str,
     settings = {"topic": topic.topic, "outcome_kind": kind, "when": _any_set(fields)}
     if is_failure(kind):
         # A flag that is set from the start is no failure. One that is sent only on a change may come at any time.
-        settings["ignore_start"] = "5s" if topic.count >= _STREAMED else "200ms"
+        # A latched one comes when the recorder finds its publisher, which can take a second or two.
+        unstreamed = "200ms" if kind == "collision" else "2s"
+        settings["ignore_start"] = "5s" if topic.count >= _STREAMED else unstreamed
     return Entry("outcomes", settings, comment, is_active, [field.path for field in fields if field.type != "bool"])
 
 

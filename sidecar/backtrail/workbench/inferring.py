@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from backtrail.model.v1.recording_pb2 import Detector, Recording, Topic
+from backtrail.profiles.expanding import spelled
 from backtrail.recordings.pieces import Source
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.detectors import Blindness, Feed, feed_of
@@ -41,6 +42,7 @@ def infer(recording: Recording, embodiment: str, glimpse: Glimpse | None = None,
     for topic in (topic for topic in topics if topic.topic not in stacks.claimed):
         guess(draft, topic, is_table=is_table, is_silent=topic.topic in silent)
     _presets(draft, spoken, stacks.claimed, glimpse)
+    _localisation(draft, spoken, glimpse)
     stacks.connect()
     _note_blindness(draft, topics, feed)
     draft.identity["embodiment"] = embodiment or ("" if is_table else _robot_type(draft, spoken))
@@ -91,6 +93,9 @@ def _presets(draft: Draft, topics: Sequence[Topic], claimed: set[str], glimpse: 
     for command in last(of(*TWISTS), "cmd_vel", "cmd_vel_unstamped"):
         if motion := beside(command, of("Odometry")):
             draft.add("outcomes", "Commanded but not moving for 5 s.", preset="stall", topic=command, motion=motion)
+            # Or the wheels, obeying a bad command, may pass for its cause.
+            for signal in (entry.settings for entry in draft.active("signals") if entry.settings["topic"] == motion):
+                signal.setdefault("inputs", [command])
         elif elsewhere := of("Odometry"):
             draft.remarks.append(f"{command} has no stall rule, because {elsewhere[0]} may be another robot's.")
             comment = "Commanded but not moving for 5 s. Check that the two topics are one robot's."
@@ -102,6 +107,17 @@ def _presets(draft: Draft, topics: Sequence[Topic], claimed: set[str], glimpse: 
             draft.add("outcomes", "Over 0.5 m from the plan for 2 s.", preset="path_deviation", topic=pose, plan=plan)
     for scan in of("LaserScan")[:1]:
         draft.add("outcomes", "The scanner falls silent.", is_active=False, preset="dropout", topic=scan, silence="1s")
+
+
+def _localisation(draft: Draft, topics: Sequence[Topic], glimpse: Glimpse) -> None:
+    """A few topics may be too few to show a stack, and still hold a localiser's corrections."""
+    followed = {entry.settings["topic"] for entry in draft.active("decisions")}
+    for tf in (t.topic for t in topics if t.decoded and type_of(t) == "TFMessage" and t.topic.endswith("/tf")):
+        ends = {"header.frame_id": "map", "child_frame_id": "odom"}
+        if tf not in followed and all(glimpse.has_text(tf, f"transforms[:].{end}", name) for end, name in ends.items()):
+            features = {"jump": "jump", "turn": "turn_jump"}
+            features = {name: f'{call}({spelled(tf)}, "map", "odom")' for name, call in features.items()}
+            draft.add("decisions", "The transform from map to odom.", topic=tf, name="localisation", features=features)
 
 
 def _battery(draft: Draft, topic: str, charges: Sequence[float]) -> None:

@@ -47,7 +47,10 @@ def sighting(incident: Incident, namespaces: Namespaces) -> Sighting:
         "decision": outcome.decision_id,
     }
     known = {name: value for name, value in facts.items() if value}
-    return Sighting(incident, incident.id, time_ns, identity.tenant_id, robot, source, outcome.rule, known)
+    # A second goal of an action is another failure, whichever rule saw it.
+    is_goal = outcome.key and outcome.topic.endswith("/_action/status")
+    rule = f"{outcome.kind} on {outcome.topic}" if is_goal else outcome.rule
+    return Sighting(incident, incident.id, time_ns, identity.tenant_id, robot, source, rule, known)
 
 
 def agree(ours: dict[str, str], theirs: dict[str, str]) -> bool:

@@ -19,6 +19,12 @@ _PATIENT_NS = 20 * _SECOND_NS
 _GIVES_UP = re.compile(r"abort|time_?out|error|fail|stuck|progress|_action/status", re.IGNORECASE)
 # A robot that has come this far since was not held up by what happened there.
 _DROVE_ON_M = 3.0
+# A stall is timed at the first still sample, which may be logged before the bumper or button that stopped the robot.
+_REPORTED_WITHIN_NS = _SECOND_NS // 2
+_STOPS = ("collision", "e_stop", "protective_stop")
+CASCADING = "error_logged"
+"""The kind whose firings may be linked to each other: one failure makes several nodes complain at once."""
+_CASCADE_NS = 2 * _SECOND_NS
 
 
 class _Event:
@@ -45,7 +51,14 @@ class _Event:
         return agree(self.facts, firing.facts) and self._has_one_verdict(firing)
 
     def takes(self, firing: Firing) -> bool:
-        return not any(each.rule in self.rules for each in firing.sightings) and _follows(firing.first, self.last)
+        is_new = not any(each.rule in self.rules for each in firing.sightings) or self._is_cascade(firing.first)
+        return is_new and _follows(firing.first, self.last)
+
+    def _is_cascade(self, later: Sighting) -> bool:
+        outcome = later.incident.outcome
+        same = [each for each in self.sightings if each.rule == later.rule]
+        is_prompt = outcome.kind == CASCADING and same and later.time_ns - same[0].time_ns <= _CASCADE_NS
+        return bool(is_prompt) and all(each.incident.outcome.key != outcome.key for each in same)
 
     def _has_one_verdict(self, firing: Firing) -> bool:
         ours, theirs = self.review, firing.review
@@ -71,7 +84,7 @@ def grouped(sightings: Sequence[Sighting], settled_before_ns: int | None = None)
     events: dict[tuple[str, str], _Event] = {}
     # By robot and by recording, oldest first.
     recent: dict[tuple[str, ...], list[_Event]] = defaultdict(list)
-    for firing in firings(sightings):
+    for firing in _stops_first(firings(sightings)):
         first, places = firing.first, _places(firing)
         is_alone = _stands_alone(firing)
         if settled_before_ns is not None and first.time_ns < settled_before_ns:
@@ -88,6 +101,21 @@ def grouped(sightings: Sequence[Sighting], settled_before_ns: int | None = None)
             kept = [each for each in recent[place] if _outlasts(each, event, first.time_ns)]
             recent[place] = [*kept, event]
     return [event.sightings for event in events.values()]
+
+
+def _stops_first(ordered: list[Firing]) -> list[Firing]:
+    """Moves a stall behind what stopped the robot, so that an impact is not told and counted as a stall."""
+    for number in reversed(range(len(ordered))):
+        stall = ordered[number]
+        for later in range(number + 1, len(ordered)) if stall.first.incident.outcome.kind == "stall" else ():
+            stop = ordered[later]
+            if stop.first.time_ns - stall.first.time_ns > _REPORTED_WITHIN_NS:
+                break
+            is_ours = agree(stall.facts, stop.facts) and _places(stall) & _places(stop)
+            if stop.first.incident.outcome.kind in _STOPS and is_ours and not _stands_alone(stop):
+                ordered.insert(later, ordered.pop(number))
+                break
+    return ordered
 
 
 def _places(firing: Firing) -> set[tuple[str, ...]]:

@@ -6,7 +6,7 @@ import heapq
 from collections.abc import Iterable, Sequence
 
 from backtrail.model.events.firings import Sighting, sighting
-from backtrail.model.events.grouping import grouped
+from backtrail.model.events.grouping import CASCADING, grouped
 from backtrail.model.events.namespaces import Namespaces
 from backtrail.model.summary import possible_cause, summary
 from backtrail.model.v1.incident_pb2 import Incident, LinkedIncident, Note, Review
@@ -23,7 +23,8 @@ def firsts(incidents: Iterable[Incident]) -> list[Incident]:
 def link(incidents: Sequence[Incident], recordings: Iterable[Recording]) -> None:
     """Links them among themselves, in place."""
     namespaces, unknown = {each.fingerprint: Namespaces(each) for each in recordings}, Namespaces()
-    if len({(each.outcome.rule, each.origin.fingerprint, each.identity.robot_id) for each in incidents}) > 1:
+    sources = {(each.outcome.rule, each.origin.fingerprint, each.identity.robot_id) for each in incidents}
+    if len(sources) > 1 or any(each.outcome.kind == CASCADING for each in incidents):
         for event in grouped([sighting(each, namespaces.get(each.origin.fingerprint, unknown)) for each in incidents]):
             linked(event)
     for incident in incidents:
