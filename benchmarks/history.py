@@ -82,7 +82,8 @@ def fill(workspace: Path, world: Path, incidents: int, runs: int) -> None:
                 is_clip=False,
             )
         for incident_id in rng.sample(ids, round(RESOLVED_SHARE * incidents)):
-            resolving.add_resolution(store, ResolveRequest(id=incident_id, fix="a guard rail", fixed_in="v6"))
+            version = "v7" if store.incident(incident_id).identity.policy_version == "v6" else "v6"
+            resolving.add_resolution(store, ResolveRequest(id=incident_id, fix="a guard rail", fixed_in=version))
         # `attribute` ends with this too.
         started = time.process_time()
         indexing.catch_up(store)

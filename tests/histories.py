@@ -37,7 +37,7 @@ def stored_run(
     start, end, *incidents, name=None, is_dated=True, more="", is_clip=False, workspace=".backtrail", **said
 ):
     """`said` has robot.toml's identity, and the recording's `parameters`, `format`, `detectors` and `parts`."""
-    own = {key: said.pop(key) for key in ("parameters", "format", "detectors", "parts") if key in said}
+    own = {key: said.pop(key) for key in ("parameters", "format", "detectors", "parts", "topics") if key in said}
     said = {"robot_id": "amr-07"} | said
     text = "".join(f'{key} = "{value}"\n' for key, value in said.items()) + more
     name = name or f"{said['robot_id']}-{start}"

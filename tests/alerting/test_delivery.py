@@ -142,6 +142,21 @@ def test_a_storm_is_one_message(rig, slack):
     assert "And 35 more" in json.dumps(message)
 
 
+def test_a_storm_counts_a_stop_that_ended_in_an_impact_as_a_collision(rig, slack):
+    rig.configure(target(slack))
+    stops = [rig.failure(n, kind="e_stop", at_s=-2, outcome={"rule": "stop"}) for n in range(1, 9)]
+    rig.put(*stops, rig.failure(9, robot="amr-1", at_s=-1))
+    rig.run()
+    assert slack.taken[0]["text"].startswith("8 incidents in a burst: e-stop (7), collision (1)")
+
+
+def test_a_misspelt_kind_is_a_problem_until_an_incident_has_it(rig, slack):
+    rig.configure(target(slack, "kinds = ['colision', 'e_stop', 'stall']"))
+    assert rig.state().problem == "No incident has the kind 'colision'. Did you mean collision?"
+    rig.put(rig.failure(1, kind="colision"))
+    assert not rig.state().problem
+
+
 def test_a_lasting_storm_is_one_pagerduty_alert_which_closes_with_its_last_incident(rig, pagerduty):
     rig.configure(target(pagerduty))
     failures = []

@@ -147,7 +147,7 @@ def test_a_stop_that_ended_in_an_impact_is_a_collision_everywhere():
 
     backtrail.review("0002", exclude=True)
     assert backtrail.stats(kind="collision").total.failures == 1
-    assert [(each.kind, each.incidents) for each in backtrail.stats().patterns][0] == ("protective_stop", 2)
+    assert [each.incidents for each in backtrail.stats().patterns if each.kind == "protective_stop"] == [2]
 
 
 def test_a_filter_that_names_nothing_is_not_passed_off_as_a_clean_record():
@@ -157,3 +157,25 @@ def test_a_filter_that_names_nothing_is_not_passed_off_as_a_clean_record():
     assert "Nothing here has the robot 'amr-7'. There are: amr-07, amr-08." in backtrail.stats(robot="amr-7").notes
     assert "Nothing here has the site 'North'. There are: north, south." in backtrail.stats(site="North").notes
     assert not backtrail.stats(robot="amr-08", site="south", kind="collision").notes
+
+
+def test_no_failure_is_not_passed_off_as_good_news_where_none_could_be_seen():
+    stored_run(0, 10, topics=[{"topic": "/frames"}])
+    stored_run(20, 30, detectors=[{"outcome_kind": "stall", "active": True}, {"outcome_kind": "collision"}])
+    said = " ".join(backtrail.stats().notes)
+    assert "In 10 h of these no detector was active" in said
+    assert "may be too low: collision (1 of 1)." in said
+    assert "too low" not in " ".join(backtrail.stats(kind="stall").notes)
+
+
+def test_a_fix_cannot_be_in_the_version_that_failed():
+    stored_run(0, 10, failure(1, 1), failure(2, 2), policy_version="v1")
+    with pytest.raises(UsageError, match="itself happened on v1"):
+        backtrail.resolve("0001", fixed_in="v1")
+    backtrail.resolve("0001", fixed_in="v2")
+    assert backtrail.stats().returned_patterns == 0
+
+
+def test_uploads_names_a_misspelt_safety_kind():
+    stored_run(0, 10, failure(1, 1))
+    assert "Did you mean collision?" in " ".join(backtrail.plan_uploads(max_requests=1, safety=["colision"]).notes)

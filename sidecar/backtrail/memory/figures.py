@@ -74,9 +74,9 @@ def headlines(stats: GetStatsResponse) -> list[tuple[str, str, str]]:
         back = f"; {stats.returned_patterns:,} came back after a fix" if stats.returned_patterns else ""
         plural = "" if stats.pattern_count == 1 else "s"
         recurring = (f"{stats.recurrences / total.failures:.0%}", f"in {stats.pattern_count:,} pattern{plural}{back}")
-    waiting = ("-", "none is resolved")
+    states = {each.name: each.incidents for each in stats.states}
+    waiting = ("-", "each fix is dated before its failure" if "resolved" in states else "none is resolved")
     if median.HasField("value"):
-        states = {each.name: each.incidents for each in stats.states}
         spread = f", 95% interval {wait(median.low)} to {wait(median.high)}" if median.HasField("low") else ""
         left = states.get("open", 0) + states.get("investigating", 0)
         still = f"; {left:,} still wait" if left else ""

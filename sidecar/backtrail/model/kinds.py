@@ -1,5 +1,6 @@
 """The built-in kinds of outcome."""
 
+from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
 
 BUILT_IN = ("e_stop", "collision", "teleop_takeover", "downstream_failure", "failsafe", "task_success", "heartbeat")
@@ -23,6 +24,14 @@ def mistyped_success(kind: str) -> str | None:
     if kind.lower() == "success":
         return "task_success"
     return next(iter(get_close_matches(kind.lower(), ("task_success", "heartbeat"), cutoff=0.85)), None)
+
+
+def near_misses(given: Iterable[str], used: Callable[[str], bool]) -> Iterator[str]:
+    """A filter with a misspelt kind passes nothing, and in silence. `used` says whether an incident has a kind."""
+    for kind in given:
+        meant = get_close_matches(kind.lower(), BUILT_IN, cutoff=0.8)
+        if meant and kind not in BUILT_IN and not used(kind):
+            yield f"No incident has the kind {kind[:80]!r}. Did you mean {meant[0]}?"
 
 
 def is_failure(kind: str) -> bool:

@@ -132,7 +132,7 @@ def _index_recordings(connection: Connection, rows: Sequence[Any], identify: Ide
                     "site": storable(identity.site),
                     "policy_version": storable(identity.policy_version),
                     "is_live": recording.format == "live",
-                    "is_blind": bool(recording.detectors) and not any(each.active for each in recording.detectors),
+                    "is_blind": _is_blind(recording),
                     **times,
                 }
             )
@@ -146,6 +146,12 @@ def _index_recordings(connection: Connection, rows: Sequence[Any], identify: Ide
     ]
     if fresh:
         connection.execute(_RATE, fresh)
+
+
+def _is_blind(recording: Recording) -> bool:
+    # A file that was read with no rule at all has no detectors to list.
+    is_known = recording.detectors or (recording.topics and recording.format != "live")
+    return bool(is_known) and not any(each.active for each in recording.detectors)
 
 
 def _share(span: Mapping[str, Any]) -> float:

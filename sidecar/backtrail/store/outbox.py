@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, bindparam, exists, func, select
+from sqlalchemy import Connection, Select, bindparam, case, exists, func, select
 
 from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.v1.incident_pb2 import Incident
@@ -162,7 +162,11 @@ class Box:
 
     def waiting(self, limit: int | None = None) -> list[Owed]:
         """In the order in which they came."""
-        query = select(*(_INCIDENTS[name] for name in Owed._fields)).join(tables.alerts, _IS_OF_INCIDENT)
+        under = tables.incidents.alias("under").c
+        is_under = under.linked_to == _INCIDENTS.id, under.tenant.concat("") == _INCIDENTS.tenant, ~under.withdrawn
+        # As `patterns.outcome_of` has it, without reading a storm's incidents.
+        kind = case((exists().where(*is_under, under.kind == "collision"), "collision"), else_=_INCIDENTS.kind)
+        query = select(_INCIDENTS.tenant, _INCIDENTS.id, kind, _INCIDENTS.robot_id).join(tables.alerts, _IS_OF_INCIDENT)
         query = query.where(self._is_ours, _ALERTS.state == WAITING).order_by(_ALERTS.noticed_ns, _INCIDENTS.time_ns)
         return [Owed(*row) for row in self._connection.execute(query.limit(limit))]
 

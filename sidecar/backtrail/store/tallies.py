@@ -9,7 +9,8 @@ from sqlalchemy import ColumnElement, Connection, and_, case, func, select
 
 from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.v1.incident_pb2 import RESOLUTION_STATE_RESOLVED
-from backtrail.store import tables
+from backtrail.model.v1.recording_pb2 import Recording
+from backtrail.store import occurrences, tables
 from backtrail.store.indexing import HAS_VERSION_HOURS, NO_HOURS
 from backtrail.store.scope import Conditions, Scope, linked_kinds
 from backtrail.store.tables import storable
@@ -36,6 +37,13 @@ def spans(connection: Connection, scope: Scope) -> Iterable[Sequence[Any]]:
     names = ("tenant", "robot_id", "site", "policy_version", "is_blind", "at_ns", "end_ns", "duration_ns")
     query = select(*(_spans[name] for name in names)).where(*_running(scope))
     return connection.execute(query.order_by(*tables.spans.primary_key))
+
+
+def latest_runs(connection: Connection, scope: Scope, most: int) -> list[Recording]:
+    """Of those in which some detector was active."""
+    keys = select(_spans.tenant, _spans.fingerprint).where(~_spans.is_blind, *_running(scope))
+    found = connection.execute(keys.order_by(_spans.at_ns.desc()).limit(most)).all()
+    return [occurrences.recording(connection, *key) for key in found]
 
 
 def names(connection: Connection, column: str) -> list[str]:

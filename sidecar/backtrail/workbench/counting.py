@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from backtrail.memory import hours, intervals, rates, resolutions
 from backtrail.model.v1.memory_pb2 import GetStatsRequest, GetStatsResponse
+from backtrail.model.v1.recording_pb2 import Recording
+from backtrail.model.wording import kind_word
 from backtrail.store import Store, occurrences, tallies
 from backtrail.store.scope import Scope, whole_pattern_id
 from backtrail.workbench import indexing, inquiries
@@ -21,7 +23,7 @@ from backtrail.workbench.verdicts import Time
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-_MOST_NAMED = 20
+_MOST_NAMED = _RUNS_CHECKED = 20
 
 
 def stats(
@@ -61,12 +63,28 @@ def get_stats(store: Store, request: GetStatsRequest) -> GetStatsResponse:
             and tallies.failed_runs(connection, scope) >= running.runs
         ):
             found.notes.append("Every run has a failure. If good runs were left unread, the rates are too high.")
+        found.notes.extend(_unwatched(tallies.latest_runs(connection, scope, _RUNS_CHECKED), scope.kind))
         if not found.total.failures:
             found.notes.extend(_unknown_names(connection, scope))
         _fill_patterns(found, connection, scope)
         if waits_ns := tallies.waits_ns(connection, scope):
             found.hours_to_resolve.CopyFrom(intervals.median([each / hours.HOUR_NS for each in waits_ns]))
     return found
+
+
+def _unwatched(runs: Sequence[Recording], only: str) -> Iterator[str]:
+    """No collision in a run whose bumper could not be read is no good news."""
+    blind = Counter[str]()
+    for run in runs:
+        watched = {each.outcome_kind for each in run.detectors if each.active}
+        blind.update({each.outcome_kind for each in run.detectors} - watched)
+    if kinds := [
+        f"{kind_word(kind)} ({blind[kind]} of {len(runs)})" for kind in sorted(blind) if kind and only in ("", kind)
+    ]:
+        yield (
+            "These could not be detected in some of the latest runs, so their counts may be too low: "
+            f"{', '.join(kinds[:_MOST_NAMED])}. `backtrail doctor` says why."
+        )
 
 
 def _unknown_names(connection: Connection, scope: Scope) -> Iterator[str]:

@@ -11,9 +11,11 @@ from backtrail.alerting import news, pacing, posting, wording
 from backtrail.alerting.posting import Reply
 from backtrail.alerting.targets import way_of
 from backtrail.model.alert_settings import Target
+from backtrail.model.kinds import near_misses
 from backtrail.model.v1 import alert_pb2 as contract
 from backtrail.model.v1.alert_pb2 import Alert, AlertTarget
 from backtrail.model.v1.memory_pb2 import GetStatsRequest
+from backtrail.model.v1.service_pb2 import ListIncidentsRequest
 from backtrail.store import Store
 from backtrail.store.outbox import CLOSED, FAILED, HELD, OVER, SENT, UNCLOSED, WAITING, Line, Owed
 from backtrail.workbench import counting, recurring
@@ -90,8 +92,11 @@ class Courier:
             failed=failed,
             last_sent_ns=line.last_sent_ns,
             next_try_ns=line.due_ns if line.message and line.problem else 0,
-            problem=fault or problem,
+            problem=fault or problem or " ".join(near_misses(self.target.kinds, self._is_used)),
         )
+
+    def _is_used(self, kind: str) -> bool:
+        return bool(self._store.page(ListIncidentsRequest(kind=kind, with_linked=True, page_size=1)).incidents)
 
     def _test_alert(self) -> Alert:
         name = os.urandom(12).hex()

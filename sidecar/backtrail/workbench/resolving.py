@@ -85,6 +85,12 @@ def _revised(incident: Incident, request: ResolveRequest, original: str) -> Reso
     if request.HasField("failure_class"):
         new.failure_class = request.failure_class
     _check_ticket(new.ticket)
+    # Otherwise every other failure on that version would be flagged as a return.
+    if request.fixed_in and new.fixed_in == incident.identity.policy_version != "":
+        raise UsageError(
+            f"{incident.id} itself happened on {new.fixed_in}. Give --fixed-in the first version that has the fix, "
+            "or use --fixed-at if the version did not change."
+        )
 
     new.duplicate_of = (original or old.duplicate_of) if new.state == _DUPLICATE else ""
     if new.state == _DUPLICATE and not new.duplicate_of:

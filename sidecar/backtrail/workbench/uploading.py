@@ -18,7 +18,7 @@ from backtrail.curation.features import rooted
 from backtrail.curation.readings import STEPS_TOPIC, Opened, Reading, Stretch, Want
 from backtrail.curation.timeline import Clocks
 from backtrail.model.errors import BacktrailError, UsageError
-from backtrail.model.kinds import normal_kind
+from backtrail.model.kinds import near_misses, normal_kind
 from backtrail.model.v1.curation_pb2 import Payload, PlanUploadsRequest, PlanUploadsResponse
 from backtrail.model.v1.incident_pb2 import Identity, Incident, Origin
 from backtrail.model.v1.recording_pb2 import Recording
@@ -69,6 +69,7 @@ def plan(
         raise UsageError("The assumed size of a payload is over 10 TB. Give a smaller one.")
     now, notes = history.read(store.database), list[str]()
     safety = [normal_kind(kind.strip()) for kind in request.safety_kinds] or uploads.SAFETY_KINDS
+    notes += near_misses(safety, lambda kind: any(each.outcome.kind == kind for each in now.incidents))
     wanted = uploads.wanted_events(now.incidents, safety, notes)
     logs = _logs(workspace, now, Sources(store, now, reach), notes, go_on)
     unsure = uploads.gather_steps(wanted, logs, Clocks([*now.incidents, *now.successes]), low)
