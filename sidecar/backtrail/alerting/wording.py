@@ -11,14 +11,13 @@ from backtrail.model.summary import summary
 from backtrail.model.v1.alert_pb2 import AlertIncident
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.memory_pb2 import Recurrence
+from backtrail.model.wording import SHORT_ID, one_line
 
 _LONGEST = 500
-_SHORT_ID = 10
 
 
 def cut(text: str, most: int = _LONGEST) -> str:
-    text = account.printable(" ".join(text.split()))
-    return text if len(text) <= most else f"{text[: most - 1]}\u2026"
+    return one_line(text, most)
 
 
 def described(incident: Incident, recurrence: Recurrence, link: str) -> AlertIncident:
@@ -61,7 +60,7 @@ def history(incident: AlertIncident) -> list[str]:
     """Whether it happened before, and what was done then."""
     lines, fix = [f"{figures.seen(incident.recurrence)}."], incident.recurrence.fix
     if incident.recurrence.HasField("fix"):
-        lines.append(f"Last time ({fix.incident_id[:_SHORT_ID]}): {resolutions.sentence(fix)}")
+        lines.append(f"Last time ({fix.incident_id[:SHORT_ID]}): {resolutions.sentence(fix)}")
     return lines
 
 
@@ -70,4 +69,4 @@ def in_one_line(incident: AlertIncident) -> str:
 
 
 def command(incident: AlertIncident) -> str:
-    return f"backtrail show {incident.id[:_SHORT_ID]}"
+    return f"backtrail show {incident.id[:SHORT_ID]}"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from backtrail.asking.records import SHORT_ID
+from backtrail.model.wording import SHORT_ID
 
 STATS = "stats"
 UNCITED = "It cites no record."

@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from backtrail.memory import account, figures, resolutions
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.memory_pb2 import GetStatsResponse, Pattern, Tally
-from backtrail.model.wording import is_date, printable, wall_time
+from backtrail.model.wording import SHORT_ID, is_date, one_line, wall_time
 
-SHORT_ID = 10
 _MOST_NOTES = _MOST_TALLIES = 5
 # With no brackets and no line breaks, stored text can neither pose as a record nor end the list of them.
 _DISARMED = str.maketrans({"[": "(", "]": ")", "<": "\u2039", ">": "\u203a", '"': "'"})
@@ -53,8 +52,7 @@ def correction(faults: list[str]) -> str:
 
 
 def data(text: str, most: int = 400) -> str:
-    text = printable(" ".join(text[: 4 * most].split())).translate(_DISARMED)
-    return text if len(text) <= most else f"{text[: most - 1]}\u2026"
+    return one_line(text[: 4 * most], most).translate(_DISARMED)
 
 
 def brief(incident: Incident, more: str = "") -> str:

@@ -13,15 +13,12 @@ from backtrail.memory.detectors import told
 from backtrail.model.v1 import recording_pb2
 from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_NEARNESS_ONLY, Incident, Role
 from backtrail.model.v1.recording_pb2 import Recording
+from backtrail.model.wording import SHORT_ID as SHORT_ID
+from backtrail.model.wording import count as count
 from backtrail.workbench.verdicts import is_spot_check
 
-SHORT_ID = 10
 _LEADS_IN_BRIEF = 3
 _SEVERITIES = {recording_pb2.SEVERITY_LOSS: "lost", recording_pb2.SEVERITY_ERROR: "error"}
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def severity_word(severity: recording_pb2.Severity) -> str:

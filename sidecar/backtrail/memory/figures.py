@@ -17,6 +17,7 @@ from backtrail.model.v1.memory_pb2 import (
     Recurrence,
     Tally,
 )
+from backtrail.model.wording import SHORT_ID
 
 TALLY_HEADS = ("Failures", "Hours", "Per hour", "95% interval")
 _MOST_NAMED, _CHANGES_IN_BRIEF = 5, 6
@@ -102,7 +103,7 @@ def seen(recurrence: Recurrence) -> str:
     times = {0: "The first of its pattern", 1: "Seen once before"}
     said = times.get(recurrence.earlier, f"Seen {recurrence.earlier:,} times before")
     fix = recurrence.fix
-    return f"{said}, and back after the fix of {fix.incident_id[:10]}" if recurrence.returned else said
+    return f"{said}, and back after the fix of {fix.incident_id[:SHORT_ID]}" if recurrence.returned else said
 
 
 def pattern_facts(pattern: Pattern) -> Iterator[tuple[str, str]]:
@@ -114,7 +115,7 @@ def pattern_facts(pattern: Pattern) -> Iterator[tuple[str, str]]:
     yield from (("where", place(each)) for each in pattern.places)
     if pattern.HasField("fix"):
         fix = pattern.fix
-        yield "fix", f"{fix.incident_id[:10]}, {account.minute(fix.fixed_ns)}. {resolutions.sentence(fix)}"
+        yield "fix", f"{fix.incident_id[:SHORT_ID]}, {account.minute(fix.fixed_ns)}. {resolutions.sentence(fix)}"
     if pattern.returns:
         yield "came back", f"{pattern.returns:,} of the failures happened in spite of that fix"
     if pattern.HasField("changes"):

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from backtrail.memory.intervals import Spread
+from backtrail.model.clocks import HOUR_NS
 
-HOUR_NS = 3600 * 10**9
 NO_PERIOD = -1
 _MOST_PERIODS = 48
 _PERIODS_NS = [minutes * 60 * 10**9 for minutes in (1, 10, 60, 360, 1440, 7 * 1440, 28 * 1440, 91 * 1440, 364 * 1440)]

@@ -9,6 +9,7 @@ from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident
 
+SHORT_ID = 10
 _EPOCH = datetime(1970, 1, 1)
 
 # Controls, line and paragraph separators, bidi marks, and what UTF-8 or XML cannot hold.
@@ -37,6 +38,16 @@ _KIND_WORDS = {
 def printable(text: str) -> str:
     r"""`text` on one line, with what could steer a terminal or reorder the line written out, as in `\x1b`."""
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def one_line(text: str, most: int) -> str:
+    """Printable, and cut to `most` characters."""
+    text = printable(" ".join(text.split()))
+    return text if len(text) <= most else f"{text[: most - 1]}\u2026"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
 
 
 def is_date(time_ns: int) -> bool:

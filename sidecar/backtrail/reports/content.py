@@ -13,6 +13,7 @@ from backtrail.memory.account import baseline, clock, duration, linked, span, st
 from backtrail.memory.detectors import told
 from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_OUTSIDE_SOFTWARE, Binding, Excerpt, Incident
 from backtrail.model.v1.recording_pb2 import SEVERITY_ERROR, SEVERITY_LOSS, Recording
+from backtrail.model.wording import count
 
 # Later incidents are only in the table. A section with its plot is up to about 30 kB.
 MAX_SECTIONS = 500
@@ -56,10 +57,10 @@ class Report:
     def headline(self) -> str:
         if not self.recordings and not self.entries:
             return "No recording was read"
-        found = counted(len(self.entries), "incident") if self.entries else "No incidents"
+        found = count(len(self.entries), "incident") if self.entries else "No incidents"
         if len(self.recordings) == 1:
             return f"{found} in {PurePath(self.recordings[0].path).name or self.recordings[0].path}"
-        return f"{found} in {counted(len(self.recordings), 'recording')}" if self.recordings else found
+        return f"{found} in {count(len(self.recordings), 'recording')}" if self.recordings else found
 
     def totals(self) -> list[Fact]:
         return [
@@ -121,10 +122,6 @@ class Report:
         )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def when(incident: Incident) -> str:
     time = clock(incident.outcome.time_ns, incident.origin.start_ns, incident.utc_offset_s)
     return f"{time}, episode {incident.origin.episode}" if incident.origin.episode else time
@@ -132,7 +129,7 @@ def when(incident: Incident) -> str:
 
 def lead_span(incident: Incident, lead: Binding) -> str:
     where = span(lead.time_ns, lead.end_ns, incident.outcome.time_ns)
-    return f"{where}, {counted(lead.messages, 'message')}" if lead.messages else where
+    return f"{where}, {count(lead.messages, 'message')}" if lead.messages else where
 
 
 def facts(incident: Incident) -> list[Fact]:

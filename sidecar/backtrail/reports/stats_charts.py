@@ -8,7 +8,7 @@ from html import escape
 
 from backtrail.memory import figures
 from backtrail.memory.account import minute, printable
-from backtrail.memory.hours import HOUR_NS
+from backtrail.model.clocks import HOUR_NS
 from backtrail.model.v1.memory_pb2 import Tally
 
 STYLE = """\

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Table, bindparam, case, func, select
 
-from backtrail.model.clocks import YEAR_2000_NS
+from backtrail.model.clocks import HOUR_NS, YEAR_2000_NS
 from backtrail.model.v1.incident_pb2 import Identity, Incident
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.store import runs, tables
@@ -17,7 +17,6 @@ from backtrail.store.changes import Changes
 from backtrail.store.database import Database
 from backtrail.store.tables import storable
 
-HOUR_NS = 3600 * 10**9
 # `rated`: whether the incident's run has hours, and whether those are under the incident's policy version.
 NO_HOURS, HAS_HOURS, HAS_VERSION_HOURS = range(3)
 # So that a live incident never waits long for the lock.

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from backtrail.memory import hours, intervals, rates, resolutions
+from backtrail.model.clocks import HOUR_NS
 from backtrail.model.v1.memory_pb2 import GetStatsRequest, GetStatsResponse
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.model.wording import kind_word
@@ -68,7 +69,7 @@ def get_stats(store: Store, request: GetStatsRequest) -> GetStatsResponse:
             found.notes.extend(_unknown_names(connection, scope))
         _fill_patterns(found, connection, scope)
         if waits_ns := tallies.waits_ns(connection, scope):
-            found.hours_to_resolve.CopyFrom(intervals.median([each / hours.HOUR_NS for each in waits_ns]))
+            found.hours_to_resolve.CopyFrom(intervals.median([each / HOUR_NS for each in waits_ns]))
     return found
 
 

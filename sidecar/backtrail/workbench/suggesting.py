@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from backtrail.model.v1.incident_pb2 import STATUS_EXCLUDED, Incident, ReportedOutcome
+from backtrail.model.wording import count
 from backtrail.workbench.reading import Reading
 
 MOST = 3
@@ -140,12 +141,12 @@ class Suggestions:
         fired = sum(incident.id not in self._chosen for incident in events)
         clear = sum(moment.points >= CLEAR for moment in self._chosen.values())
         weak, other = len(self._chosen) - clear, " else" if fired else ""
-        said = [f"Rules found {_count(fired, 'failure')} {self._span}."] if fired else []
+        said = [f"Rules found {count(fired, 'failure')} {self._span}."] if fired else []
         where = "" if fired else f" {self._span}"
         if clear:
             verb = "stands" if clear == 1 else "stand"
-            weaker = f", and {_count(weak, 'weak one')}" if weak else ""
-            said.append(f"{_count(clear, 'other moment' if fired else 'moment')} {verb} out{where}{weaker}.")
+            weaker = f", and {count(weak, 'weak one')}" if weak else ""
+            said.append(f"{count(clear, 'other moment' if fired else 'moment')} {verb} out{where}{weaker}.")
             said.append("A suggestion is no failure until you confirm it with `backtrail review`.")
         elif weak:
             odd = "1 moment is" if weak == 1 else f"{weak} moments are"
@@ -161,7 +162,7 @@ class Suggestions:
             cues = f", which comes with this: {'; '.join(news)}" if news else ""
             said += [f"The likeliest is {best.id}{cues}."] if cues or len(events) > 1 else []
         if self._ruled_out:
-            said.append(f"Left out: {_count(self._ruled_out, 'moment')} that a review ruled out.")
+            said.append(f"Left out: {count(self._ruled_out, 'moment')} that a review ruled out.")
         return " ".join(said)
 
 
@@ -171,10 +172,6 @@ def _event(incident: Incident) -> str:
 
 def _is_near(incident: Incident, moment: Moment) -> bool:
     return abs(incident.outcome.time_ns - moment.time_ns) <= _SAME_AS_RULE_NS
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _words(moment: Moment, place: str) -> str:
