@@ -41,7 +41,7 @@ def test_a_medians_interval_holds_it_at_least_95_times_in_100():
 
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(1, 60), st.integers(1, 20))), st.integers(0, 30))
 def test_hours_are_those_in_which_a_robot_was_recorded_at_all(runs, since):
-    until, unit = since + 25, hours.HOUR_NS
+    until, unit = since + 25, 3600 * 10**9
     spans = [
         ("", robot, "", "", "", start * unit, (start + length) * unit, length * unit)
         for robot, start, length in sorted(runs)

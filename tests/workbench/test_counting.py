@@ -4,6 +4,8 @@ import pytest
 
 import backtrail
 from backtrail import NotFoundError, UsageError
+from backtrail.cli import training_text
+from backtrail.memory import figures
 from backtrail.model.v1 import memory_pb2 as memory
 from histories import at, failure, matched, stored_run
 from served import attributed, drive, robot, serving
@@ -179,3 +181,14 @@ def test_a_fix_cannot_be_in_the_version_that_failed():
 def test_uploads_names_a_misspelt_safety_kind():
     stored_run(0, 10, failure(1, 1))
     assert "Did you mean collision?" in " ".join(backtrail.plan_uploads(max_requests=1, safety=["colision"]).notes)
+
+
+def test_a_fix_that_is_dated_before_its_failure_is_not_called_unresolved():
+    stored_run(0, 10, failure(1, 5))
+    backtrail.resolve("0001", fix="x", fixed_at=at(1))
+    assert figures.headlines(backtrail.stats())[-1][1:] == ("-", "each fix is dated before its failure")
+
+
+def test_an_empty_slice_says_why():
+    stored_run(0, 10)
+    assert "There is no failure or success to choose from." in training_text.curated(backtrail.curate(), False)

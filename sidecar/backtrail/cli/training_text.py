@@ -46,8 +46,8 @@ def curated(made: pb.Slice, is_full: bool) -> Iterator[str]:
     if any(each.omission == pb.OMISSION_NEEDS_REVIEW for each in made.left_out):
         yield "To let more in: backtrail review"
     if not (made.pairs or made.left_out):
-        yield "There is no failure or success to choose from. Add [[outcomes]] or [robot_type.success] to robot.toml,"
-        yield "and attribute the recordings again."
+        yield "There is no failure or success to choose from."
+        yield "`attribute` and `serve` find them by [[outcomes]] and [robot_type.success] in robot.toml."
     if made.pairs:
         yield f"To export it:   backtrail export {made.id[: text.SHORT_ID]} --out dataset"
 
