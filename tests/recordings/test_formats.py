@@ -38,7 +38,7 @@ def test_public_recordings_give_the_counts_of_an_independent_reader(public):
         ("a.bag", LFS, "git lfs pull"),
         ("a.csv", LFS, "git lfs pull"),
         ("a.mcap", b"PK\x03\x04....", "zip"),
-        ("a.bag", gzip.compress(b"x"), "gzip"),
+        ("a.bag", gzip.compress(b"x", mtime=0), "gzip"),
         ("a.ulg", b"\n<!DOCTYPE html><html>", "HTML page"),
         ("a.db3", bytes(5000), "zero bytes only"),
         ("a.mcap", b"\x89MC", "cut short"),

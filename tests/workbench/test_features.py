@@ -202,6 +202,25 @@ def test_a_wide_jump_comes_first_in_a_short_recording_and_is_not_trusted(start):
     assert incident.status == backtrail.Status.STATUS_NEEDS_REVIEW
 
 
+def test_the_followers_of_a_wide_jump_are_told_with_no_baseline():
+    scene = stream("/tf", lambda time: tf(link("map", "odom", 0, 0.6 * (time >= 57))), 55, 61)
+    scene += stream("/plan", lambda time: path((0, 0.6 * (time > 57)), (9, 0)), 55.1, 61, hz=1)
+    scene += stream("/cmd", lambda time: twist(0.5, -0.8 * (time > 57.1)), 55, 61)
+    text = decision("/tf", name="localisation") + """features = { jump = 'jump(/tf, "map", "odom")' }\n"""
+    text += decision("/plan", name="the plan", inputs=["/tf"]) + 'features = { change = "plan_change(/plan)" }\n'
+    text += decision("/cmd", name="the controller", inputs=["/tf", "/plan"])
+    summary = only(run([*scene, *presses(60)[1:]], text + ESTOP)).summary
+    assert summary.endswith("localisation jumped 0.6 m, the plan moved 0.6 m, the controller followed it")
+
+
+@pytest.mark.parametrize(
+    ("kind", "told"), [("failsafe", "/setpoint fell silent for 1.6 s"), ("e_stop", "cause unknown")]
+)
+def test_a_stream_that_stopped_is_suspect_before_a_failsafe(kind, told):
+    scene = [*stream("/setpoint", {"z": 5}, 55, 58.5), *stream("/tick", {}, 55, 61), *presses(60)[1:]]
+    assert only(run(scene, decision("/setpoint") + rule(topic="/estop", outcome_kind=kind))).summary.endswith(told)
+
+
 def test_without_transforms_a_pose_places_the_incident_and_a_goal_does_not():
     odometry = stream("/odom", lambda time: ros("nav_msgs/Odometry", pose={"pose": {"position": {"x": time}}}), 0, 9)
     scene = [(1, "/goal", ros("geometry_msgs/PoseStamped", pose={"position": {"x": 99.0}})), *odometry, *presses(4)]

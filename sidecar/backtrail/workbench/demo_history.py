@@ -34,7 +34,7 @@ JUMP = Problem(
     "/amcl_pose",
     {
         "cause": "the racks of aisle B look alike to the laser",
-        "fix": "hung reflectors on them",
+        "fix": "hung reflectors on the racks",
         "failure_class": "localisation",
         "ticket": "NAV-142",
         "fixed_at": "2026-02-20T10:00Z",

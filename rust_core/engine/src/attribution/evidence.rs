@@ -151,6 +151,9 @@ pub(super) fn telling_columns(history: &History, rows: &std::ops::Range<usize>) 
     };
     let mut rated: Vec<_> = (0..history.names.len()).filter_map(rate).collect();
     rated.sort_by(|a, b| b.1.total_cmp(&a.1).then(b.2.cmp(&a.2)));
+    rated.retain(|&(column, range, _)| {
+        range > 0.0 || history.names.len() == 1 || !history.names[column].ends_with(".length")
+    });
     let telling = rated.iter().take_while(|(_, range, is_set)| *range > 0.0 || *is_set).count();
     rated.into_iter().take(telling.clamp(1, MOST_FIELDS)).map(|(column, ..)| column).collect()
 }

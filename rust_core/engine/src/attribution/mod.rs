@@ -27,6 +27,7 @@ pub const ONLY_STRONGEST: &str = "Only the strongest leads are kept";
 
 /// What the cascade is asked.
 pub struct Question<'a> {
+    pub kind: &'a str,
     pub time_ns: i64,
     pub window_ns: i64,
     pub decision_id: &'a str,
@@ -112,9 +113,9 @@ impl<'a> Past<'a> {
                 found += spans + usize::from(earlier.is_some());
                 bindings.extend(temporal.into_iter().chain(earlier));
             }
-            if let Some((lead, departure)) = limits::lead(self, question) {
+            if let Some((lead, links)) = limits::lead(self, question) {
                 bindings.retain(|near: &Binding| (&near.topic, near.time_ns) != (&lead.topic, lead.time_ns));
-                (found, chain) = (found.max(bindings.len() + 1), vec![departure]);
+                (found, chain) = (found.max(bindings.len() + 1), links);
                 bindings.push(lead);
             }
             bindings.sort_by(|a, b| b.score.total_cmp(&a.score).then(b.time_ns.cmp(&a.time_ns)));
@@ -132,7 +133,7 @@ impl<'a> Past<'a> {
             let reason = match chain.is_empty() {
                 true => "The leads are only near the outcome in time or place; nothing shows that they caused it.",
                 false => {
-                    "The first lead is out of bounds for most robots, but no baseline shows that it is rare on this one."
+                    "The first lead would be suspect on most robots, but no baseline shows that it is rare on this one."
                 }
             };
             (Status::NeedsReview, id_refusal.or_else(|| Some(refusal(RefusalKind::NearnessOnly, reason.into()))))

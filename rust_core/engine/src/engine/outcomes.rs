@@ -300,8 +300,14 @@ impl Engine {
         let Firing { fired_ns, id, outcome, rule, window_ns, position, reported, repeats } = firing;
         let barred = reported.as_ref().and_then(|reported| self.bar(reported));
         let inputs = rule.map_or(&[][..], |rule| &self.config.rules[rule].inputs);
-        let question =
-            Question { time_ns: outcome.time_ns, window_ns, decision_id: &outcome.decision_id, position, inputs };
+        let question = Question {
+            kind: &outcome.kind,
+            time_ns: outcome.time_ns,
+            window_ns,
+            decision_id: &outcome.decision_id,
+            position,
+            inputs,
+        };
         let (past, is_barred) = (self.past(), barred.is_some());
         let Answer { mut bindings, status, refusal, caveats, chain } =
             barred.map_or_else(|| past.attribute(&question), Answer::refused);

@@ -43,7 +43,12 @@ impl Model {
         let agreeing = excess.as_ref().and_then(|(excess, _)| {
             leads.iter().position(|&lead| weighed.part(lead) == Part::Origin && weighed.overlaps(lead, excess))
         });
-        agreeing.into_iter().for_each(|place| leads[..=place].rotate_right(1));
+        match (agreeing, &excess) {
+            (Some(place), _) => leads[..=place].rotate_right(1),
+            // A thin baseline may take the same moment for an echo, which would gainsay the first lead.
+            (None, Some((excess, _))) => leads.retain(|&lead| !weighed.overlaps(lead, excess)),
+            (None, None) => {}
+        }
         let first = leads.first().filter(|&&lead| outside.is_none() && weighed.part(lead) == Part::Origin);
         let chain = first.or(weighed.ranking.first()).map(|&origin| weighed.chain(origin)).unwrap_or_default();
         let mut bindings = weighed.bindings(&leads, &incident.id);
@@ -70,8 +75,15 @@ impl Model {
             bindings.iter_mut().for_each(|binding| binding.score *= BESIDE_EXCESS);
             if agreeing.is_none() {
                 bindings.insert(0, excess);
-                departures = own_chain;
+                departures.clear();
             }
+            for link in own_chain {
+                departures.retain(|known| known.topic != link.topic || known.part() != Part::Decoy);
+                if departures.iter().all(|known| known.topic != link.topic) {
+                    departures.push(link);
+                }
+            }
+            departures.sort_by_key(|link| link.time_ns);
             bindings[0].score = THIN_SCORE;
         }
         bindings.sort_by(|a, b| b.score.total_cmp(&a.score));
