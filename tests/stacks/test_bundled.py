@@ -234,3 +234,13 @@ def test_a_missing_topic_of_px4_is_named_as_ros2_would_have_it():
     scene = [message for message in runs.px4_over_ros2(False) if "battery" not in message[1]]
     detectors = backtrail.attribute(humble_bag(scene), store=False).recordings[0].detectors
     assert "/px4_1/fmu/out/battery_status is not recorded" in [detector.obstacle for detector in detectors]
+
+
+def test_a_log_that_two_robots_share_does_not_blame_one_for_the_other():
+    scene = [m for m in runs.nav2(False, "/r1") + runs.nav2(True, "/r2") if not m[1].endswith(("/status", "/rosout"))]
+    scene += [
+        (t, "/rosout", logged(40, f"{robot}.bt_navigator", "Goal failed")) for t, robot in ((29, "r2"), (30, "r1"))
+    ]
+    second, first = backtrail.attribute(write(scene), store=False).events
+    assert "then goal aborted; possible cause: localisation (/r2)" in second.summary
+    assert (first.outcome.rule, first.summary.endswith("cause unknown")) == ("goal aborted (/r1)", True)

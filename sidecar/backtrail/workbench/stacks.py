@@ -12,10 +12,10 @@ from backtrail.model.kinds import is_failure
 from backtrail.model.v1.recording_pb2 import Topic
 from backtrail.profiles import files
 from backtrail.profiles.expanding import OTHER_DECISIONS, Expanded, expand
-from backtrail.profiles.files import PLACEHOLDER, Profile, ProfileFile
+from backtrail.profiles.files import PLACEHOLDER, Profile, ProfileFile, Table
 from backtrail.profiles.matching import Match, is_under, match
 from backtrail.workbench.detectors import Blindness, Feed
-from backtrail.workbench.drafts import Draft, Entry, table_text
+from backtrail.workbench.drafts import Draft, Entry, literal, table_text
 from backtrail.workbench.glimpsing import Glimpse
 
 # A decision that no stack has may steer one that a stack has, unless it is a command, which more likely follows.
@@ -65,8 +65,17 @@ class Stacks:
         self._described: dict[str, list[str]] = {}
         """By topic, the conditions that a general rule leaves to others."""
         blindness = Blindness(feed, {topic.topic: topic for topic in topics})
-        for found in match(profiles(), topics, silent):
+        matches = match(profiles(), topics, silent)
+        logs = {topic.topic for topic in topics if topic.schema == "rcl_interfaces/msg/Log"}
+        self._logged: list[tuple[Table, str]] = []
+        """Rules on a log that several robots share, each with its robot's namespace."""
+        for found in matches:
             expansion = expand(found, glimpse)
+            fleet = [other.namespace for other in matches if other.profile is found.profile]
+            for made in expansion.entries if all(fleet) and not found.is_alone else ():
+                is_shared = made.settings["topic"] in logs and not is_under(made.settings["topic"], found.namespace)
+                if is_shared and "when" in made.settings:
+                    self._narrow(made.settings, found.namespace)
             added = [entry for made in expansion.entries if (entry := self._add(found, made))]
             self._streams.append((found, [entry for entry in added if entry.table != "outcomes"]))
             self.claimed |= found.claimed() | {entry.settings["topic"] for entry in added}
@@ -77,6 +86,13 @@ class Stacks:
                 draft.blind.append(tell(lack.name, lack.kind, lack.topic))
             if found.profile.marks:
                 draft.stacks.append((found.profile.title, found.namespace))
+
+    def _narrow(self, rule: Table, namespace: str) -> None:
+        """Keeps a rule to one robot's nodes, whose loggers are named as `r1.bt_navigator` is."""
+        logger = literal(f"{namespace[1:].replace('/', '.')}.")
+        rule["when"] = f"({rule['when']}) and contains(name, {logger})"
+        rule["name"] += f" ({namespace})"
+        self._logged.append((rule, namespace))
 
     def _add(self, found: Match, made: Expanded) -> Entry | None:
         settings, entries = made.settings, self._draft.entries
@@ -119,6 +135,8 @@ class Stacks:
                 for rule in self._draft.active("outcomes"):
                     if found.namespace and _robot_of(rule.settings["topic"], namespaces) == found.namespace:
                         rule.settings.setdefault("inputs", list(dict.fromkeys(reaching)))
+                for settings in (settings for settings, namespace in self._logged if namespace == found.namespace):
+                    settings.setdefault("inputs", list(dict.fromkeys(reaching)))
 
 
 def _robot_of(topic: str, namespaces: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from backtrail.model.v1.incident_pb2 import Incident, Review
 
 TWIN_NS = 250_000_000
 """How far apart two recorders may log one message."""
+_OF_ROBOT = re.compile(r" \((/[\w/]+)\)$")
 
 
 @dataclass(slots=True, eq=False)
@@ -36,10 +38,12 @@ class Sighting:
 def sighting(incident: Incident, namespaces: Namespaces) -> Sighting:
     identity, origin, outcome, reported = incident.identity, incident.origin, incident.outcome, incident.reported
     source, time_ns, robot = origin.fingerprint, outcome.time_ns, reported.robot_id or identity.robot_id
+    # Robots may share a log, and then the name of an inferred rule says whose it is.
+    robot_named = _OF_ROBOT.search(outcome.rule) if outcome.topic == "/rosout" else None
     facts = {
         "tenant": f"={reported.tenant_id or identity.tenant_id}",
         "robot": robot,
-        "namespace": namespaces.of(outcome.topic),
+        "namespace": namespaces.of(f"{robot_named[1]}/" if robot_named else outcome.topic),
         "boot": reported.boot_id or identity.boot_id,
         "clock": f"{origin.episode}/{source if time_ns < YEAR_2000_NS else ''}",
         f"jumps in {source}": str(origin.clock_jumps),
