@@ -46,10 +46,11 @@ def stored_run(
     copies = [Incident.FromString(incident.SerializeToString()) for incident in incidents]
     for incident in copies:
         incident.outcome.time_ns -= 0 if is_dated else NEW_YEAR_NS
-        incident.identity.MergeFrom(contract.Identity(tenant_id="acme", **said))
+        incident.identity.MergeFrom(contract.Identity(**{"tenant_id": "acme"} | said))
         incident.origin.MergeFrom(contract.Origin(fingerprint=name, start_ns=recording.start_ns, config_id=text))
+    tenant = {"tenant": said["tenant_id"]} if "tenant_id" in said else {}
     with Store.open(Path(workspace), create=True) as store:
-        save(store, copies, recording=recording, config=Config(id=text, text=text), is_clip=is_clip)
+        save(store, copies, recording=recording, config=Config(id=text, text=text), is_clip=is_clip, **tenant)
 
 
 def numbers(incidents):

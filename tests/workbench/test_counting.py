@@ -192,3 +192,11 @@ def test_a_fix_that_is_dated_before_its_failure_is_not_called_unresolved():
 def test_an_empty_slice_says_why():
     stored_run(0, 10)
     assert "There is no failure or success to choose from." in training_text.curated(backtrail.curate(), False)
+
+
+def test_the_demos_failures_are_pointed_out_beside_real_ones():
+    stored_run(0, 10, failure(1, 1), robot_id="simulated", tenant_id="demo")
+    assert "demo" not in " ".join(backtrail.stats().notes)
+    stored_run(0, 10, failure(2, 2))
+    assert "simulated robots account for 1 of the failures" in " ".join(backtrail.stats().notes)
+    assert "demo" not in " ".join(backtrail.stats(robot="amr-07").notes)

@@ -113,6 +113,11 @@ def failed_runs(connection: Connection, scope: Scope) -> int:
     return connection.scalar(query) or 0
 
 
+def of_tenant(connection: Connection, scope: Scope, tenant: str) -> int:
+    # Adding nothing keeps SQLite from walking the table through its index of ids.
+    return connection.scalar(select(func.count()).where(_traits.tenant.concat("") == tenant, *scope.failures())) or 0
+
+
 def waits_ns(connection: Connection, scope: Scope) -> list[int]:
     """From each resolved failure to its fix, shortest first."""
     start_ns = case((_traits.at_ns < _traits.seen_ns, _traits.at_ns), else_=_traits.seen_ns)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from backtrail.memory import hours, intervals, rates, resolutions
+from backtrail.model import demo
 from backtrail.model.clocks import HOUR_NS
 from backtrail.model.v1.memory_pb2 import GetStatsRequest, GetStatsResponse
 from backtrail.model.v1.recording_pb2 import Recording
@@ -65,6 +66,11 @@ def get_stats(store: Store, request: GetStatsRequest) -> GetStatsResponse:
         ):
             found.notes.append("Every run has a failure. If good runs were left unread, the rates are too high.")
         found.notes.extend(_unwatched(tallies.latest_runs(connection, scope, _RUNS_CHECKED), scope.kind))
+        if 0 < (simulated := tallies.of_tenant(connection, scope, demo.TENANT)) < found.total.failures:
+            found.notes.append(
+                f"The demo's simulated robots account for {simulated:,} of the failures. For figures of your own, "
+                "use another --workspace or give --robot."
+            )
         if not found.total.failures:
             found.notes.extend(_unknown_names(connection, scope))
         _fill_patterns(found, connection, scope)
