@@ -244,3 +244,13 @@ def test_a_log_that_two_robots_share_does_not_blame_one_for_the_other():
     second, first = backtrail.attribute(write(scene), store=False).events
     assert "then goal aborted; possible cause: localisation (/r2)" in second.summary
     assert (first.outcome.rule, first.summary.endswith("cause unknown")) == ("goal aborted (/r1)", True)
+
+
+def test_a_suggestion_looks_as_far_back_as_the_stacks_own_rules():
+    def imu(time):
+        return ros2("sensor_msgs/Imu", linear_acceleration={"x": runs.noise(time, 0.05) - 9 * (time == 32), "z": 9.8})
+
+    scene = [m for m in runs.nav2(True) if m[1] in ("/tf", "/odom", "/plan", "/cmd_vel")] + stream("/imu", imu, 0, 40)
+    best = backtrail.attribute(write(scene), at="30s", within="1m", store=False).best
+    assert (best.outcome.time_ns - START_NS) / 1e9 == pytest.approx(32, abs=0.2)
+    assert "possible cause: localisation jumped 0.6 m" in best.summary

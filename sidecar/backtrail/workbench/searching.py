@@ -11,6 +11,7 @@ from backtrail.memory.account import clock
 from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.errors import UsageError
 from backtrail.model.kinds import is_failure
+from backtrail.model.v1.incident_pb2 import ReportedOutcome
 from backtrail.model.v1.recording_pb2 import RecordingPart
 from backtrail.recordings.dates import DAY_NS, SECOND_NS
 from backtrail.recordings.indexes import UnindexedError
@@ -18,6 +19,7 @@ from backtrail.recordings.narrowing import LATEST_NS, Index
 from backtrail.recordings.pieces import Source
 from backtrail.recordings.times import parse_duration, parse_moment
 from backtrail.workbench.configs import Robot
+from backtrail.workbench.detectors import rules_of
 from backtrail.workbench.paths import storable
 from backtrail.workbench.placing import Reported
 from backtrail.workbench.progress import Progress, part
@@ -39,12 +41,13 @@ class _Placed(Reported):
 
     def __init__(self, found: Found, window_ns: int, index: Index | None) -> None:
         super().__init__((), None, kind="failure", tz=None, window=None, episode=None, is_alone=False)
-        self.suggested = [(moment.clock, moment.outcome.SerializeToString()) for moment in found.attributed]
+        self._moments = found.attributed
         self.longest_window_ns = max(1, window_ns)
         self._span_ns, self._index = found.span_ns, index
 
     def fitted(self, source: Source, robot: Robot) -> Source:
         """An inferred config may look further back than the one that the first passes were read with."""
+        self.suggested = [(m.clock, _windowed(m.outcome, robot).SerializeToString()) for m in self._moments]
         if not (source.part and self._index):
             return source
         before_ns, after_ns, _ = _core.reach(robot.parsed, self.longest_window_ns)
@@ -52,6 +55,17 @@ class _Placed(Reported):
         if start_ns >= source.part.start_ns and end_ns <= source.part.end_ns:
             return source
         return self._index.narrowed(min(start_ns, source.part.start_ns), max(end_ns, source.part.end_ns))
+
+
+def _windowed(outcome: ReportedOutcome, robot: Robot) -> ReportedOutcome:
+    """With no window for its kind, a suggestion looks as far back as a collision or a stall of this robot would."""
+    windows = {rule.kind: rule.settings.get("window") for rule in reversed(rules_of(robot))}
+    window = windows.get("collision") or windows.get("stall")
+    if outcome.window_ns or outcome.kind in windows or not window or "robot_type" in robot.stored.text:
+        return outcome
+    windowed = ReportedOutcome(window_ns=parse_duration(window))
+    windowed.MergeFrom(outcome)
+    return windowed
 
 
 class Search:
