@@ -1,6 +1,7 @@
 """A `backtrail serve` process, and what its clips should hold."""
 
 import signal
+from functools import partial
 
 import backtrail
 from live.bridges import recorded, sent
@@ -27,7 +28,7 @@ class Running:
         first = child.stdout.readline()
         assert first.startswith("grpc: "), child.stderr.read()
         self.client = backtrail.Client(first.split()[1])
-        self.status, self.incidents = self.client.status, self.client.list_incidents
+        self.status, self.incidents = self.client.status, partial(self.client.list_incidents, with_linked=True)
 
     @property
     def counters(self):
@@ -70,7 +71,7 @@ class Running:
         self.child.send_signal(signal.SIGTERM)
         _, errors = self.child.communicate(timeout=60)
         assert (self.child.returncode, errors) == (0, "")
-        return backtrail.list_incidents()
+        return backtrail.list_incidents(with_linked=True)
 
 
 def held(incident):

@@ -110,7 +110,7 @@ def test_built_in_panels_get_a_log_markers_on_the_base_frame_and_a_plot(rig, sub
     failure = entities.pop("Failure: collision")
     assert (failure["frame_id"], failure["timestamp"]) == ("amr/base_link", {"sec": ns(5) // 10**9, "nsec": 0})
     assert any(label.startswith("Lead 1: /cmd") for label in entities)
-    assert viewer.values(LOG)[-1]["message"].startswith("Collision on /bumper")
+    assert viewer.values(LOG)[-1]["message"].endswith("impact; cause unknown")
     assert [heard.time_ns for heard in viewer.on(PLOT) if heard.value["failure"]] == [ns(5)]
     assert (
         max(point["lead_1_score"] for point in viewer.values(PLOT)) == backtrail.list_incidents()[0].bindings[0].score
