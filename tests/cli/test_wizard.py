@@ -69,7 +69,8 @@ def test_serve_runs_on_what_yes_writes_and_leaves_heavy_topics_unsubscribed(robo
     robot.subscribed.clear()
     with process(*SERVE) as serve:
         with backtrail.Client(serve.stdout.readline().split()[1]) as client:
-            eventually(lambda: len(robot.subscribed) >= 7 and client.status().counters.messages > 100)
+            # At 80 messages a second, this is past the 2 s in which a latched stop counts as set from the start.
+            eventually(lambda: len(robot.subscribed) >= 7 and client.status().counters.messages > 300)
             robot.send("/estop", CDR + b"\1")
             (incident,) = eventually(lambda: client.list_incidents(kind="e_stop"))
         serve.terminate()

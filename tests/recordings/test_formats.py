@@ -25,7 +25,9 @@ def test_public_recordings_give_the_counts_of_an_independent_reader(public):
         path = public / entry["path"]
         assert find([path]) == [path]
         read = read_back(path)
-        counts = {topic: n for topic, n in read.counts.items() if (entry["format"], topic) != ("ulog", "/log")}
+        # In a ULog these are kinds of record, which the manifest does not count as topics.
+        notes = ("/log", "/hard_fault", "/parameter_changes") if entry["format"] == "ulog" else ()
+        counts = {topic: n for topic, n in read.counts.items() if topic not in notes}
         assert counts == {topic: n for topic, n in entry["topics"].items() if n}, path
         assert not read.losses
 
