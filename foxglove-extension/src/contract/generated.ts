@@ -2,13 +2,15 @@
 export type Evidence = "EVIDENCE_UNSPECIFIED" | "EVIDENCE_UNEXPECTED_VALUE" | "EVIDENCE_LATE" | "EVIDENCE_FROZEN" | "EVIDENCE_RARE_MODE" | "EVIDENCE_PRECEDES_FAILURES";
 export type FailureClass = "FAILURE_CLASS_UNSPECIFIED" | "FAILURE_CLASS_PERCEPTION" | "FAILURE_CLASS_LOCALISATION" | "FAILURE_CLASS_PLANNING" | "FAILURE_CLASS_CONTROL" | "FAILURE_CLASS_MANIPULATION" | "FAILURE_CLASS_CONFIGURATION" | "FAILURE_CLASS_HARDWARE" | "FAILURE_CLASS_NETWORK" | "FAILURE_CLASS_ENVIRONMENT" | "FAILURE_CLASS_OPERATOR";
 export type Grounding = "GROUNDING_UNSPECIFIED" | "GROUNDING_NO_MODEL" | "GROUNDING_CITED" | "GROUNDING_REJECTED" | "GROUNDING_MODEL_FAILED";
-export type Method = "METHOD_UNSPECIFIED" | "METHOD_EXPLICIT" | "METHOD_TEMPORAL" | "METHOD_SPATIAL" | "METHOD_UPSTREAM" | "METHOD_COVERAGE" | "METHOD_EVIDENCE";
+export type Method = "METHOD_UNSPECIFIED" | "METHOD_EXPLICIT" | "METHOD_TEMPORAL" | "METHOD_SPATIAL" | "METHOD_UPSTREAM" | "METHOD_COVERAGE" | "METHOD_EVIDENCE" | "METHOD_REPLAY";
 export type Part = "PART_UNSPECIFIED" | "PART_ORIGIN" | "PART_ECHO" | "PART_REACTION" | "PART_DECOY";
-export type RefusalKind = "REFUSAL_KIND_UNSPECIFIED" | "REFUSAL_KIND_NO_CANDIDATE_IN_WINDOW" | "REFUSAL_KIND_NEARNESS_ONLY" | "REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION" | "REFUSAL_KIND_AMBIGUOUS_DECISION" | "REFUSAL_KIND_DIFFERENT_CLOCKS" | "REFUSAL_KIND_OTHER_TENANT" | "REFUSAL_KIND_NO_DECISION_TOPICS" | "REFUSAL_KIND_OUTSIDE_SOFTWARE" | "REFUSAL_KIND_LEADS_TIED" | "REFUSAL_KIND_BELOW_THRESHOLD" | "REFUSAL_KIND_THIN_BASELINE" | "REFUSAL_KIND_SUGGESTED";
+export type RefusalKind = "REFUSAL_KIND_UNSPECIFIED" | "REFUSAL_KIND_NO_CANDIDATE_IN_WINDOW" | "REFUSAL_KIND_NEARNESS_ONLY" | "REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION" | "REFUSAL_KIND_AMBIGUOUS_DECISION" | "REFUSAL_KIND_DIFFERENT_CLOCKS" | "REFUSAL_KIND_OTHER_TENANT" | "REFUSAL_KIND_NO_DECISION_TOPICS" | "REFUSAL_KIND_OUTSIDE_SOFTWARE" | "REFUSAL_KIND_LEADS_TIED" | "REFUSAL_KIND_BELOW_THRESHOLD" | "REFUSAL_KIND_THIN_BASELINE" | "REFUSAL_KIND_SUGGESTED" | "REFUSAL_KIND_REPAIR_CHANGES_NOTHING";
+export type RepairEffect = "REPAIR_EFFECT_UNSPECIFIED" | "REPAIR_EFFECT_REMOVES_FAILURE" | "REPAIR_EFFECT_STILL_FAILS";
 export type ResolutionState = "RESOLUTION_STATE_UNSPECIFIED" | "RESOLUTION_STATE_OPEN" | "RESOLUTION_STATE_INVESTIGATING" | "RESOLUTION_STATE_RESOLVED" | "RESOLUTION_STATE_DUPLICATE" | "RESOLUTION_STATE_WONT_FIX";
 export type Role = "ROLE_UNSPECIFIED" | "ROLE_DECISION" | "ROLE_SIGNAL" | "ROLE_OUTCOME";
 export type Status = "STATUS_UNSPECIFIED" | "STATUS_TRUSTED" | "STATUS_NEEDS_REVIEW" | "STATUS_UNATTRIBUTED" | "STATUS_CONFIRMED" | "STATUS_EXCLUDED";
 export type Strength = "STRENGTH_UNSPECIFIED" | "STRENGTH_WEAK" | "STRENGTH_MODERATE" | "STRENGTH_STRONG";
+export type Tier = "TIER_UNSPECIFIED" | "TIER_PLAYBACK" | "TIER_POLICY_ONLY" | "TIER_PHYSICS_REROLL" | "TIER_PHYSICS_VALIDATED";
 export type Trend = "TREND_UNSPECIFIED" | "TREND_UNCLEAR" | "TREND_FEWER" | "TREND_MORE";
 export interface AddNoteRequest {
   note?: Note;
@@ -68,6 +70,7 @@ export interface Binding {
   part: Part;
   evidence: Evidence[];
   calibration_reviews: number;
+  repair?: Repair;
 }
 export interface BridgeStatus {
   url: string;
@@ -92,19 +95,13 @@ export interface CatchUpResponse {
   more: boolean;
   reset: boolean;
 }
-export interface Change {
-  kind: string;
-  name: string;
-  before: string;
-  after: string;
-}
 export interface Changes {
   incident_id: string;
   recording: string;
   end_ns: bigint;
   duration_ns: bigint;
   by_reading_order: boolean;
-  changes: Change[];
+  changes: SetupChange[];
   more: number;
 }
 export interface Clip {
@@ -313,6 +310,8 @@ export interface Incident {
   summary: string;
   utc_offset_s?: number;
   pinned: boolean;
+  proof?: Proof;
+  reach?: Reach;
 }
 export interface LinkedIncident {
   id: string;
@@ -409,6 +408,20 @@ export interface Position {
   z: number;
   frame: string;
 }
+export interface Proof {
+  tier: Tier;
+  validation?: Validation;
+  repairs: Repair[];
+  finding: string;
+  proved_ns: bigint;
+  unproved_bindings: Binding[];
+  unproved_status: Status;
+  unproved_refusal?: Refusal;
+}
+export interface Reach {
+  tier: Tier;
+  why_not_higher: string;
+}
 export interface Recurrence {
   pattern_id: string;
   earlier: number;
@@ -418,6 +431,17 @@ export interface Recurrence {
 export interface Refusal {
   kind: RefusalKind;
   reason: string;
+}
+export interface Repair {
+  topic: string;
+  time_ns: bigint;
+  end_ns: bigint;
+  fields: string[];
+  effect: RepairEffect;
+  tier: Tier;
+  text: string;
+  margin: number;
+  gist: string;
 }
 export interface ReportedOutcome {
   time_ns: bigint;
@@ -499,6 +523,12 @@ export interface Series {
   tolerance: number;
   unit: string;
 }
+export interface SetupChange {
+  kind: string;
+  name: string;
+  before: string;
+  after: string;
+}
 export interface Tally {
   name: string;
   failures: number;
@@ -527,6 +557,13 @@ export interface Update {
   withdrawn: string[];
   playback?: Playback;
 }
+export interface Validation {
+  matched: boolean;
+  error: number;
+  tolerance: number;
+  text: string;
+  adapter_hash: string;
+}
 export interface Messages {
   AddNoteRequest: AddNoteRequest;
   AddNoteResponse: AddNoteResponse;
@@ -541,7 +578,6 @@ export interface Messages {
   BundleContents: BundleContents;
   CatchUpRequest: CatchUpRequest;
   CatchUpResponse: CatchUpResponse;
-  Change: Change;
   Changes: Changes;
   Clip: Clip;
   Comparison: Comparison;
@@ -580,8 +616,11 @@ export interface Messages {
   PlayResponse: PlayResponse;
   Playback: Playback;
   Position: Position;
+  Proof: Proof;
+  Reach: Reach;
   Recurrence: Recurrence;
   Refusal: Refusal;
+  Repair: Repair;
   ReportedOutcome: ReportedOutcome;
   Resolution: Resolution;
   ResolveRequest: ResolveRequest;
@@ -591,21 +630,25 @@ export interface Messages {
   SaveRequest: SaveRequest;
   SaveResponse: SaveResponse;
   Series: Series;
+  SetupChange: SetupChange;
   Tally: Tally;
   TopicStatus: TopicStatus;
   Update: Update;
+  Validation: Validation;
 }
 export const ENUMS: Record<string, Record<number, string>> = {
   Evidence: {"0":"EVIDENCE_UNSPECIFIED","1":"EVIDENCE_UNEXPECTED_VALUE","2":"EVIDENCE_LATE","3":"EVIDENCE_FROZEN","4":"EVIDENCE_RARE_MODE","5":"EVIDENCE_PRECEDES_FAILURES"},
   FailureClass: {"0":"FAILURE_CLASS_UNSPECIFIED","1":"FAILURE_CLASS_PERCEPTION","2":"FAILURE_CLASS_LOCALISATION","3":"FAILURE_CLASS_PLANNING","4":"FAILURE_CLASS_CONTROL","5":"FAILURE_CLASS_MANIPULATION","6":"FAILURE_CLASS_CONFIGURATION","7":"FAILURE_CLASS_HARDWARE","8":"FAILURE_CLASS_NETWORK","9":"FAILURE_CLASS_ENVIRONMENT","10":"FAILURE_CLASS_OPERATOR"},
   Grounding: {"0":"GROUNDING_UNSPECIFIED","1":"GROUNDING_NO_MODEL","2":"GROUNDING_CITED","3":"GROUNDING_REJECTED","4":"GROUNDING_MODEL_FAILED"},
-  Method: {"0":"METHOD_UNSPECIFIED","1":"METHOD_EXPLICIT","2":"METHOD_TEMPORAL","3":"METHOD_SPATIAL","4":"METHOD_UPSTREAM","5":"METHOD_COVERAGE","6":"METHOD_EVIDENCE"},
+  Method: {"0":"METHOD_UNSPECIFIED","1":"METHOD_EXPLICIT","2":"METHOD_TEMPORAL","3":"METHOD_SPATIAL","4":"METHOD_UPSTREAM","5":"METHOD_COVERAGE","6":"METHOD_EVIDENCE","7":"METHOD_REPLAY"},
   Part: {"0":"PART_UNSPECIFIED","1":"PART_ORIGIN","2":"PART_ECHO","3":"PART_REACTION","4":"PART_DECOY"},
-  RefusalKind: {"0":"REFUSAL_KIND_UNSPECIFIED","1":"REFUSAL_KIND_NO_CANDIDATE_IN_WINDOW","2":"REFUSAL_KIND_NEARNESS_ONLY","3":"REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION","4":"REFUSAL_KIND_AMBIGUOUS_DECISION","5":"REFUSAL_KIND_DIFFERENT_CLOCKS","6":"REFUSAL_KIND_OTHER_TENANT","7":"REFUSAL_KIND_NO_DECISION_TOPICS","8":"REFUSAL_KIND_OUTSIDE_SOFTWARE","9":"REFUSAL_KIND_LEADS_TIED","10":"REFUSAL_KIND_BELOW_THRESHOLD","11":"REFUSAL_KIND_THIN_BASELINE","12":"REFUSAL_KIND_SUGGESTED"},
+  RefusalKind: {"0":"REFUSAL_KIND_UNSPECIFIED","1":"REFUSAL_KIND_NO_CANDIDATE_IN_WINDOW","2":"REFUSAL_KIND_NEARNESS_ONLY","3":"REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION","4":"REFUSAL_KIND_AMBIGUOUS_DECISION","5":"REFUSAL_KIND_DIFFERENT_CLOCKS","6":"REFUSAL_KIND_OTHER_TENANT","7":"REFUSAL_KIND_NO_DECISION_TOPICS","8":"REFUSAL_KIND_OUTSIDE_SOFTWARE","9":"REFUSAL_KIND_LEADS_TIED","10":"REFUSAL_KIND_BELOW_THRESHOLD","11":"REFUSAL_KIND_THIN_BASELINE","12":"REFUSAL_KIND_SUGGESTED","13":"REFUSAL_KIND_REPAIR_CHANGES_NOTHING"},
+  RepairEffect: {"0":"REPAIR_EFFECT_UNSPECIFIED","1":"REPAIR_EFFECT_REMOVES_FAILURE","2":"REPAIR_EFFECT_STILL_FAILS"},
   ResolutionState: {"0":"RESOLUTION_STATE_UNSPECIFIED","1":"RESOLUTION_STATE_OPEN","2":"RESOLUTION_STATE_INVESTIGATING","3":"RESOLUTION_STATE_RESOLVED","4":"RESOLUTION_STATE_DUPLICATE","5":"RESOLUTION_STATE_WONT_FIX"},
   Role: {"0":"ROLE_UNSPECIFIED","1":"ROLE_DECISION","2":"ROLE_SIGNAL","3":"ROLE_OUTCOME"},
   Status: {"0":"STATUS_UNSPECIFIED","1":"STATUS_TRUSTED","2":"STATUS_NEEDS_REVIEW","3":"STATUS_UNATTRIBUTED","4":"STATUS_CONFIRMED","5":"STATUS_EXCLUDED"},
   Strength: {"0":"STRENGTH_UNSPECIFIED","1":"STRENGTH_WEAK","2":"STRENGTH_MODERATE","3":"STRENGTH_STRONG"},
+  Tier: {"0":"TIER_UNSPECIFIED","1":"TIER_PLAYBACK","2":"TIER_POLICY_ONLY","3":"TIER_PHYSICS_REROLL","4":"TIER_PHYSICS_VALIDATED"},
   Trend: {"0":"TREND_UNSPECIFIED","1":"TREND_UNCLEAR","2":"TREND_FEWER","3":"TREND_MORE"},
 };
 export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "?" | "[]"]>> = {
@@ -617,13 +660,12 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   AskRequest: { question: ["string", ""], no_model: ["boolean", ""] },
   AskResponse: { answer: ["string", ""], grounding: ["Grounding", ""], cited: ["string", "[]"], matches: ["Match", "[]"], notes: ["string", "[]"], rejected_answer: ["string", ""], model: ["string", ""], look_ups: ["string", "[]"], pending: ["boolean", ""] },
   BaselineSummary: { id: ["string", ""], recordings: ["number", ""], seconds: ["number", ""], thin: ["boolean", ""] },
-  Binding: { topic: ["string", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], method: ["Method", ""], score: ["number", ""], confidence: ["number", ""], credit: ["number", ""], reasons: ["string", "[]"], fields: ["string", "[]"], messages: ["number", ""], incident_id: ["string", ""], part: ["Part", ""], evidence: ["Evidence", "[]"], calibration_reviews: ["number", ""] },
+  Binding: { topic: ["string", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], method: ["Method", ""], score: ["number", ""], confidence: ["number", ""], credit: ["number", ""], reasons: ["string", "[]"], fields: ["string", "[]"], messages: ["number", ""], incident_id: ["string", ""], part: ["Part", ""], evidence: ["Evidence", "[]"], calibration_reviews: ["number", ""], repair: ["Repair", "?"] },
   BridgeStatus: { url: ["string", ""], connected: ["boolean", ""], subprotocol: ["string", ""], gaps: ["Gap", "[]"] },
   BundleContents: { incident_ids: ["string", "[]"], incidents: ["number", ""], clips: ["number", ""], size_bytes: ["bigint", ""], notes: ["string", "[]"] },
   CatchUpRequest: { cursor: ["string", ""] },
   CatchUpResponse: { incidents: ["Incident", "[]"], withdrawn: ["string", "[]"], cursor: ["string", ""], more: ["boolean", ""], reset: ["boolean", ""] },
-  Change: { kind: ["string", ""], name: ["string", ""], before: ["string", ""], after: ["string", ""] },
-  Changes: { incident_id: ["string", ""], recording: ["string", ""], end_ns: ["bigint", ""], duration_ns: ["bigint", ""], by_reading_order: ["boolean", ""], changes: ["Change", "[]"], more: ["number", ""] },
+  Changes: { incident_id: ["string", ""], recording: ["string", ""], end_ns: ["bigint", ""], duration_ns: ["bigint", ""], by_reading_order: ["boolean", ""], changes: ["SetupChange", "[]"], more: ["number", ""] },
   Clip: { path: ["string", ""], start_ns: ["bigint", ""], end_ns: ["bigint", ""], missing: ["string", "[]"], pending: ["boolean", ""], removed: ["boolean", ""] },
   Comparison: { before: ["Tally", "?"], after: ["Tally", "?"], ratio: ["Estimate", "?"], trend: ["Trend", ""], sentence: ["string", ""] },
   Count: { name: ["string", ""], incidents: ["number", ""] },
@@ -647,7 +689,7 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   GetStatusRequest: {  },
   GetStatusResponse: { version: ["string", ""], robot_id: ["string", ""], uptime_s: ["number", ""], bridge: ["BridgeStatus", "?"], ring: ["RingStatus", "?"], topics: ["TopicStatus", "[]"], counters: ["Counters", "?"], problems: ["string", "[]"], clips_pending: ["number", ""], alert_targets: ["AlertTarget", "[]"], detectors: ["Detector", "[]"] },
   Identity: { tenant_id: ["string", ""], robot_id: ["string", ""], embodiment: ["string", ""], policy_version: ["string", ""], task_id: ["string", ""], model_hash: ["string", ""], boot_id: ["string", ""], episode_id: ["string", ""], site: ["string", ""] },
-  Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""], linked_to: ["string", ""], linked: ["LinkedIncident", "[]"], position: ["Position", "?"], resolution: ["Resolution", "?"], earlier_resolutions: ["Resolution", "[]"], summary: ["string", ""], utc_offset_s: ["number", "?"], pinned: ["boolean", ""] },
+  Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""], linked_to: ["string", ""], linked: ["LinkedIncident", "[]"], position: ["Position", "?"], resolution: ["Resolution", "?"], earlier_resolutions: ["Resolution", "[]"], summary: ["string", ""], utc_offset_s: ["number", "?"], pinned: ["boolean", ""], proof: ["Proof", "?"], reach: ["Reach", "?"] },
   LinkedIncident: { id: ["string", ""], outcome: ["Outcome", "?"], possible_cause: ["string", ""] },
   Match: { incident: ["Incident", "?"], similarity: ["number", ""], strength: ["Strength", ""], reasons: ["string", "[]"], differences: ["string", "[]"], resolution: ["Resolution", "?"], pattern_id: ["string", ""] },
   Note: { incident_id: ["string", ""], time_ns: ["bigint", "?"], text: ["string", ""], author: ["string", ""], noted_ns: ["bigint", ""] },
@@ -661,8 +703,11 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   PlayResponse: { playback: ["Playback", "?"] },
   Playback: { incident_id: ["string", ""], start_ns: ["bigint", ""], end_ns: ["bigint", ""], time_ns: ["bigint", ""], finished: ["boolean", ""] },
   Position: { x: ["number", ""], y: ["number", ""], z: ["number", ""], frame: ["string", ""] },
+  Proof: { tier: ["Tier", ""], validation: ["Validation", "?"], repairs: ["Repair", "[]"], finding: ["string", ""], proved_ns: ["bigint", ""], unproved_bindings: ["Binding", "[]"], unproved_status: ["Status", ""], unproved_refusal: ["Refusal", "?"] },
+  Reach: { tier: ["Tier", ""], why_not_higher: ["string", ""] },
   Recurrence: { pattern_id: ["string", ""], earlier: ["number", ""], returned: ["boolean", ""], fix: ["Resolution", "?"] },
   Refusal: { kind: ["RefusalKind", ""], reason: ["string", ""] },
+  Repair: { topic: ["string", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], fields: ["string", "[]"], effect: ["RepairEffect", ""], tier: ["Tier", ""], text: ["string", ""], margin: ["number", ""], gist: ["string", ""] },
   ReportedOutcome: { time_ns: ["bigint", ""], kind: ["string", ""], note: ["string", ""], decision_id: ["string", ""], window_ns: ["bigint", ""], position: ["number", "[]"], tenant_id: ["string", ""], robot_id: ["string", ""], boot_id: ["string", ""], episode: ["string", ""], suggested: ["boolean", ""], weak: ["boolean", ""] },
   Resolution: { incident_id: ["string", ""], state: ["ResolutionState", ""], cause: ["string", ""], fix: ["string", ""], ticket: ["string", ""], failure_class: ["FailureClass", ""], duplicate_of: ["string", ""], fixed_ns: ["bigint", ""], fixed_in: ["string", ""], author: ["string", ""], written_ns: ["bigint", ""] },
   ResolveRequest: { id: ["string", ""], state: ["ResolutionState", ""], cause: ["string", "?"], fix: ["string", "?"], ticket: ["string", "?"], failure_class: ["FailureClass", "?"], duplicate_of: ["string", ""], fixed_ns: ["bigint", ""], fixed_in: ["string", "?"], author: ["string", ""] },
@@ -672,7 +717,9 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   SaveRequest: { label: ["string", ""] },
   SaveResponse: { incident: ["Incident", "?"] },
   Series: { topic: ["string", ""], field: ["string", ""], role: ["Role", ""], offsets_s: ["number", "[]"], values: ["number", "[]"], labels: ["string", "[]"], expected: ["number", "[]"], tolerance: ["number", ""], unit: ["string", ""] },
+  SetupChange: { kind: ["string", ""], name: ["string", ""], before: ["string", ""], after: ["string", ""] },
   Tally: { name: ["string", ""], failures: ["number", ""], hours: ["number", ""], rated: ["number", ""], per_hour: ["Estimate", "?"], start_ns: ["bigint", ""] },
   TopicStatus: { topic: ["string", ""], schema: ["string", ""], role: ["Role", ""], subscribed: ["boolean", ""], messages: ["bigint", ""], rate_hz: ["number", ""], bytes_per_s: ["number", ""], age_s: ["number", "?"], limited: ["bigint", ""], overwritten: ["bigint", ""], problems: ["string", "[]"] },
   Update: { sequence: ["bigint", ""], cursor: ["string", ""], incidents: ["Incident", "[]"], withdrawn: ["string", "[]"], playback: ["Playback", "?"] },
+  Validation: { matched: ["boolean", ""], error: ["number", ""], tolerance: ["number", ""], text: ["string", ""], adapter_hash: ["string", ""] },
 };

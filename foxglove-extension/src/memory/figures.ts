@@ -1,6 +1,6 @@
 // The wording follows sidecar/backtrail/memory/figures.py, so that every surface says the same.
 import type {
-  Change,
+  SetupChange,
   Changes,
   Count,
   Estimate,
@@ -104,7 +104,7 @@ export function goodRun({ recording, duration_ns, end_ns, by_reading_order }: Ch
   return [fileName(recording), duration(seconds(duration_ns)), when].filter(Boolean).join(", ");
 }
 
-export function change({ kind, name, before, after }: Change): [name: string, before: string, after: string] {
+export function change({ kind, name, before, after }: SetupChange): [name: string, before: string, after: string] {
   const unset = kind === "parameter" ? "not logged" : "not set";
   return [`${kind.replaceAll("_", " ")} ${name}`.trim(), before || unset, after || unset];
 }

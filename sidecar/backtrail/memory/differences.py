@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from backtrail.model.toml_lines import tomllib
 from backtrail.model.v1.incident_pb2 import Identity
-from backtrail.model.v1.memory_pb2 import Change
+from backtrail.model.v1.memory_pb2 import SetupChange
 
 _MOST_CHARACTERS = 200
 _NAMES = ("policy_version", "model_hash", "site")
@@ -25,14 +25,14 @@ def identity(config_text: str) -> Identity:
     return Identity(**{name: value for name in _NAMES if isinstance(value := config.get(name), str)})
 
 
-def changes(good: Setup, failed: Setup, ran: Identity, before_good: Mapping[str, str]) -> Iterator[Change]:
+def changes(good: Setup, failed: Setup, ran: Identity, before_good: Mapping[str, str]) -> Iterator[SetupChange]:
     """`ran` is the incident's. `before_good` has the parameters of the good run before that one."""
     was, configured = identity(good.config_text), identity(failed.config_text)
     for name in _NAMES:
         before, after = getattr(was, name), getattr(ran, name)
         # What only a decision log gave is not known of the good run.
         if good.config_text and before != after and (before or getattr(configured, name)):
-            yield Change(kind=name, before=before, after=after)
+            yield SetupChange(kind=name, before=before, after=after)
 
     # A run logs the last value of some parameters, and says nothing of the others.
     moved = [name for name, value in failed.parameters.items() if good.parameters.get(name) != value]
@@ -47,9 +47,9 @@ def changes(good: Setup, failed: Setup, ran: Identity, before_good: Mapping[str,
         yield from (_change("config", name, old, new) for name in names)
 
 
-def _change(kind: str, name: str, old: Mapping[str, str], new: Mapping[str, str]) -> Change:
+def _change(kind: str, name: str, old: Mapping[str, str], new: Mapping[str, str]) -> SetupChange:
     before, after = (values.get(name, "")[:_MOST_CHARACTERS] for values in (old, new))
-    return Change(kind=kind, name=name[:_MOST_CHARACTERS], before=before, after=after)
+    return SetupChange(kind=kind, name=name[:_MOST_CHARACTERS], before=before, after=after)
 
 
 def _parsed(config_text: str) -> dict[str, Any]:

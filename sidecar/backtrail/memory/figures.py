@@ -7,7 +7,6 @@ from pathlib import PurePath
 
 from backtrail.memory import account, resolutions
 from backtrail.model.v1.memory_pb2 import (
-    Change,
     Changes,
     Count,
     Estimate,
@@ -15,6 +14,7 @@ from backtrail.model.v1.memory_pb2 import (
     Pattern,
     Place,
     Recurrence,
+    SetupChange,
     Tally,
 )
 from backtrail.model.wording import SHORT_ID
@@ -143,7 +143,7 @@ def changes_in_brief(changes: Changes) -> str:
     return "; ".join([*map(_change, changes.changes[:_CHANGES_IN_BRIEF]), *([f"{more:,} more"] if more else [])])
 
 
-def _change(change: Change) -> str:
+def _change(change: SetupChange) -> str:
     unset = "not logged" if change.kind == "parameter" else "not set"
     name = " ".join(filter(None, (change.kind.replace("_", " "), change.name)))
     return f"{name} from {change.before or unset} to {change.after or unset}"

@@ -25,6 +25,10 @@ class WorkspaceError(BacktrailError):
     """The workspace cannot be opened or written."""
 
 
+class ReplayError(BacktrailError):
+    """A replay was refused, or its policy, adapter or simulation failed. It earns no tier."""
+
+
 class AccessError(BacktrailError):
     """The token is missing or wrong, or a path lies outside the folders that the sidecar may read."""
 

@@ -115,7 +115,7 @@ def size_bytes(value: object) -> int:
     raise ValueError('must be a size with its unit, such as "256MB" or "1GiB"')
 
 
-def _path(value: object, folder: Path) -> Path:
+def relative_path(value: object, folder: Path) -> Path:
     # A backslash that was not doubled, as in "C:\temp", arrives as a control character.
     if not isinstance(value, str) or not value.strip() or not value.isprintable() or "://" in value:
         raise ValueError('must be a path in quotes, such as "data/file"')
@@ -129,7 +129,7 @@ def named_secret(value: object, folder: Path) -> Secret:
         case {"env": str(name), **rest} if not rest and re.fullmatch(r"(?![^_]{28})[A-Za-z_]\w{0,99}", name, re.ASCII):
             return Secret(env=name)
         case {"file": file, **rest} if not rest:
-            return Secret(file=_path(file, folder))
+            return Secret(file=relative_path(file, folder))
     raise ValueError('must say where the secret is, and not hold it: { env = "NAME" } or { file = "PATH" }')
 
 
@@ -137,7 +137,7 @@ Duration = Annotated[int, Read(lambda value, _: duration_ns(value))]
 """In nanoseconds."""
 Size = Annotated[int, Read(lambda value, _: size_bytes(value))]
 """In bytes."""
-RelativePath = Annotated[Path, Read(_path)]
+RelativePath = Annotated[Path, Read(relative_path)]
 """Absolute once read: a relative one starts at the file."""
 NamedSecret = Annotated[Secret, Read(named_secret)]
 Several = Annotated[tuple[T, ...], Read(lambda value, _: value if isinstance(value, list) else [value], True)]

@@ -6,6 +6,20 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class Tier(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    TIER_UNSPECIFIED: _ClassVar[Tier]
+    TIER_PLAYBACK: _ClassVar[Tier]
+    TIER_POLICY_ONLY: _ClassVar[Tier]
+    TIER_PHYSICS_REROLL: _ClassVar[Tier]
+    TIER_PHYSICS_VALIDATED: _ClassVar[Tier]
+
+class RepairEffect(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    REPAIR_EFFECT_UNSPECIFIED: _ClassVar[RepairEffect]
+    REPAIR_EFFECT_REMOVES_FAILURE: _ClassVar[RepairEffect]
+    REPAIR_EFFECT_STILL_FAILS: _ClassVar[RepairEffect]
+
 class Part(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     PART_UNSPECIFIED: _ClassVar[Part]
@@ -32,6 +46,7 @@ class Method(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     METHOD_UPSTREAM: _ClassVar[Method]
     METHOD_COVERAGE: _ClassVar[Method]
     METHOD_EVIDENCE: _ClassVar[Method]
+    METHOD_REPLAY: _ClassVar[Method]
 
 class Status(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -57,6 +72,7 @@ class RefusalKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REFUSAL_KIND_BELOW_THRESHOLD: _ClassVar[RefusalKind]
     REFUSAL_KIND_THIN_BASELINE: _ClassVar[RefusalKind]
     REFUSAL_KIND_SUGGESTED: _ClassVar[RefusalKind]
+    REFUSAL_KIND_REPAIR_CHANGES_NOTHING: _ClassVar[RefusalKind]
 
 class ResolutionState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -94,6 +110,14 @@ class Role(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     ROLE_DECISION: _ClassVar[Role]
     ROLE_SIGNAL: _ClassVar[Role]
     ROLE_OUTCOME: _ClassVar[Role]
+TIER_UNSPECIFIED: Tier
+TIER_PLAYBACK: Tier
+TIER_POLICY_ONLY: Tier
+TIER_PHYSICS_REROLL: Tier
+TIER_PHYSICS_VALIDATED: Tier
+REPAIR_EFFECT_UNSPECIFIED: RepairEffect
+REPAIR_EFFECT_REMOVES_FAILURE: RepairEffect
+REPAIR_EFFECT_STILL_FAILS: RepairEffect
 PART_UNSPECIFIED: Part
 PART_ORIGIN: Part
 PART_ECHO: Part
@@ -112,6 +136,7 @@ METHOD_SPATIAL: Method
 METHOD_UPSTREAM: Method
 METHOD_COVERAGE: Method
 METHOD_EVIDENCE: Method
+METHOD_REPLAY: Method
 STATUS_UNSPECIFIED: Status
 STATUS_TRUSTED: Status
 STATUS_NEEDS_REVIEW: Status
@@ -131,6 +156,7 @@ REFUSAL_KIND_LEADS_TIED: RefusalKind
 REFUSAL_KIND_BELOW_THRESHOLD: RefusalKind
 REFUSAL_KIND_THIN_BASELINE: RefusalKind
 REFUSAL_KIND_SUGGESTED: RefusalKind
+REFUSAL_KIND_REPAIR_CHANGES_NOTHING: RefusalKind
 RESOLUTION_STATE_UNSPECIFIED: ResolutionState
 RESOLUTION_STATE_OPEN: ResolutionState
 RESOLUTION_STATE_INVESTIGATING: ResolutionState
@@ -158,7 +184,7 @@ ROLE_SIGNAL: Role
 ROLE_OUTCOME: Role
 
 class Incident(_message.Message):
-    __slots__ = ("id", "recording", "outcome", "bindings", "status", "refusal", "clip", "engine_status", "identity", "origin", "repeats", "window_ns", "caveats", "reviews", "reported", "notes", "chain", "baseline", "calibration_id", "linked_to", "linked", "position", "resolution", "earlier_resolutions", "summary", "utc_offset_s", "pinned")
+    __slots__ = ("id", "recording", "outcome", "bindings", "status", "refusal", "clip", "engine_status", "identity", "origin", "repeats", "window_ns", "caveats", "reviews", "reported", "notes", "chain", "baseline", "calibration_id", "linked_to", "linked", "position", "resolution", "earlier_resolutions", "summary", "utc_offset_s", "pinned", "proof", "reach")
     ID_FIELD_NUMBER: _ClassVar[int]
     RECORDING_FIELD_NUMBER: _ClassVar[int]
     OUTCOME_FIELD_NUMBER: _ClassVar[int]
@@ -186,6 +212,8 @@ class Incident(_message.Message):
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     UTC_OFFSET_S_FIELD_NUMBER: _ClassVar[int]
     PINNED_FIELD_NUMBER: _ClassVar[int]
+    PROOF_FIELD_NUMBER: _ClassVar[int]
+    REACH_FIELD_NUMBER: _ClassVar[int]
     id: str
     recording: str
     outcome: Outcome
@@ -213,7 +241,73 @@ class Incident(_message.Message):
     summary: str
     utc_offset_s: int
     pinned: bool
-    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., status: _Optional[_Union[Status, str]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., clip: _Optional[_Union[Clip, _Mapping]] = ..., engine_status: _Optional[_Union[Status, str]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., repeats: _Optional[int] = ..., window_ns: _Optional[int] = ..., caveats: _Optional[_Iterable[str]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ..., reported: _Optional[_Union[ReportedOutcome, _Mapping]] = ..., notes: _Optional[_Iterable[_Union[Note, _Mapping]]] = ..., chain: _Optional[_Iterable[_Union[Departure, _Mapping]]] = ..., baseline: _Optional[_Union[BaselineSummary, _Mapping]] = ..., calibration_id: _Optional[str] = ..., linked_to: _Optional[str] = ..., linked: _Optional[_Iterable[_Union[LinkedIncident, _Mapping]]] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., resolution: _Optional[_Union[Resolution, _Mapping]] = ..., earlier_resolutions: _Optional[_Iterable[_Union[Resolution, _Mapping]]] = ..., summary: _Optional[str] = ..., utc_offset_s: _Optional[int] = ..., pinned: bool = ...) -> None: ...
+    proof: Proof
+    reach: Reach
+    def __init__(self, id: _Optional[str] = ..., recording: _Optional[str] = ..., outcome: _Optional[_Union[Outcome, _Mapping]] = ..., bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., status: _Optional[_Union[Status, str]] = ..., refusal: _Optional[_Union[Refusal, _Mapping]] = ..., clip: _Optional[_Union[Clip, _Mapping]] = ..., engine_status: _Optional[_Union[Status, str]] = ..., identity: _Optional[_Union[Identity, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., repeats: _Optional[int] = ..., window_ns: _Optional[int] = ..., caveats: _Optional[_Iterable[str]] = ..., reviews: _Optional[_Iterable[_Union[Review, _Mapping]]] = ..., reported: _Optional[_Union[ReportedOutcome, _Mapping]] = ..., notes: _Optional[_Iterable[_Union[Note, _Mapping]]] = ..., chain: _Optional[_Iterable[_Union[Departure, _Mapping]]] = ..., baseline: _Optional[_Union[BaselineSummary, _Mapping]] = ..., calibration_id: _Optional[str] = ..., linked_to: _Optional[str] = ..., linked: _Optional[_Iterable[_Union[LinkedIncident, _Mapping]]] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., resolution: _Optional[_Union[Resolution, _Mapping]] = ..., earlier_resolutions: _Optional[_Iterable[_Union[Resolution, _Mapping]]] = ..., summary: _Optional[str] = ..., utc_offset_s: _Optional[int] = ..., pinned: bool = ..., proof: _Optional[_Union[Proof, _Mapping]] = ..., reach: _Optional[_Union[Reach, _Mapping]] = ...) -> None: ...
+
+class Reach(_message.Message):
+    __slots__ = ("tier", "why_not_higher")
+    TIER_FIELD_NUMBER: _ClassVar[int]
+    WHY_NOT_HIGHER_FIELD_NUMBER: _ClassVar[int]
+    tier: Tier
+    why_not_higher: str
+    def __init__(self, tier: _Optional[_Union[Tier, str]] = ..., why_not_higher: _Optional[str] = ...) -> None: ...
+
+class Validation(_message.Message):
+    __slots__ = ("matched", "error", "tolerance", "text", "adapter_hash")
+    MATCHED_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    TOLERANCE_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    ADAPTER_HASH_FIELD_NUMBER: _ClassVar[int]
+    matched: bool
+    error: float
+    tolerance: float
+    text: str
+    adapter_hash: str
+    def __init__(self, matched: bool = ..., error: _Optional[float] = ..., tolerance: _Optional[float] = ..., text: _Optional[str] = ..., adapter_hash: _Optional[str] = ...) -> None: ...
+
+class Proof(_message.Message):
+    __slots__ = ("tier", "validation", "repairs", "finding", "proved_ns", "unproved_bindings", "unproved_status", "unproved_refusal")
+    TIER_FIELD_NUMBER: _ClassVar[int]
+    VALIDATION_FIELD_NUMBER: _ClassVar[int]
+    REPAIRS_FIELD_NUMBER: _ClassVar[int]
+    FINDING_FIELD_NUMBER: _ClassVar[int]
+    PROVED_NS_FIELD_NUMBER: _ClassVar[int]
+    UNPROVED_BINDINGS_FIELD_NUMBER: _ClassVar[int]
+    UNPROVED_STATUS_FIELD_NUMBER: _ClassVar[int]
+    UNPROVED_REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    tier: Tier
+    validation: Validation
+    repairs: _containers.RepeatedCompositeFieldContainer[Repair]
+    finding: str
+    proved_ns: int
+    unproved_bindings: _containers.RepeatedCompositeFieldContainer[Binding]
+    unproved_status: Status
+    unproved_refusal: Refusal
+    def __init__(self, tier: _Optional[_Union[Tier, str]] = ..., validation: _Optional[_Union[Validation, _Mapping]] = ..., repairs: _Optional[_Iterable[_Union[Repair, _Mapping]]] = ..., finding: _Optional[str] = ..., proved_ns: _Optional[int] = ..., unproved_bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., unproved_status: _Optional[_Union[Status, str]] = ..., unproved_refusal: _Optional[_Union[Refusal, _Mapping]] = ...) -> None: ...
+
+class Repair(_message.Message):
+    __slots__ = ("topic", "time_ns", "end_ns", "fields", "effect", "tier", "text", "margin", "gist")
+    TOPIC_FIELD_NUMBER: _ClassVar[int]
+    TIME_NS_FIELD_NUMBER: _ClassVar[int]
+    END_NS_FIELD_NUMBER: _ClassVar[int]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
+    EFFECT_FIELD_NUMBER: _ClassVar[int]
+    TIER_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    MARGIN_FIELD_NUMBER: _ClassVar[int]
+    GIST_FIELD_NUMBER: _ClassVar[int]
+    topic: str
+    time_ns: int
+    end_ns: int
+    fields: _containers.RepeatedScalarFieldContainer[str]
+    effect: RepairEffect
+    tier: Tier
+    text: str
+    margin: float
+    gist: str
+    def __init__(self, topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., fields: _Optional[_Iterable[str]] = ..., effect: _Optional[_Union[RepairEffect, str]] = ..., tier: _Optional[_Union[Tier, str]] = ..., text: _Optional[str] = ..., margin: _Optional[float] = ..., gist: _Optional[str] = ...) -> None: ...
 
 class LinkedIncident(_message.Message):
     __slots__ = ("id", "outcome", "possible_cause")
@@ -262,7 +356,7 @@ class Outcome(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., rule: _Optional[str] = ..., condition: _Optional[str] = ..., detail: _Optional[str] = ..., held_from_start: bool = ..., decision_id: _Optional[str] = ..., key: _Optional[str] = ..., suggested: bool = ...) -> None: ...
 
 class Binding(_message.Message):
-    __slots__ = ("topic", "time_ns", "end_ns", "method", "score", "confidence", "credit", "reasons", "fields", "messages", "incident_id", "part", "evidence", "calibration_reviews")
+    __slots__ = ("topic", "time_ns", "end_ns", "method", "score", "confidence", "credit", "reasons", "fields", "messages", "incident_id", "part", "evidence", "calibration_reviews", "repair")
     TOPIC_FIELD_NUMBER: _ClassVar[int]
     TIME_NS_FIELD_NUMBER: _ClassVar[int]
     END_NS_FIELD_NUMBER: _ClassVar[int]
@@ -277,6 +371,7 @@ class Binding(_message.Message):
     PART_FIELD_NUMBER: _ClassVar[int]
     EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     CALIBRATION_REVIEWS_FIELD_NUMBER: _ClassVar[int]
+    REPAIR_FIELD_NUMBER: _ClassVar[int]
     topic: str
     time_ns: int
     end_ns: int
@@ -291,7 +386,8 @@ class Binding(_message.Message):
     part: Part
     evidence: _containers.RepeatedScalarFieldContainer[Evidence]
     calibration_reviews: int
-    def __init__(self, topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., method: _Optional[_Union[Method, str]] = ..., score: _Optional[float] = ..., confidence: _Optional[float] = ..., credit: _Optional[float] = ..., reasons: _Optional[_Iterable[str]] = ..., fields: _Optional[_Iterable[str]] = ..., messages: _Optional[int] = ..., incident_id: _Optional[str] = ..., part: _Optional[_Union[Part, str]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, str]]] = ..., calibration_reviews: _Optional[int] = ...) -> None: ...
+    repair: Repair
+    def __init__(self, topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., method: _Optional[_Union[Method, str]] = ..., score: _Optional[float] = ..., confidence: _Optional[float] = ..., credit: _Optional[float] = ..., reasons: _Optional[_Iterable[str]] = ..., fields: _Optional[_Iterable[str]] = ..., messages: _Optional[int] = ..., incident_id: _Optional[str] = ..., part: _Optional[_Union[Part, str]] = ..., evidence: _Optional[_Iterable[_Union[Evidence, str]]] = ..., calibration_reviews: _Optional[int] = ..., repair: _Optional[_Union[Repair, _Mapping]] = ...) -> None: ...
 
 class Departure(_message.Message):
     __slots__ = ("topic", "field", "role", "part", "time_ns", "end_ns", "evidence", "reason", "gist")

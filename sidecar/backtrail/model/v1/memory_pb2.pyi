@@ -189,11 +189,11 @@ class Changes(_message.Message):
     end_ns: int
     duration_ns: int
     by_reading_order: bool
-    changes: _containers.RepeatedCompositeFieldContainer[Change]
+    changes: _containers.RepeatedCompositeFieldContainer[SetupChange]
     more: int
-    def __init__(self, incident_id: _Optional[str] = ..., recording: _Optional[str] = ..., end_ns: _Optional[int] = ..., duration_ns: _Optional[int] = ..., by_reading_order: bool = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., more: _Optional[int] = ...) -> None: ...
+    def __init__(self, incident_id: _Optional[str] = ..., recording: _Optional[str] = ..., end_ns: _Optional[int] = ..., duration_ns: _Optional[int] = ..., by_reading_order: bool = ..., changes: _Optional[_Iterable[_Union[SetupChange, _Mapping]]] = ..., more: _Optional[int] = ...) -> None: ...
 
-class Change(_message.Message):
+class SetupChange(_message.Message):
     __slots__ = ("kind", "name", "before", "after")
     KIND_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
