@@ -63,6 +63,7 @@ def test_every_table_of_data_has_a_tenant_and_a_change_number(store, folder):
         "clip_files",
         "counter",
         "indexed",
+        "jobs",
         "spans",
         "traits",
         "words",

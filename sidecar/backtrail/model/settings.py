@@ -8,6 +8,7 @@ from pathlib import Path
 
 from backtrail.model.alert_settings import Target, check_targets
 from backtrail.model.ask_settings import Ask
+from backtrail.model.job_settings import Jobs
 from backtrail.model.replay_settings import Replay
 from backtrail.model.retention_settings import Retention
 from backtrail.model.toml_values import Section, Several
@@ -23,6 +24,7 @@ class Settings(Section):
     alerts: Several[Target] = ()
     ask: Ask | None = None
     replay: Replay = Replay()
+    jobs: Jobs = Jobs()
 
     def __post_init__(self) -> None:
         check_targets(self.alerts)

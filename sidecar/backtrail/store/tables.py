@@ -20,7 +20,7 @@ from sqlalchemy import (
 )
 
 # Oldest first. Listed here so that opening an up-to-date store need not import Alembic.
-REVISIONS = ("0001", "0002", "0003", "0004")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005")
 
 metadata = MetaData()
 _LISTED_BY = ("tenant", "withdrawn", "status", "kind", "robot_id")
@@ -290,6 +290,20 @@ alerts = Table(
     Column("noticed_ns", BigInteger, nullable=False),
     PrimaryKeyConstraint("incident_id", "tenant", "target", name="alerts_key"),
     Index("alerts_by_state", "target", "state", "key"),
+)
+
+# One workspace's, and never synced. `body` is the job without its result, which a list does not read.
+jobs = Table(
+    "jobs",
+    metadata,
+    *(Column(name, Text, nullable=False) for name in ("tenant", "id", "kind", "incident_id")),
+    Column("state", Integer, nullable=False),
+    *(Column(name, Boolean, nullable=False) for name in ("served", "cancelling")),
+    Column("created_ns", BigInteger, nullable=False),
+    *(Column(name, LargeBinary, nullable=False) for name in ("body", "result")),
+    PrimaryKeyConstraint("id", "tenant", name="jobs_key"),
+    Index("jobs_by_age", "created_ns"),
+    Index("jobs_by_state", "state"),
 )
 
 
