@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from backtrail.workbench.importing import import_reviews
     from backtrail.workbench.initializing import init
     from backtrail.workbench.matching import similar
+    from backtrail.workbench.programs import replay_programs
     from backtrail.workbench.resolving import resolve
     from backtrail.workbench.retention import disk_use, pin, sweep
     from backtrail.workbench.reviewing import note, review, review_queue
@@ -106,6 +107,7 @@ __all__ = [
     "note",
     "pin",
     "plan_uploads",
+    "replay_programs",
     "resolve",
     "review",
     "review_queue",
@@ -160,6 +162,7 @@ _HOMES = {
     "workbench.initializing": ("init",),
     "workbench.counting": ("stats",),
     "workbench.matching": ("similar",),
+    "workbench.programs": ("replay_programs",),
     "workbench.resolving": ("resolve",),
     "workbench.reviewing": ("note", "review", "review_queue"),
 }

@@ -9,6 +9,7 @@ from pathlib import Path
 from backtrail.model.alert_settings import Target, check_targets
 from backtrail.model.ask_settings import Ask
 from backtrail.model.job_settings import Jobs
+from backtrail.model.program_settings import Program, check_programs
 from backtrail.model.replay_settings import Replay
 from backtrail.model.retention_settings import Retention
 from backtrail.model.toml_values import Section, Several
@@ -25,9 +26,11 @@ class Settings(Section):
     ask: Ask | None = None
     replay: Replay = Replay()
     jobs: Jobs = Jobs()
+    programs: Several[Program] = ()
 
     def __post_init__(self) -> None:
         check_targets(self.alerts)
+        check_programs(self.programs)
 
 
 def load_settings(workspace: Path) -> Settings:
