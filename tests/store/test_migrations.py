@@ -62,9 +62,11 @@ def test_every_table_of_data_has_a_tenant_and_a_change_number(store, folder):
         "alerts",
         "clip_files",
         "counter",
+        "guest_robots",
         "indexed",
         "jobs",
         "spans",
+        "tokens",
         "traits",
         "words",
     }

@@ -21,6 +21,7 @@ from backtrail.model.v1.alert_pb2 import AlertTarget, SendAlertsRequest, SendAle
 from backtrail.model.v1.ask_pb2 import AskRequest, AskResponse
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident, ReportedOutcome
 from backtrail.model.v1.memory_pb2 import Recurrence
+from backtrail.model.v1.token_pb2 import RevokeTokenRequest, RevokeTokenResponse
 from backtrail.workbench import inquiries, paths, verdicts
 from backtrail.workbench.paths import StrPath, storable
 from backtrail.workbench.verdicts import Time
@@ -94,6 +95,10 @@ class Client(MemoryCalls, StorageCalls, TrainingCalls):
         """Saves a clip around this moment. It is pending until the post-roll has passed."""
         request = api.SaveRequest(label=storable(label))
         return self._connection.call("Save", request, api.SaveResponse, self._timeout_s).incident
+
+    def revoke_token(self, *, purge: bool = False) -> RevokeTokenResponse:
+        """Revokes this client's own token. With `purge`, a guest also removes all that it sent."""
+        return self._connection.call("RevokeToken", RevokeTokenRequest(purge=purge), RevokeTokenResponse, None)
 
     def attribute(
         self, recordings: StrPath | Iterable[StrPath], *, config: StrPath = "", store: bool = True

@@ -12,6 +12,7 @@ from backtrail.cli import (
     outbound_arguments,
     retention,
     review_arguments,
+    tokens,
     training_arguments,
 )
 
@@ -158,6 +159,7 @@ def parser() -> argparse.ArgumentParser:
     memory_arguments.add(command, _REMOTE, listing)
     outbound_arguments.add(command, _REMOTE)
     training_arguments.add(command, _REMOTE)
+    tokens.add(command, _REMOTE)
 
     extension = command("extension", "install the panel for Foxglove and Lichtblick", "", "", "--out backtrail.foxe")
     extension.add_argument("--out", metavar="F.foxe", help="write it to this file instead, with its layout beside it")

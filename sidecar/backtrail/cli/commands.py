@@ -240,6 +240,13 @@ def _run_storing(options: Namespace) -> int:
 run_bundle = run_disk = _run_storing
 
 
+def run_token(options: Namespace) -> int:
+    from backtrail.cli import tokens
+
+    with _client(options) if _is_remote(options) else nullcontext() as client:
+        return tokens.run(options, client)
+
+
 def run_calibrate(options: Namespace) -> int:
     from backtrail.cli.calibrating import calibrate
 

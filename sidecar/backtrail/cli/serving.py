@@ -178,7 +178,7 @@ def _introduce(server: Server, access: Access, say: Callable[[str], None]) -> No
     say(f"http: http{secure}://{server.http_address}")
     say(f"foxglove: ws{secure}://{server.foxglove_address}")
     for viewer, link in viewer_links(server.foxglove_address, access).items():
-        say(f"open in {viewer}: {link}" + (" (put the token in place of TOKEN)" if access.token else ""))
+        say(f"open in {viewer}: {link}" + (" (put the token in place of TOKEN)" if access.needs_token else ""))
     say(f"workspace: {server.sidecar.workspace}")
     status = server.sidecar.status()
     say(f"bridge: {status.bridge.url or 'none; only pushed messages are heard. Give one with --bridge.'}")

@@ -11,6 +11,7 @@ from backtrail.curation.splits import Groups, Runs
 from backtrail.curation.successes import sort_successes
 from backtrail.curation.timeline import Clocks
 from backtrail.model import demo
+from backtrail.model.callers import GUEST_PREFIX
 from backtrail.model.errors import ConfigError
 from backtrail.model.v1 import curation_pb2 as pb
 from backtrail.model.v1.incident_pb2 import Incident, Success
@@ -49,6 +50,9 @@ def build(
 
 def _tenant(history: History, spec: Spec, spec_name: str) -> str:
     known = sorted({each.identity.tenant_id for found in (history.incidents, history.successes) for each in found})
+    if spec.tenant.startswith(GUEST_PREFIX):
+        raise ConfigError("A guest's data enters no slice, since a purge could not take it back. Name another tenant.")
+    known = [tenant for tenant in known if not tenant.startswith(GUEST_PREFIX)]
     if known and spec.tenant not in ("", *known):
         raise ConfigError(f"{spec_name} has the tenant {spec.tenant!r}, and the workspace has {', '.join(known[:10])}.")
     # Beside real data, the demo's is taken only when it is asked for.

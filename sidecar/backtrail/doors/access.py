@@ -63,6 +63,12 @@ class Access:
     """Each is scheme://host, with an optional :port, or :* for any."""
     tls_cert: Path | None = None
     tls_key: Path | None = None
+    is_hub: bool = False
+    """A hub answers nobody without a token, even on loopback, and need not have an owner's."""
+
+    @property
+    def needs_token(self) -> bool:
+        return self.is_hub or self.token is not None
 
     def __post_init__(self) -> None:
         if (self.tls_cert is None) != (self.tls_key is None):
@@ -75,22 +81,23 @@ class Access:
         """Raises unless it is safe to listen there."""
         if self.token is not None and len(self.token) < MIN_TOKEN_LENGTH:
             raise UsageError(f"The token is too short. Give at least {MIN_TOKEN_LENGTH} characters; {_MAKE_ONE}.")
-        if self.token is None and not address.is_loopback:
+        if not self.needs_token and not address.is_loopback:
             raise UsageError(
                 f"Other machines could reach {address}, so it needs a token. "
                 f"Set {TOKEN_VARIABLE} or give --token-file ({_MAKE_ONE}), or listen on 127.0.0.1."
             )
 
     def check_token(self, authorization_header: str | None) -> None:
-        if self.token is None:
+        """Raises unless the caller is the owner."""
+        if not self.needs_token:
             return
-        scheme, _, given = (authorization_header or "").strip().partition(" ")
-        if scheme.lower() != "bearer":
+        if (given := bearer(authorization_header)) is None:
+            needs = "hub needs a token" if self.is_hub else "sidecar needs its token"
+            raise AccessError(f"This {needs}. Set {TOKEN_VARIABLE}, or send `Authorization: Bearer TOKEN`.")
+        if self.token is None or not hmac.compare_digest(given.encode(errors="replace"), self.token.encode()):
             raise AccessError(
-                f"This sidecar needs its token. Set {TOKEN_VARIABLE}, or send `Authorization: Bearer TOKEN`."
+                "The token is wrong. Give the one that the sidecar was started with, or one from `backtrail token`."
             )
-        if not hmac.compare_digest(given.strip().encode(errors="replace"), self.token.encode()):
-            raise AccessError("The token is wrong. Give the one that the sidecar was started with.")
 
     def allows_origin(self, origin: str) -> bool:
         given = _origin_parts(origin)
@@ -98,6 +105,11 @@ class Access:
             return False
         allowed = {_origin_parts(entry.removesuffix("/")) for entry in self.origins}
         return given in allowed or (*given[:2], "*") in allowed
+
+
+def bearer(authorization_header: str | None) -> str | None:
+    scheme, _, given = (authorization_header or "").strip().partition(" ")
+    return given.strip() if scheme.lower() == "bearer" else None
 
 
 def _origin_parts(origin: str) -> tuple[str, str, str] | None:

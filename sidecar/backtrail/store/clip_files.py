@@ -18,6 +18,7 @@ class ClipFile(NamedTuple):
     incident_id: str = ""
     problem: str = ""
     """Why it is not a whole clip. Such a file has no incident."""
+    tenant: str = ""
 
 
 def seen(connection: Connection, incident_id: str | None) -> list[ClipFile]:
@@ -41,7 +42,7 @@ def note(connection: Connection, file: ClipFile) -> None:
 def save(changes: Changes, file: ClipFile, found: Incident, excerpt: bytes, config: Config) -> None:
     connection, columns = changes.connection, tables.incidents.c
     tenant, incident_id = runs.key_of(found)
-    note(connection, file)
+    note(connection, file._replace(tenant=tenant))
     if connection.scalar(select(columns.deleted).where(columns.tenant == tenant, columns.id == incident_id)):
         return
     known = select(tables.configs.c.id).where(tables.configs.c.tenant == tenant, tables.configs.c.id == config.id)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, bindparam, case, exists, func, select
 
+from backtrail.model.callers import GUEST_PREFIX
 from backtrail.model.clocks import YEAR_2000_NS
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.recording_pb2 import Recording
@@ -148,7 +149,8 @@ class Box:
             own, is_new = entries.get((row.tenant, row.id)), row.added_after >= self.line.since_change
             kin = [entries[key] for other in incident.linked if (key := (row.tenant, other.id)) in entries]
             seen = Seen(incident, row.withdrawn, is_new, is_live[row.tenant, row.fingerprint], own, kin)
-            entry = entry_after(seen)
+            # A guest's robots page nobody.
+            entry = None if row.tenant.startswith(GUEST_PREFIX) else entry_after(seen)
             if entry and entry.state == WAITING and (replaced := self._replaced(row)):
                 entry = entry_after(seen._replace(kin=replaced))
             if entry and entry != own:

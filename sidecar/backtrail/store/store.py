@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from backtrail.store.outbox import Outbox
 from backtrail.store.retaining import Retainer
 from backtrail.store.runs import Saved
 from backtrail.store.tables import storable
+from backtrail.store.tenancy import TenantDatabase, whole_of
 
 ID_LENGTH = 20
 # How many ids an error lists for a prefix that is not unique.
@@ -38,6 +40,9 @@ class Store:
         self._database = database
         self.outbox = Outbox(database)
         self.retainer, self.carrier = Retainer(database), Carrier(database)
+        self.tenant = database.tenant if isinstance(database, TenantDatabase) else None
+        self.of_tenant = lru_cache(256)(lambda tenant: Store(TenantDatabase(database, tenant)))
+        """The same store, in which only this tenant's rows can be read or written."""
 
     @classmethod
     def open(cls, folder: Path, *, create: bool) -> Store:
@@ -48,6 +53,11 @@ class Store:
     def database(self) -> Database:
         """For the queries that live in modules of their own."""
         return self._database
+
+    @property
+    def whole(self) -> Store:
+        """For upkeep that serves every tenant, and gives the caller nothing."""
+        return self if self.tenant is None else Store(whole_of(self._database))
 
     def close(self) -> None:
         self._database.close()

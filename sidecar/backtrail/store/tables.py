@@ -20,7 +20,7 @@ from sqlalchemy import (
 )
 
 # Oldest first. Listed here so that opening an up-to-date store need not import Alembic.
-REVISIONS = ("0001", "0002", "0003", "0004", "0005")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
 
 metadata = MetaData()
 _LISTED_BY = ("tenant", "withdrawn", "status", "kind", "robot_id")
@@ -263,6 +263,8 @@ clip_files = Table(
     Column("stamp", Text, nullable=False),
     Column("incident_id", Text, nullable=False),
     Column("problem", Text, nullable=False),
+    # Empty for a file that is no clip.
+    Column("tenant", Text, nullable=False),
     PrimaryKeyConstraint("path", name="clip_files_key"),
 )
 
@@ -304,6 +306,24 @@ jobs = Table(
     PrimaryKeyConstraint("id", "tenant", name="jobs_key"),
     Index("jobs_by_age", "created_ns"),
     Index("jobs_by_state", "state"),
+)
+
+# These two are one workspace's, and are never synced. `digest` is the hash of the token's secret.
+tokens = Table(
+    "tokens",
+    metadata,
+    *(Column(name, Text, nullable=False) for name in ("tenant", "token_id", "digest")),
+    Column("body", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("token_id", name="tokens_key"),
+    Index("tokens_by_digest", "digest", unique=True),
+)
+
+guest_robots = Table(
+    "guest_robots",
+    metadata,
+    *(Column(name, Text, nullable=False) for name in ("tenant", "robot_id", "config", "sender_id")),
+    Column("sequence", BigInteger, nullable=False),
+    PrimaryKeyConstraint("tenant", "robot_id", name="guest_robots_key"),
 )
 
 

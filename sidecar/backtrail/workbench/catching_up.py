@@ -16,7 +16,7 @@ def catch_up(store: Store, request: CatchUpRequest) -> CatchUpResponse:
     is_reset = request.cursor not in ("", cursor)
     # None stands for withdrawn, or for linked under another. An incident may change again between two reads.
     latest: dict[str, Incident | None] = {}
-    size = 0
+    size, now = 0, store.tenant and store.cursor()
     while (changes := store.changes(cursor)) and len(latest) < PAGE and size < PAGE_BYTES:
         for change in changes:
             latest[change.incident.id] = None if change.withdrawn or change.incident.linked_to else change.incident
@@ -24,7 +24,8 @@ def catch_up(store: Store, request: CatchUpRequest) -> CatchUpResponse:
     return CatchUpResponse(
         incidents=[incident for incident in latest.values() if incident is not None],
         withdrawn=[incident_id for incident_id, incident in latest.items() if incident is None],
-        cursor=cursor,
+        # So that a quiet tenant does not go through the others' changes again.
+        cursor=now if now and not latest else cursor,
         more=bool(changes),
         reset=is_reset,
     )

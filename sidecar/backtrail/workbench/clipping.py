@@ -15,6 +15,7 @@ from backtrail.recordings.indexes import UnindexedError
 from backtrail.recordings.narrowing import Index
 from backtrail.recordings.pieces import Source
 from backtrail.store import FILE_NAME, ClipFile, Store
+from backtrail.store.tables import storable
 from backtrail.workbench import keeping, paths
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.paths import StrPath
@@ -54,7 +55,8 @@ def keep(
     out = keeping.free_name(workspace, incident)
     cut(store, workspace, incident, out, recording, progress)
     store.set_clip(incident, incident.clip)
-    store.note_clip_file(ClipFile(paths.storable(out), stamp(out.lstat()), incident.id))
+    tenant = storable(incident.identity.tenant_id)
+    store.note_clip_file(ClipFile(paths.storable(out), stamp(out.lstat()), incident.id, tenant=tenant))
     return out
 
 

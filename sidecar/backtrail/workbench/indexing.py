@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def catch_up(store: Store, go_on: Callable[[], None] = lambda: None) -> None:
-    indexing.catch_up(store.database, traits.describe, differences.identity, go_on)
+    indexing.catch_up(store.whole.database, traits.describe, differences.identity, go_on)
 
 
 def catch_up_for(store: Store, request: ListIncidentsRequest) -> None:

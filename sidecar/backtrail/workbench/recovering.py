@@ -16,10 +16,12 @@ from typing import BinaryIO
 from google.protobuf.message import DecodeError
 
 from backtrail import _core
-from backtrail.model.errors import InputError, WorkspaceError
+from backtrail.model.callers import GUEST_PREFIX
+from backtrail.model.errors import AccessError, InputError, WorkspaceError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.recording_pb2 import Config
 from backtrail.store import FILE_NAME, ClipFile, Store
+from backtrail.workbench import homes
 from backtrail.workbench.paths import storable
 
 CLIPS = "clips"
@@ -80,10 +82,10 @@ def open_store(workspace: Path) -> Store:
 
 
 def listing(workspace: Path) -> Listing:
-    """Every *.mcap in the top folder or under clips/, hidden ones apart."""
+    """Every *.mcap in the top folder, under clips/ or among a guest's clips, hidden ones apart."""
     top = Path(os.path.realpath(workspace))
     found: Listing = {}
-    folders = [top, top / CLIPS]
+    folders = [top, top / CLIPS, *(top / homes.FOLDER).glob(f"{GUEST_PREFIX}*/{CLIPS}")]
     while folders:
         folder = folders.pop()
         with suppress(OSError), os.scandir(folder) as entries:
@@ -105,6 +107,7 @@ def stamp(facts: os.stat_result) -> str:
 
 def pick_up(store: Store, files: Listing, go_on: Callable[[], None] = lambda: None) -> None:
     """Reads the files that are new or have changed. `go_on` may raise, to stop between two."""
+    store = store.whole
     stamps = {storable(path): stamp(facts) for path, facts in files.items()}
     seen = store.clip_files()
     # When a clip goes, another copy of it may have to take its place.
@@ -117,11 +120,16 @@ def pick_up(store: Store, files: Listing, go_on: Callable[[], None] = lambda: No
     fresh = sorted((path for path in files if storable(path) not in known), key=lambda p: -files[p].st_mtime_ns)
     for path in fresh:
         go_on()
-        take(store, path, files[path])
+        if guest := homes.guest_of(path):
+            # The guest may have been purged since the listing.
+            with suppress(AccessError):
+                take(store.of_tenant(guest), path, files[path])
+        else:
+            take(store, path, files[path])
 
 
 def take(store: Store, path: Path, facts: os.stat_result) -> None:
-    file = ClipFile(storable(path), stamp(facts))
+    file = ClipFile(storable(path), stamp(facts), tenant=store.tenant or "")
     try:
         incident, excerpt, config_text = read_clip(path)
     except InputError as error:

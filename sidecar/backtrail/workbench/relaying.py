@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -31,7 +32,8 @@ class Relay:
     Nothing that it does changes an incident or a clip.
     """
 
-    def __init__(self, tap: _core.Relay) -> None:
+    def __init__(self, tap: _core.Relay | None) -> None:
+        """With no `tap` there is no robot, and only the wall's time."""
         self._tap = tap
         self.channels: dict[str, Channel] = {}
         """What was on offer at the last `take`, by topic."""
@@ -42,16 +44,19 @@ class Relay:
         return self
 
     def __exit__(self, *_error: object) -> None:
-        self._tap.close()
+        if self._tap:
+            self._tap.close()
 
     def want(self, topics: Iterable[str]) -> None:
         """Replaces the wanted topics. One that the config leaves out is subscribed to at the bridge meanwhile."""
-        if (wanted := set(topics)) != self._wanted:
+        if self._tap and (wanted := set(topics)) != self._wanted:
             self._wanted = wanted
             self._tap.want(list(wanted))
 
     def take(self) -> Batch:
         """What has come since the last call. It does not wait."""
+        if not self._tap:
+            return Batch(time.time_ns(), False, [], 0)
         time_ns, offered, messages, dropped = self._tap.take()
         if offered is not None:
             self.channels = {channel.topic: channel for channel in offered}
@@ -61,7 +66,7 @@ class Relay:
     def latched(self, topic: str) -> list[Relayed]:
         """The earlier messages that are still in force, such as static transforms or a map."""
         channel = self.channels.get(topic)
-        return self._relayed(self._tap.latched(channel.id)) if channel else []
+        return self._relayed(self._tap.latched(channel.id)) if channel and self._tap else []
 
     def _relayed(self, messages: list[tuple[int, int, bytes]]) -> list[Relayed]:
         # A channel that came and went between two calls was never on offer.

@@ -86,6 +86,11 @@ def use_of(store: Store, workspace: Path, limits: Retention) -> DiskUse:
         with suppress(OSError):
             store_bytes += (workspace / f"{FILE_NAME}{suffix}").stat().st_size
     clips = workspace / recovering.CLIPS
+    free_bytes = shutil.disk_usage(clips if clips.is_dir() else workspace).free
+    if store.tenant is not None:
+        # The store's file and the disk are every tenant's.
+        own, store_bytes, free_bytes = {file.path for file in store.clip_files()}, 0, 0
+        files = {path: facts for path, facts in files.items() if storable(path) in own}
     return DiskUse(
         cap_bytes=limits.max_disk,
         clip_bytes=_bytes(kept),
@@ -95,7 +100,7 @@ def use_of(store: Store, workspace: Path, limits: Retention) -> DiskUse:
         store_bytes=store_bytes,
         incidents=store.retainer.count_events(),
         other_bytes=sum(facts.st_size for facts in files.values()) - _bytes(kept),
-        free_bytes=shutil.disk_usage(clips if clips.is_dir() else workspace).free,
+        free_bytes=free_bytes,
         cold_after_ns=limits.cold_after,
         delete_after_ns=limits.delete_after,
     )

@@ -9,10 +9,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from backtrail.memory.account import account
+from backtrail.model.callers import OWNER
 from backtrail.model.errors import BacktrailError, UnavailableError, UsageError
 from backtrail.model.v1 import memory_pb2 as memory
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1.incident_pb2 import Incident
+from backtrail.model.v1.token_pb2 import RevokeTokenRequest, RevokeTokenResponse
 from backtrail.model.v1.viewer_pb2 import CatchUpRequest, CatchUpResponse
 from backtrail.store import Store
 from backtrail.workbench import (
@@ -32,6 +34,8 @@ from backtrail.workbench.alerter import Alerter
 from backtrail.workbench.bundler import Bundler
 from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.folders import AllowedFolders
+from backtrail.workbench.gatekeeper import Gatekeeper
+from backtrail.workbench.guests import Guests
 from backtrail.workbench.outlook import Outlook
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.questions import Questions
@@ -77,7 +81,8 @@ class Sidecar:
             recovering.recover(self._store, self.workspace)
             self._file_problems = self._problems_of_files()
             self.first_cursor = self._store.cursor()
-            self._watchers = Watchers(self._store)
+            self._watchers = Watchers()
+            self.gatekeeper = Gatekeeper(self._store, self.workspace)
             self.alerter = Alerter(self._store, self.workspace, self._watchers)
             opened.callback(self.alerter.stop)
             self.sweeper = Sweeper(self._store, self.workspace, self.clip_file, self._go_on, self._watchers.wake)
@@ -85,6 +90,8 @@ class Sidecar:
             student = Student(self.robot, self._store, given, baseline, calibration)
             self._dashcam = Dashcam(self.robot, self._store, student, self.workspace, bridge, self._watchers.wake)
             self._opened = opened.pop_all()
+        self.caller = OWNER
+        self.guests = Guests(self._store, self.workspace, self.gatekeeper, self._watchers.wake)
         self.stopping = threading.Event()
         self.questions = Questions(self._store, self.workspace, self._go_on)
         self._picker = threading.Thread(target=self._keep_picking_up, name="pick-up", daemon=True)
@@ -119,6 +126,7 @@ class Sidecar:
             return
         self.stopping.set()
         try:
+            self.guests.stop()
             self._dashcam.stop()
         finally:
             self._watchers.finish()
@@ -130,6 +138,13 @@ class Sidecar:
             for thread in (self._picker, self._sweeping):
                 if thread.ident:
                     thread.join()
+
+    def guest_push(self, request: api.GuestPushRequest) -> api.GuestPushResponse:
+        self._go_on()
+        return self.guests.push(self.caller, request)
+
+    def revoke_token(self, request: RevokeTokenRequest) -> RevokeTokenResponse:
+        return self.gatekeeper.revoke(self.caller, request)
 
     def push(self, request: api.PushRequest) -> api.PushResponse:
         return self._live().push(request)
@@ -212,7 +227,7 @@ class Sidecar:
         return counting.get_stats(self._store, request)
 
     def watch(self, request: api.WatchIncidentsRequest) -> Watch:
-        return Watch(self._watchers, request)
+        return Watch(self._watchers, self._store, request)
 
     def cursor(self) -> str:
         return self._store.cursor()

@@ -77,7 +77,9 @@ class Sweeper:
         except BacktrailError as error:
             problems.append(f"{error} Until then, retention keeps its earlier limits.")
         limits, files = self._limits, recovering.listing(self._workspace)
-        in_clips = sum(facts.st_size for path, facts in files.items() if path.parent.name == recovering.CLIPS)
+        in_clips = sum(
+            facts.st_size for path, facts in files.items() if path.parent == self._workspace / recovering.CLIPS
+        )
         is_due = limits != had or time.monotonic() - self._aged_at > AGES_EVERY_S
         if is_due or 0 < limits.max_disk < in_clips:
             try:

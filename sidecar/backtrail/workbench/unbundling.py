@@ -14,14 +14,14 @@ from typing import BinaryIO
 from backtrail import _core
 from backtrail.bundles import scrubbing
 from backtrail.bundles.archive import Reader
-from backtrail.model.errors import BacktrailError, InputError, WorkspaceError
+from backtrail.model.errors import AccessError, BacktrailError, InputError, WorkspaceError
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.bundle_pb2 import BundleRecord, ImportBundleResponse
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.wording import size
 from backtrail.store import Store, resolutions
 from backtrail.store.runs import BATCH
-from backtrail.workbench import baselines, calibrations, keeping, paths, recovering
+from backtrail.workbench import baselines, calibrations, homes, keeping, paths, recovering
 from backtrail.workbench.paths import StrPath
 
 MOST_LISTED = 1000
@@ -62,6 +62,7 @@ def _take(store: Store, workspace: Path, reader: Reader, go_on: Callable[[], Non
                 f"unpacks to {size(needed)}, and the workspace has {size(free)} free", "Free some space."
             )
         reader.verify(go_on)
+        _check_tenant(reader, store.tenant)
         tenants = {r.incident.id: r.incident.identity.tenant_id for r in _checked(reader) if r.HasField("incident")}
         recovering.pick_up(store, recovering.listing(workspace), go_on)
         have = {file.incident_id for file in store.clip_files()}
@@ -74,7 +75,11 @@ def _take(store: Store, workspace: Path, reader: Reader, go_on: Callable[[], Non
             _merge(store, reader, counts, go_on)
             for incident_id in wanted:
                 incident = store.incident(incident_id)
-                Path(scratch, incident_id).replace(out := keeping.free_name(workspace, incident))
+                out = keeping.free_name(workspace, incident)
+                if store.tenant is not None and os.path.lexists(out):
+                    # An id in a bundle is only a claim, and the file may be another tenant's.
+                    out = out.with_name(f"{incident_id}.{homes.file_name(store.tenant)}.mcap")
+                Path(scratch, incident_id).replace(out)
                 recovering.take(store, out, out.lstat())
                 counts.clips += 1
     except OSError as error:
@@ -84,6 +89,17 @@ def _take(store: Store, workspace: Path, reader: Reader, go_on: Callable[[], Non
     owners = store.retainer.owners(list(tenants)[:MOST_LISTED])
     counts.incident_ids.extend(dict.fromkeys(owners[e].incident.linked_to or e for e in tenants if e in owners))
     return counts
+
+
+def _check_tenant(reader: Reader, tenant: str | None) -> None:
+    """The store would refuse another's rows too, but only part of the way through."""
+    for record in () if tenant is None else reader.records():
+        outcomes = [getattr(record, name) for name in ("incident", "success") if record.HasField(name)]
+        if others := {record.tenant_id, *(each.identity.tenant_id for each in outcomes)} - {tenant}:
+            raise AccessError(
+                f"The bundle holds data of the tenant {others.pop()[:80]!r}, and this token is for {tenant!r}. "
+                "Import it with a token of that tenant, or with the owner's."
+            )
 
 
 def _unpack_clip(reader: Reader, incident_id: str, tenant: str, out: Path) -> None:

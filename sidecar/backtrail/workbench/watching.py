@@ -14,10 +14,9 @@ POLL_S = 1.0
 
 
 class Watchers:
-    """All the watches of one store."""
+    """All the watches of one sidecar."""
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self) -> None:
         self.finished = False
         self._lock = threading.Lock()
         self._bells: set[threading.Event] = set()
@@ -44,9 +43,9 @@ class Watchers:
 class Watch:
     """Yields its first cursor, and then each change. It raises `UnavailableError` once the sidecar has stopped."""
 
-    def __init__(self, watchers: Watchers, request: WatchIncidentsRequest) -> None:
-        self._watchers = watchers
-        self._cursor = watchers.store.cursor(request.cursor, from_start=request.from_start)
+    def __init__(self, watchers: Watchers, store: Store, request: WatchIncidentsRequest) -> None:
+        self._watchers, self._store = watchers, store
+        self._cursor = store.cursor(request.cursor, from_start=request.from_start)
         self._bell = threading.Event()
         self._closed = False
 
@@ -65,12 +64,15 @@ class Watch:
                 is_last = self._watchers.finished
                 if self._closed:
                     return
-                if changes := self._watchers.store.changes(self._cursor):
+                now = self._store.tenant and self._store.cursor()
+                if changes := self._store.changes(self._cursor):
                     self._cursor = changes[-1].cursor
                     yield from changes
                 elif is_last:
                     raise UnavailableError("The sidecar has stopped. Watch again from the last cursor once it is back.")
                 else:
+                    # So that a quiet tenant does not go through the others' changes again.
+                    self._cursor = now or self._cursor
                     self._bell.wait(POLL_S)
         finally:
             self._watchers.leave(self._bell)

@@ -114,4 +114,5 @@ def test_every_curl_line_of_the_docs_page_works(demo_id, serve, hook):
             re.sub(r"(?<=/)ID|3fa9", demo_id, html.unescape(line)) + " --noproxy '*' -s -w '%{stderr}%{http_code}'"
         )
         done = subprocess.run(f"BACKTRAIL_TOKEN={TOKEN}; {command}", shell=True, capture_output=True, text=True)
-        assert done.stderr in ("200", "302"), (command, done.stdout)
+        # The owner's token is the one that cannot be revoked.
+        assert done.stderr in (("400",) if "/v1/revoke" in line else ("200", "302")), (command, done.stdout)

@@ -6,16 +6,20 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import grpc
 from google.protobuf.message import DecodeError, Message
 
 from backtrail.api.grpc.codes import abort
+from backtrail.doors import admission, rights
 from backtrail.doors.access import Access
 from backtrail.model.errors import AccessError, BacktrailError, UnavailableError, UsageError
+from backtrail.workbench import tenancy
+from backtrail.workbench.sidecar import Sidecar
 
 STALL_S = 30.0
 
@@ -29,6 +33,8 @@ PLACES = {
     "training calls": 2,
     "probes": 16,
     "short calls": 32,
+    "guest streams": 32,
+    "revocations": 8,
 }
 
 
@@ -79,8 +85,12 @@ class Calls(grpc.GenericRpcHandler):
     So the token is checked before a request is read, and no thread waits for a client unwatched.
     """
 
-    def __init__(self, methods: dict[str, Method], access: Access, stalls: Stalls) -> None:
-        self._methods, self._access, self._stalls = methods, access, stalls
+    def __init__(
+        self, sidecar: Sidecar, methods: Callable[[Sidecar], dict[str, Method]], access: Access, stalls: Stalls
+    ) -> None:
+        """`methods` is given the sidecar as a caller sees it."""
+        self._sidecar, self._methods, self._access, self._stalls = sidecar, lru_cache(256)(methods), access, stalls
+        self._seen_by = tenancy.views(sidecar)
         self._places = {kind: threading.Semaphore(most) for kind, most in PLACES.items()}
 
     def service(self, handler_call_details: grpc.HandlerCallDetails) -> grpc.RpcMethodHandler[Any, Any]:
@@ -88,37 +98,49 @@ class Calls(grpc.GenericRpcHandler):
         return grpc.stream_stream_rpc_method_handler(lambda requests, context: self._serve(name, requests, context))
 
     def _serve(self, name: str, requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
-        method = self._admit(name, context)
-        try:
-            parsed = (_parse(method.request, request) for request in requests)
-            for response in method.answer(parsed if method.takes_stream else self._first(parsed, context), context):
-                with self._stalls.waiting_for(context):
-                    yield response.SerializeToString()
-        except BacktrailError as error:
-            abort(context, error)
-        except grpc.RpcError:
-            # The client went away while its request was being read.
-            return
-        except Exception as error:
-            logging.getLogger(__name__).exception("%s failed", name)
-            abort(context, BacktrailError(f"The sidecar failed with {type(error).__name__}. Its log has the details."))
-        finally:
-            self._places[method.kind].release()
+        with ExitStack() as held:
+            try:
+                method = self._admit(name, context, held)
+            except BacktrailError as error:
+                abort(context, error)
+            try:
+                parsed = (_parse(method.request, request) for request in requests)
+                for response in method.answer(parsed if method.takes_stream else self._first(parsed, context), context):
+                    with self._stalls.waiting_for(context):
+                        yield response.SerializeToString()
+            except BacktrailError as error:
+                abort(context, error)
+            except grpc.RpcError:
+                # The client went away while its request was being read.
+                return
+            except Exception as error:
+                logging.getLogger(__name__).exception("%s failed", name)
+                failed = f"The sidecar failed with {type(error).__name__}. Its log has the details."
+                abort(context, BacktrailError(failed))
 
-    def _admit(self, name: str, context: grpc.ServicerContext) -> Method:
-        headers = {key: str(value) for key, value in context.invocation_metadata()}
+    def _admit(self, name: str, context: grpc.ServicerContext, held: ExitStack) -> Method:
+        headers, gatekeeper = (
+            {key: str(value) for key, value in context.invocation_metadata()},
+            self._sidecar.gatekeeper,
+        )
         try:
-            self._access.check_token(headers.get("authorization"))
+            caller = admission.identify(self._access, gatekeeper, headers.get("authorization"))
         except AccessError as error:
             abort(context, error, grpc.StatusCode.UNAUTHENTICATED)
         if "origin" in headers and not self._access.allows_origin(headers["origin"]):
-            abort(context, AccessError("Pages from this origin may not call the sidecar. See --allow-origin."))
-        method = self._methods.get(name)
+            raise AccessError("Pages from this origin may not call the sidecar. See --allow-origin.")
+        method = self._methods(self._seen_by(caller)).get(name)
         if method is None:
             abort(context, UsageError(f"The sidecar has no method {name}."), grpc.StatusCode.UNIMPLEMENTED)
-        if not self._places[method.kind].acquire(blocking=False):
+        rights.check(caller, name.rpartition("/")[2])
+        # A revocation waits for its place, and is not cut by what it does.
+        is_revocation = method.kind == "revocations"
+        if not is_revocation:
+            held.enter_context(gatekeeper.holding(caller, lambda _reason: context.cancel()))
+        if not self._places[method.kind].acquire(blocking=is_revocation):
             busy = f"The sidecar already has {PLACES[method.kind]} {method.kind}, which is its limit. Try again later."
-            abort(context, UnavailableError(busy))
+            raise UnavailableError(busy)
+        held.callback(self._places[method.kind].release)
         return method
 
     def _first(self, requests: Iterator[Message], context: grpc.ServicerContext) -> Message:

@@ -22,6 +22,7 @@ from backtrail.model.v1 import (
     curation_pb2,
     memory_pb2,
     retention_pb2,
+    token_pb2,
 )
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.workbench.sidecar import Sidecar
@@ -31,6 +32,8 @@ CHUNK_BYTES = 256 << 10
 
 
 def sidecar_methods(sidecar: Sidecar) -> dict[str, Method]:
+    """A part of the sidecar is reached only inside a call, since a tenant is refused the parts that it lacks."""
+
     def single(request: type[Message], call: Callable[[Any], Message], kind: str = "short calls") -> Method:
         return Method(kind, request, lambda given, _: [call(given)])
 
@@ -48,19 +51,27 @@ def sidecar_methods(sidecar: Sidecar) -> dict[str, Method]:
         "GetStats": single(memory_pb2.GetStatsRequest, sidecar.get_stats),
         "WatchIncidents": Method("watches", api.WatchIncidentsRequest, partial(_watch, sidecar)),
         "DownloadClip": Method("downloads", api.DownloadClipRequest, partial(_download, sidecar)),
-        "Ask": single(ask_pb2.AskRequest, sidecar.questions.ask, "outbound calls"),
-        "SendAlerts": single(alert_pb2.SendAlertsRequest, sidecar.alerter.send, "outbound calls"),
+        "Ask": single(ask_pb2.AskRequest, lambda given: sidecar.questions.ask(given), "outbound calls"),
+        "SendAlerts": single(alert_pb2.SendAlertsRequest, lambda given: sidecar.alerter.send(given), "outbound calls"),
         "DownloadBundle": Method(
             "downloads", bundle_pb2.DownloadBundleRequest, lambda given, _: sidecar.bundler.download(given)
         ),
         "ImportBundle": Method("downloads", bundle_pb2.ImportBundleRequest, partial(_import, sidecar), True),
-        "GetDiskUse": single(retention_pb2.GetDiskUseRequest, sidecar.sweeper.disk_use),
-        "Sweep": single(retention_pb2.SweepRequest, sidecar.sweeper.sweep),
-        "Pin": single(retention_pb2.PinRequest, sidecar.sweeper.pin),
-        "Curate": single(curation_pb2.CurateRequest, sidecar.training.curate, "training calls"),
-        "CheckSlice": single(curation_pb2.CheckSliceRequest, sidecar.training.check_slice, "training calls"),
-        "ExportSlice": single(curation_pb2.ExportSliceRequest, sidecar.training.export_slice, "training calls"),
-        "PlanUploads": single(curation_pb2.PlanUploadsRequest, sidecar.training.plan_uploads, "training calls"),
+        "GetDiskUse": single(retention_pb2.GetDiskUseRequest, lambda given: sidecar.sweeper.disk_use(given)),
+        "Sweep": single(retention_pb2.SweepRequest, lambda given: sidecar.sweeper.sweep(given)),
+        "Pin": single(retention_pb2.PinRequest, lambda given: sidecar.sweeper.pin(given)),
+        "Curate": single(curation_pb2.CurateRequest, lambda given: sidecar.training.curate(given), "training calls"),
+        "CheckSlice": single(
+            curation_pb2.CheckSliceRequest, lambda given: sidecar.training.check_slice(given), "training calls"
+        ),
+        "ExportSlice": single(
+            curation_pb2.ExportSliceRequest, lambda given: sidecar.training.export_slice(given), "training calls"
+        ),
+        "PlanUploads": single(
+            curation_pb2.PlanUploadsRequest, lambda given: sidecar.training.plan_uploads(given), "training calls"
+        ),
+        "GuestPush": Method("guest streams", api.GuestPushRequest, lambda each, _: map(sidecar.guest_push, each), True),
+        "RevokeToken": single(token_pb2.RevokeTokenRequest, sidecar.revoke_token, "revocations"),
         "GetStatus": single(api.GetStatusRequest, lambda _: sidecar.status()),
     }
     return {f"/{SERVICE}/{name}": method for name, method in methods.items()}

@@ -56,8 +56,9 @@ class GrpcServer:
         self._health = health.HealthServicer()
         self._health.set(methods.SERVICE, health_pb2.HealthCheckResponse.SERVING)
         self._stalls = calls.Stalls(calls.STALL_S, sidecar.count_stalled_client)
-        served = methods.sidecar_methods(sidecar) | methods.health_methods(self._health) | methods.reflection_methods()
-        self._server.add_generic_rpc_handlers([calls.Calls(served, access, self._stalls)])
+        standard = methods.health_methods(self._health) | methods.reflection_methods()
+        handler = calls.Calls(sidecar, lambda seen: methods.sidecar_methods(seen) | standard, access, self._stalls)
+        self._server.add_generic_rpc_handlers([handler])
         self._server.start()
 
     def announce_stop(self) -> None:

@@ -9,8 +9,11 @@ import re
 from starlette.datastructures import Headers
 
 from backtrail.api.http.refusals import Refusal
+from backtrail.doors import admission
 from backtrail.doors.access import Access
+from backtrail.model.callers import Caller
 from backtrail.model.errors import AccessError
+from backtrail.workbench.gatekeeper import Gatekeeper
 
 PREFLIGHT_HEADERS = {
     "Access-Control-Allow-Methods": "GET, HEAD, POST",
@@ -25,7 +28,7 @@ _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9.-]+?)\.?)(?::\d*)?")
 def check_host(access: Access, headers: Headers) -> None:
     """A page whose own name has been pointed at 127.0.0.1 sends no Origin with a GET, but it does send that name."""
     host = headers.get("host")
-    if not access.token and host is not None and not _is_loopback(host):
+    if not access.needs_token and host is not None and not _is_loopback(host):
         raise Refusal(
             403,
             f"With no token, the sidecar answers only as localhost, not as {host!r}. Call 127.0.0.1, or set a token.",
@@ -50,9 +53,9 @@ def is_preflight(method: str, headers: Headers) -> bool:
     return method == "OPTIONS" and "origin" in headers and "access-control-request-method" in headers
 
 
-def check_token(access: Access, headers: Headers) -> None:
+def identify(access: Access, gatekeeper: Gatekeeper, headers: Headers) -> Caller:
     try:
-        access.check_token(_as_bearer(headers.get("authorization")))
+        return admission.identify(access, gatekeeper, _as_bearer(headers.get("authorization")))
     except AccessError as error:
         # Basic is the challenge that makes a browser ask.
         challenge = 'Basic realm="Backtrail: any name, and the token as the password", Bearer realm="Backtrail"'

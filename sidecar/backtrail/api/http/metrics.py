@@ -31,10 +31,11 @@ _PER_TOPIC: tuple[tuple[_Family, str, str, Callable[[TopicStatus], float | None]
 )
 
 
-def exposition(status: GetStatusResponse) -> bytes:
+def exposition(status: GetStatusResponse, *, with_process: bool) -> bytes:
     registry = CollectorRegistry()
     registry.register(_Snapshot(status))
-    ProcessCollector(registry=registry)
+    if with_process:
+        ProcessCollector(registry=registry)
     return generate_latest(registry)
 
 

@@ -44,7 +44,7 @@ class Route:
     codes: Mapping[int, str] = field(default_factory=lambda: {200: "Done."})
     max_body_bytes: int = 64 * 1024
     too_large: str = "Send less."
-    lane: Literal["read", "write", "push", "history", "outbound", "bundle", "training"] = "read"
+    lane: Literal["read", "write", "push", "history", "outbound", "bundle", "training", "revoke"] = "read"
 
     @property
     def methods(self) -> tuple[str, ...]:

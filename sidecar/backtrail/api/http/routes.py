@@ -19,6 +19,7 @@ from backtrail.api.http import (
     outbound_routes,
     review_routes,
     storage_routes,
+    token_routes,
     training_routes,
 )
 from backtrail.api.http.route import JSON, PROTOBUF, Call, Route
@@ -82,7 +83,8 @@ def _health(call: Call) -> Response:
 
 
 def _metrics(call: Call) -> Response:
-    return Response(metrics.exposition(call.sidecar.status()), media_type=metrics.MEDIA_TYPE)
+    text = metrics.exposition(call.sidecar.status(), with_process=call.sidecar.caller.tenant is None)
+    return Response(text, media_type=metrics.MEDIA_TYPE)
 
 
 def _openapi(call: Call) -> Response:
@@ -238,6 +240,7 @@ ROUTES = (
     *memory_routes.ROUTES,
     *training_routes.ROUTES,
     *outbound_routes.ROUTES,
+    *token_routes.ROUTES,
     Route(
         "GET",
         "/v1/status",

@@ -6,6 +6,7 @@ from backtrail.model.v1 import incident_pb2 as _incident_pb2
 from backtrail.model.v1 import memory_pb2 as _memory_pb2
 from backtrail.model.v1 import recording_pb2 as _recording_pb2
 from backtrail.model.v1 import retention_pb2 as _retention_pb2
+from backtrail.model.v1 import token_pb2 as _token_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -100,6 +101,30 @@ class PushResponse(_message.Message):
     duplicate: bool
     problems: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, sequence: _Optional[int] = ..., accepted: _Optional[int] = ..., dropped: _Optional[int] = ..., duplicate: bool = ..., problems: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class GuestPushRequest(_message.Message):
+    __slots__ = ("robot_id", "config", "batch", "cursor")
+    ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
+    CONFIG_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    robot_id: str
+    config: str
+    batch: PushRequest
+    cursor: str
+    def __init__(self, robot_id: _Optional[str] = ..., config: _Optional[str] = ..., batch: _Optional[_Union[PushRequest, _Mapping]] = ..., cursor: _Optional[str] = ...) -> None: ...
+
+class GuestPushResponse(_message.Message):
+    __slots__ = ("ack", "left", "incidents", "cursor")
+    ACK_FIELD_NUMBER: _ClassVar[int]
+    LEFT_FIELD_NUMBER: _ClassVar[int]
+    INCIDENTS_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    ack: PushResponse
+    left: _token_pb2.Allowance
+    incidents: _containers.RepeatedCompositeFieldContainer[_incident_pb2.Incident]
+    cursor: str
+    def __init__(self, ack: _Optional[_Union[PushResponse, _Mapping]] = ..., left: _Optional[_Union[_token_pb2.Allowance, _Mapping]] = ..., incidents: _Optional[_Iterable[_Union[_incident_pb2.Incident, _Mapping]]] = ..., cursor: _Optional[str] = ...) -> None: ...
 
 class ReportOutcomeRequest(_message.Message):
     __slots__ = ("outcome",)

@@ -11,6 +11,7 @@ from typing import cast
 from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed
 
+from backtrail.doors import rights
 from backtrail.model.errors import BacktrailError, UsageError
 from backtrail.model.v1.viewer_pb2 import PlayRequest
 from backtrail.viewers.foxglove import protocol, services
@@ -98,6 +99,7 @@ class Conversation:
 
     async def _result(self, call: protocol.Call) -> str:
         service, request = services.read(call)
+        rights.check(self._sidecar.caller, service.name)
         if (answer := service.answer) is None:
             return json_line(await self._player.play(cast(PlayRequest, request)))
         return await asyncio.to_thread(lambda: json_line(answer(self._sidecar, request)))

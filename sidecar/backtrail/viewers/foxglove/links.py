@@ -15,11 +15,11 @@ def reachable(address: Address) -> Address:
 
 def port_url(address: Address, access: Access) -> str:
     """With the word TOKEN where the token goes: what is printed ends up in logs."""
-    return f"ws{'s' if access.tls_cert else ''}://{reachable(address)}{'/?token=TOKEN' if access.token else ''}"
+    return f"ws{'s' if access.tls_cert else ''}://{reachable(address)}{'/?token=TOKEN' if access.needs_token else ''}"
 
 
 def viewer_links(address: Address, access: Access) -> dict[str, str]:
     """By viewer. A web link would send the token to its site, so with a token Foxglove's opens the desktop app."""
     query = urlencode({"ds": "foxglove-websocket", "ds.url": port_url(address, access)}, safe=":/")
-    foxglove = "foxglove://open" if access.token else "https://app.foxglove.dev/~/view"
+    foxglove = "foxglove://open" if access.needs_token else "https://app.foxglove.dev/~/view"
     return {"Foxglove": f"{foxglove}?{query}", "Lichtblick": f"lichtblick://open?{query}"}

@@ -8,22 +8,29 @@ import secrets
 import socket
 import ssl
 import threading
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http import HTTPStatus
+from weakref import WeakKeyDictionary
 
 from websockets.asyncio.server import ServerConnection, serve
+from websockets.exceptions import NegotiationError
+from websockets.frames import CloseCode
 from websockets.http11 import Request, Response
 from websockets.typing import Subprotocol
 
+from backtrail.doors import rights
 from backtrail.doors.access import Access, Address
 from backtrail.doors.listening import listen, tls_context
-from backtrail.viewers.foxglove import guard, protocol, services
+from backtrail.model.callers import Caller
+from backtrail.model.errors import AccessError, UnavailableError
+from backtrail.viewers.foxglove import guard, guest_socket, protocol, services
+from backtrail.viewers.foxglove.audience import Audience
 from backtrail.viewers.foxglove.conversation import Conversation
-from backtrail.viewers.foxglove.incidents import IncidentFeed
 from backtrail.viewers.foxglove.limits import Limits
-from backtrail.viewers.foxglove.robot import relay_robot
 from backtrail.viewers.foxglove.viewer import Viewer
+from backtrail.workbench import tenancy
 from backtrail.workbench.sidecar import Sidecar
 
 # How long viewers get to take their last updates, and then to say goodbye.
@@ -49,6 +56,19 @@ def _bounded(most: int) -> type[ServerConnection]:
     return Bounded
 
 
+def _path(request: Request | None) -> str:
+    return request.path.partition("?")[0] if request else ""
+
+
+def _subprotocol(connection: ServerConnection, offered: Sequence[Subprotocol]) -> Subprotocol | None:
+    if _path(connection.request) in guest_socket.CALLS:
+        return None
+    for name in protocol.SUBPROTOCOLS:
+        if name in offered:
+            return Subprotocol(name)
+    raise NegotiationError(f"invalid subprotocol; expected one of {', '.join(protocol.SUBPROTOCOLS)}")
+
+
 class ViewerPort:
     """Listens from when it is made until `stop`. Its `address` has the real port."""
 
@@ -59,13 +79,13 @@ class ViewerPort:
         listener = listen(address, "viewers", "--foxglove")
         self.address = Address(address.host, listener.getsockname()[1])
         self._session_id = secrets.token_hex(8)
-        self._viewers: dict[Viewer, ServerConnection] = {}
-        self._feeds: list[asyncio.Task[None]] = []
-        self._incidents: IncidentFeed | None = None
+        self._seen_by = tenancy.views(sidecar)
+        self._audiences: dict[str | None, Audience] = {}
+        self._callers: WeakKeyDictionary[ServerConnection, Caller] = WeakKeyDictionary()
         self._stopping = asyncio.Event()
         self._loop = asyncio.new_event_loop()
-        # Each viewer has at most one call and one clip in hand, so the feeds always find a thread.
-        self._threads = ThreadPoolExecutor(2 * self._limits.viewers + 4, "backtrail-viewer-call")
+        # A connection has at most one call, one clip and its tenant's feed in hand, so each always finds a thread.
+        self._threads = ThreadPoolExecutor(2 * self._limits.viewers + self._limits.connections, "backtrail-viewer-call")
         self._loop.set_default_executor(self._threads)
         serving = (self._serve(listener, tls),)
         self._thread = threading.Thread(None, self._loop.run_until_complete, "backtrail-viewers", serving, daemon=True)
@@ -84,7 +104,7 @@ class ViewerPort:
             self._attend,
             sock=listener,
             ssl=tls,
-            subprotocols=[Subprotocol(name) for name in protocol.SUBPROTOCOLS],
+            select_subprotocol=_subprotocol,
             create_connection=_bounded(self._limits.connections),
             process_request=self._admit,
             # Deflating a camera for each viewer would cost the robot a core.
@@ -100,7 +120,8 @@ class ViewerPort:
         server.close()
         with suppress(asyncio.TimeoutError):
             await asyncio.wait_for(server.wait_closed(), _PARTING_S)
-        self._hang_up()
+        for audience in self._audiences.values():
+            audience.hang_up()
         left = asyncio.all_tasks() - {asyncio.current_task()}
         for task in left:
             task.cancel()
@@ -108,52 +129,58 @@ class ViewerPort:
 
     async def _part(self) -> None:
         """The sidecar has stopped by now, and viewers hear of the clips that it finished."""
-        self._rest()
-        if self._viewers and self._incidents:
-            await self._incidents.tell()
+        for audience in list(self._audiences.values()):
+            audience.rest()
+            await audience.incidents.tell()
         deadline = self._loop.time() + _PARTING_S
-        while not all(viewer.outbox.is_empty for viewer in self._viewers) and self._loop.time() < deadline:
+        while not all(viewer.outbox.is_empty for viewer in self._viewers()) and self._loop.time() < deadline:
             await asyncio.sleep(0.02)
 
-    def _admit(self, connection: ServerConnection, request: Request) -> Response | None:
-        refusal = guard.refusal(self._access, request)
-        if refusal is None and len(self._viewers) >= self._limits.viewers:
-            refusal = HTTPStatus.SERVICE_UNAVAILABLE, f"{len(self._viewers)} viewers is the limit. Close one."
-        return refusal and connection.respond(refusal[0], f"{refusal[1]}\n")
+    def _viewers(self) -> list[Viewer]:
+        return [viewer for audience in self._audiences.values() for viewer in audience.viewers]
+
+    async def _admit(self, connection: ServerConnection, request: Request) -> Response | None:
+        caller = await asyncio.to_thread(guard.identify, self._access, self._sidecar.gatekeeper, request)
+        if not isinstance(caller, Caller):
+            return connection.respond(caller[0], f"{caller[1]}\n")
+        guest_call = guest_socket.CALLS.get(_path(request))
+        try:
+            # Whatever it calls, a viewer is sent the incidents.
+            rights.check(caller, guest_call or "WatchIncidents")
+        except AccessError as error:
+            return connection.respond(HTTPStatus.FORBIDDEN, f"{error}\n")
+        if not guest_call and (viewers := len(self._viewers())) >= self._limits.viewers:
+            return connection.respond(HTTPStatus.SERVICE_UNAVAILABLE, f"{viewers} viewers is the limit. Close one.\n")
+        self._callers[connection] = caller
+        return None
 
     async def _attend(self, connection: ServerConnection) -> None:
-        viewer, robot_id = Viewer(self._limits), self._sidecar.robot.parsed.robot_id
-        viewer.outbox.owe(protocol.server_info(f"Backtrail {robot_id}".strip(), self._session_id))
+        sidecar, path = self._seen_by(self._callers.pop(connection)), _path(connection.request)
+
+        def cut(_reason: str) -> None:
+            self._loop.call_soon_threadsafe(connection.transport.abort)
+
+        try:
+            if path in guest_socket.CALLS:
+                await guest_socket.attend(connection, sidecar, path)
+                return
+            with sidecar.gatekeeper.holding(sidecar.caller, cut):
+                await self._converse(connection, sidecar)
+        except UnavailableError as error:
+            await connection.close(CloseCode.TRY_AGAIN_LATER, str(error))
+
+    async def _converse(self, connection: ServerConnection, sidecar: Sidecar) -> None:
+        viewer, tenant = Viewer(self._limits), sidecar.caller.tenant
+        viewer.outbox.owe(protocol.server_info(f"Backtrail {sidecar.robot.parsed.robot_id}".strip(), self._session_id))
         viewer.outbox.owe(services.advertisement())
         viewer.offer({})
-        self._viewers[viewer] = connection
-        if not self._feeds and not self._stopping.is_set():
-            self._wake()
+        audience = self._audiences.setdefault(tenant, Audience(sidecar))
+        audience.viewers[viewer] = connection
+        if not self._stopping.is_set():
+            audience.wake()
         try:
-            await Conversation(connection, viewer, self._sidecar, self._limits).run()
+            await Conversation(connection, viewer, sidecar, self._limits).run()
         finally:
-            del self._viewers[viewer]
-            if not self._viewers:
-                self._rest()
-
-    def _wake(self) -> None:
-        self._incidents = IncidentFeed(self._sidecar, self._viewers)
-        for feed in (relay_robot(self._sidecar, self._viewers), self._incidents.run()):
-            self._feeds.append(asyncio.create_task(feed))
-            self._feeds[-1].add_done_callback(self._hang_up_if_failed)
-
-    def _hang_up_if_failed(self, feed: asyncio.Task[None]) -> None:
-        """Viewers reconnect by themselves, which is better than a picture that has silently stopped."""
-        if not feed.cancelled():
-            logging.getLogger("backtrail").error("The viewer port failed: %r", feed.exception())
-            self._rest()
-            self._hang_up()
-
-    def _hang_up(self) -> None:
-        for connection in self._viewers.values():
-            connection.transport.abort()
-
-    def _rest(self) -> None:
-        """With no viewer, the port costs nothing."""
-        while self._feeds:
-            self._feeds.pop().cancel()
+            del audience.viewers[viewer]
+            if not audience.viewers:
+                self._audiences.pop(tenant).rest()

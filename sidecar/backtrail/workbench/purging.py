@@ -1,0 +1,88 @@
+"""Removes all that a guest sent and all that came of it, and then counts what is left."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from backtrail.model.errors import UnavailableError, WorkspaceError
+from backtrail.model.v1.token_pb2 import Receipt, Removal, Token
+from backtrail.store import Store, purging
+from backtrail.workbench import homes
+
+# How long a hub gets to stop the guest's robots.
+RELEASE_WAIT_S = 25.0
+
+
+class Holding(NamedTuple):
+    """A place other than the tables where a tenant has things. Each function takes the workspace and the tenant."""
+
+    what: str
+    count: Callable[[Path, str], int]  # type: ignore[assignment]
+    remove: Callable[[Path, str], None]
+
+
+def _count_files(workspace: Path, tenant: str) -> int:
+    return sum(len(names) for _, _, names in os.walk(homes.home(workspace, tenant)))
+
+
+def _remove_files(workspace: Path, tenant: str) -> None:
+    with suppress(FileNotFoundError):
+        shutil.rmtree(homes.home(workspace, tenant))
+
+
+HOLDINGS = [Holding("files", _count_files, _remove_files)]
+"""A store of objects adds its line here."""
+
+
+def purge(store: Store, workspace: Path, token: Token) -> Receipt:
+    """The token is revoked by now. Its row goes last, so a purge that was cut short can be run again."""
+    tenant, again = token.tenant_id, f"The token is revoked. Run `backtrail token revoke {token.id} --purge` again."
+    removed = {}
+    try:
+        with _released(homes.home(workspace, tenant), again):
+            for holding in HOLDINGS:
+                removed[holding.what] = holding.count(workspace, tenant)
+                holding.remove(workspace, tenant)
+            rows = purging.delete(store.database, tenant)
+    except OSError as error:
+        raise WorkspaceError(f"{error.filename} cannot be removed: {error.strerror}. {again}") from None
+    left = purging.count(store.database, tenant) | {each.what: each.count(workspace, tenant) for each in HOLDINGS}
+    removals = [Removal(what=what, removed=n, left=left[what]) for what, n in sorted((rows | removed).items())]
+    return Receipt(removals=removals, verified=not any(left.values()))
+
+
+@contextmanager
+def in_use(home: Path) -> Iterator[None]:
+    """Makes a guest's folder, and keeps a purge waiting, in this process or another."""
+    home.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(home, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _released(home: Path, again: str) -> Iterator[None]:
+    home.mkdir(parents=True, exist_ok=True)
+    descriptor, deadline = os.open(home, os.O_RDONLY), time.monotonic() + RELEASE_WAIT_S
+    try:
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise UnavailableError(f"The hub is still stopping the guest's robots. {again}") from None
+                time.sleep(0.05)
+        yield
+    finally:
+        os.close(descriptor)
