@@ -35,8 +35,10 @@ if TYPE_CHECKING:
         ReportedOutcome,
         ResolutionState,
         Status,
+        Tier,
     )
     from backtrail.model.v1.recording_pb2 import FindingKind, Recording, Severity
+    from backtrail.model.v1.replay_pb2 import Change
     from backtrail.model.v1.service_pb2 import Channel, Message, Step
     from backtrail.workbench.alerting import alerts
     from backtrail.workbench.asking import ask
@@ -54,6 +56,7 @@ if TYPE_CHECKING:
     from backtrail.workbench.initializing import init
     from backtrail.workbench.matching import similar
     from backtrail.workbench.programs import replay_programs
+    from backtrail.workbench.replaying import replay_incident
     from backtrail.workbench.resolving import resolve
     from backtrail.workbench.retention import disk_use, pin, sweep
     from backtrail.workbench.reviewing import note, review, review_queue
@@ -64,6 +67,7 @@ __all__ = [
     "AccessError",
     "Attribution",
     "BacktrailError",
+    "Change",
     "Channel",
     "Client",
     "ConfigError",
@@ -84,6 +88,7 @@ __all__ = [
     "Severity",
     "Status",
     "Step",
+    "Tier",
     "UnavailableError",
     "UsageError",
     "WorkspaceError",
@@ -107,6 +112,7 @@ __all__ = [
     "note",
     "pin",
     "plan_uploads",
+    "replay_incident",
     "replay_programs",
     "resolve",
     "review",
@@ -141,6 +147,7 @@ _HOMES = {
         "ReportedOutcome",
         "ResolutionState",
         "Status",
+        "Tier",
     ),
     "model.v1.recording_pb2": ("FindingKind", "Recording", "Severity"),
     "model.v1.service_pb2": ("Channel", "Message", "Step"),
@@ -163,6 +170,8 @@ _HOMES = {
     "workbench.counting": ("stats",),
     "workbench.matching": ("similar",),
     "workbench.programs": ("replay_programs",),
+    "model.v1.replay_pb2": ("Change",),
+    "workbench.replaying": ("replay_incident",),
     "workbench.resolving": ("resolve",),
     "workbench.reviewing": ("note", "review", "review_queue"),
 }

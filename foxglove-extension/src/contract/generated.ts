@@ -4,7 +4,7 @@ export type FailureClass = "FAILURE_CLASS_UNSPECIFIED" | "FAILURE_CLASS_PERCEPTI
 export type Grounding = "GROUNDING_UNSPECIFIED" | "GROUNDING_NO_MODEL" | "GROUNDING_CITED" | "GROUNDING_REJECTED" | "GROUNDING_MODEL_FAILED";
 export type Method = "METHOD_UNSPECIFIED" | "METHOD_EXPLICIT" | "METHOD_TEMPORAL" | "METHOD_SPATIAL" | "METHOD_UPSTREAM" | "METHOD_COVERAGE" | "METHOD_EVIDENCE" | "METHOD_REPLAY";
 export type Part = "PART_UNSPECIFIED" | "PART_ORIGIN" | "PART_ECHO" | "PART_REACTION" | "PART_DECOY";
-export type RefusalKind = "REFUSAL_KIND_UNSPECIFIED" | "REFUSAL_KIND_NO_CANDIDATE_IN_WINDOW" | "REFUSAL_KIND_NEARNESS_ONLY" | "REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION" | "REFUSAL_KIND_AMBIGUOUS_DECISION" | "REFUSAL_KIND_DIFFERENT_CLOCKS" | "REFUSAL_KIND_OTHER_TENANT" | "REFUSAL_KIND_NO_DECISION_TOPICS" | "REFUSAL_KIND_OUTSIDE_SOFTWARE" | "REFUSAL_KIND_LEADS_TIED" | "REFUSAL_KIND_BELOW_THRESHOLD" | "REFUSAL_KIND_THIN_BASELINE" | "REFUSAL_KIND_SUGGESTED" | "REFUSAL_KIND_REPAIR_CHANGES_NOTHING";
+export type RefusalKind = "REFUSAL_KIND_UNSPECIFIED" | "REFUSAL_KIND_NO_CANDIDATE_IN_WINDOW" | "REFUSAL_KIND_NEARNESS_ONLY" | "REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION" | "REFUSAL_KIND_AMBIGUOUS_DECISION" | "REFUSAL_KIND_DIFFERENT_CLOCKS" | "REFUSAL_KIND_OTHER_TENANT" | "REFUSAL_KIND_NO_DECISION_TOPICS" | "REFUSAL_KIND_OUTSIDE_SOFTWARE" | "REFUSAL_KIND_LEADS_TIED" | "REFUSAL_KIND_BELOW_THRESHOLD" | "REFUSAL_KIND_THIN_BASELINE" | "REFUSAL_KIND_SUGGESTED" | "REFUSAL_KIND_REPAIR_CHANGES_NOTHING" | "REFUSAL_KIND_REPLAY_NOT_VALIDATED";
 export type RepairEffect = "REPAIR_EFFECT_UNSPECIFIED" | "REPAIR_EFFECT_REMOVES_FAILURE" | "REPAIR_EFFECT_STILL_FAILS";
 export type ResolutionState = "RESOLUTION_STATE_UNSPECIFIED" | "RESOLUTION_STATE_OPEN" | "RESOLUTION_STATE_INVESTIGATING" | "RESOLUTION_STATE_RESOLVED" | "RESOLUTION_STATE_DUPLICATE" | "RESOLUTION_STATE_WONT_FIX";
 export type Role = "ROLE_UNSPECIFIED" | "ROLE_DECISION" | "ROLE_SIGNAL" | "ROLE_OUTCOME";
@@ -442,6 +442,7 @@ export interface Repair {
   text: string;
   margin: number;
   gist: string;
+  narrow: boolean;
 }
 export interface ReportedOutcome {
   time_ns: bigint;
@@ -642,7 +643,7 @@ export const ENUMS: Record<string, Record<number, string>> = {
   Grounding: {"0":"GROUNDING_UNSPECIFIED","1":"GROUNDING_NO_MODEL","2":"GROUNDING_CITED","3":"GROUNDING_REJECTED","4":"GROUNDING_MODEL_FAILED"},
   Method: {"0":"METHOD_UNSPECIFIED","1":"METHOD_EXPLICIT","2":"METHOD_TEMPORAL","3":"METHOD_SPATIAL","4":"METHOD_UPSTREAM","5":"METHOD_COVERAGE","6":"METHOD_EVIDENCE","7":"METHOD_REPLAY"},
   Part: {"0":"PART_UNSPECIFIED","1":"PART_ORIGIN","2":"PART_ECHO","3":"PART_REACTION","4":"PART_DECOY"},
-  RefusalKind: {"0":"REFUSAL_KIND_UNSPECIFIED","1":"REFUSAL_KIND_NO_CANDIDATE_IN_WINDOW","2":"REFUSAL_KIND_NEARNESS_ONLY","3":"REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION","4":"REFUSAL_KIND_AMBIGUOUS_DECISION","5":"REFUSAL_KIND_DIFFERENT_CLOCKS","6":"REFUSAL_KIND_OTHER_TENANT","7":"REFUSAL_KIND_NO_DECISION_TOPICS","8":"REFUSAL_KIND_OUTSIDE_SOFTWARE","9":"REFUSAL_KIND_LEADS_TIED","10":"REFUSAL_KIND_BELOW_THRESHOLD","11":"REFUSAL_KIND_THIN_BASELINE","12":"REFUSAL_KIND_SUGGESTED","13":"REFUSAL_KIND_REPAIR_CHANGES_NOTHING"},
+  RefusalKind: {"0":"REFUSAL_KIND_UNSPECIFIED","1":"REFUSAL_KIND_NO_CANDIDATE_IN_WINDOW","2":"REFUSAL_KIND_NEARNESS_ONLY","3":"REFUSAL_KIND_FUTURE_OR_UNKNOWN_DECISION","4":"REFUSAL_KIND_AMBIGUOUS_DECISION","5":"REFUSAL_KIND_DIFFERENT_CLOCKS","6":"REFUSAL_KIND_OTHER_TENANT","7":"REFUSAL_KIND_NO_DECISION_TOPICS","8":"REFUSAL_KIND_OUTSIDE_SOFTWARE","9":"REFUSAL_KIND_LEADS_TIED","10":"REFUSAL_KIND_BELOW_THRESHOLD","11":"REFUSAL_KIND_THIN_BASELINE","12":"REFUSAL_KIND_SUGGESTED","13":"REFUSAL_KIND_REPAIR_CHANGES_NOTHING","14":"REFUSAL_KIND_REPLAY_NOT_VALIDATED"},
   RepairEffect: {"0":"REPAIR_EFFECT_UNSPECIFIED","1":"REPAIR_EFFECT_REMOVES_FAILURE","2":"REPAIR_EFFECT_STILL_FAILS"},
   ResolutionState: {"0":"RESOLUTION_STATE_UNSPECIFIED","1":"RESOLUTION_STATE_OPEN","2":"RESOLUTION_STATE_INVESTIGATING","3":"RESOLUTION_STATE_RESOLVED","4":"RESOLUTION_STATE_DUPLICATE","5":"RESOLUTION_STATE_WONT_FIX"},
   Role: {"0":"ROLE_UNSPECIFIED","1":"ROLE_DECISION","2":"ROLE_SIGNAL","3":"ROLE_OUTCOME"},
@@ -707,7 +708,7 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   Reach: { tier: ["Tier", ""], why_not_higher: ["string", ""] },
   Recurrence: { pattern_id: ["string", ""], earlier: ["number", ""], returned: ["boolean", ""], fix: ["Resolution", "?"] },
   Refusal: { kind: ["RefusalKind", ""], reason: ["string", ""] },
-  Repair: { topic: ["string", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], fields: ["string", "[]"], effect: ["RepairEffect", ""], tier: ["Tier", ""], text: ["string", ""], margin: ["number", ""], gist: ["string", ""] },
+  Repair: { topic: ["string", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], fields: ["string", "[]"], effect: ["RepairEffect", ""], tier: ["Tier", ""], text: ["string", ""], margin: ["number", ""], gist: ["string", ""], narrow: ["boolean", ""] },
   ReportedOutcome: { time_ns: ["bigint", ""], kind: ["string", ""], note: ["string", ""], decision_id: ["string", ""], window_ns: ["bigint", ""], position: ["number", "[]"], tenant_id: ["string", ""], robot_id: ["string", ""], boot_id: ["string", ""], episode: ["string", ""], suggested: ["boolean", ""], weak: ["boolean", ""] },
   Resolution: { incident_id: ["string", ""], state: ["ResolutionState", ""], cause: ["string", ""], fix: ["string", ""], ticket: ["string", ""], failure_class: ["FailureClass", ""], duplicate_of: ["string", ""], fixed_ns: ["bigint", ""], fixed_in: ["string", ""], author: ["string", ""], written_ns: ["bigint", ""] },
   ResolveRequest: { id: ["string", ""], state: ["ResolutionState", ""], cause: ["string", "?"], fix: ["string", "?"], ticket: ["string", "?"], failure_class: ["FailureClass", "?"], duplicate_of: ["string", ""], fixed_ns: ["bigint", ""], fixed_in: ["string", "?"], author: ["string", ""] },

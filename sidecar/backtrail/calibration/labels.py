@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from backtrail.model import proofs
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident
 
@@ -21,6 +22,8 @@ class Label(NamedTuple):
 
 def label_of(incident: Incident) -> Label | None:
     """None for an incident with no lead, or whose latest review names no cause."""
+    # Calibration is of the engine's scores.
+    incident = proofs.unproved(incident) if incident.HasField("proof") else incident
     if not (incident.bindings and incident.reviews):
         return None
     lead, review = incident.bindings[0], incident.reviews[-1]

@@ -10,6 +10,7 @@ from backtrail.cli import (
     bundling,
     memory_arguments,
     outbound_arguments,
+    replay_arguments,
     retention,
     review_arguments,
     tokens,
@@ -160,6 +161,7 @@ def parser() -> argparse.ArgumentParser:
     outbound_arguments.add(command, _REMOTE)
     training_arguments.add(command, _REMOTE)
     tokens.add(command, _REMOTE)
+    replay_arguments.add(command, _REMOTE)
 
     extension = command("extension", "install the panel for Foxglove and Lichtblick", "", "", "--out backtrail.foxe")
     extension.add_argument("--out", metavar="F.foxe", help="write it to this file instead, with its layout beside it")

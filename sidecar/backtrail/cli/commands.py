@@ -52,6 +52,13 @@ def run_attribute(options: Namespace) -> int:
     return _DONE if result.complete else _PART_LOST
 
 
+def run_replay(options: Namespace) -> int:
+    from backtrail.cli.replaying import replay
+
+    replay(options)
+    return _DONE
+
+
 def run_doctor(options: Namespace) -> int:
     from backtrail.workbench.checking import doctor
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from backtrail.cli import evidence_text
 from backtrail.cli.text import SHORT_ID, columns, leads, wrapped
 from backtrail.memory import account, evidence, figures, remarks
+from backtrail.model import tiers
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident
 from backtrail.model.v1.memory_pb2 import Recurrence
 
@@ -28,6 +29,12 @@ def _remarks(incident: Incident) -> Iterator[str]:
 
 def _pattern(incident: Incident, recurrence: Recurrence) -> str:
     return f"{recurrence.pattern_id}. {figures.seen(recurrence)}: backtrail similar {incident.id[:SHORT_ID]}"
+
+
+def _reach(incident: Incident) -> str:
+    reach = incident.reach
+    is_said = reach.tier == tiers.earned(incident) and reach.why_not_higher in ("", incident.proof.validation.text)
+    return "" if is_said or not reach.tier else f"{tiers.name(reach.tier)}. {reach.why_not_higher}"
 
 
 def full(incident: Incident, excerpt: Excerpt, recurrence: Recurrence | None = None) -> Iterator[str]:
@@ -57,6 +64,9 @@ def full(incident: Incident, excerpt: Excerpt, recurrence: Recurrence | None = N
         ("window", account.duration(incident.window_ns)),
         ("baseline", account.baseline(incident)),
         ("calibration", incident.calibration_id),
+        ("tier", tiers.explained(tiers.earned(incident))),
+        ("", incident.proof.validation.text),
+        ("can reach", _reach(incident)),
         *(
             (field.name, value)
             for field, value in incident.identity.ListFields()

@@ -10,8 +10,9 @@ from pathlib import Path
 from backtrail.memory import account, evidence, resolutions
 from backtrail.memory.account import printable
 from backtrail.memory.detectors import told
+from backtrail.model import tiers
 from backtrail.model.v1 import recording_pb2
-from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_NEARNESS_ONLY, Incident, Role
+from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_NEARNESS_ONLY, TIER_PLAYBACK, Incident, Role
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.model.wording import SHORT_ID as SHORT_ID
 from backtrail.model.wording import count as count
@@ -50,14 +51,14 @@ def columns(rows: Sequence[Sequence[str]], indent: str = "") -> Iterator[str]:
         yield indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
 
 
-def leads(incident: Incident, most: int) -> Iterator[str]:
+def leads(incident: Incident, most: int, reasons: int | None = None) -> Iterator[str]:
     for rank, lead in enumerate(incident.bindings[:most], 1):
         span = account.span(lead.time_ns, lead.end_ns, incident.outcome.time_ns)
         basis = evidence.grounds(lead) or account.method_word(lead.method)
         credit = "" if evidence.is_outside(incident) else f", credit {lead.credit:.2f}"
         figures = f"{basis}{';' if ':' in basis else ','} {evidence.confidence(lead, bare=True)}{credit}"
         yield printable(f"{rank:>3}. {lead.topic}, {span} ({figures})")
-        for reason in lead.reasons:
+        for reason in lead.reasons[:reasons]:
             yield from wrapped(reason, 5)
     if len(incident.bindings) > most:
         yield f"     and {count(len(incident.bindings) - most, 'more lead')}: backtrail show {incident.id[:SHORT_ID]}"
@@ -93,7 +94,10 @@ def table(incidents: Sequence[Incident]) -> Iterator[str]:
 
 def _standing(incident: Incident) -> str:
     resolved = f", {resolutions.state_word(incident.resolution.state)}" if incident.resolution.state else ""
-    return account.status_word(incident.status) + resolved
+    tier = f", {tiers.name(incident.proof.tier)}" if incident.HasField("proof") else ""
+    if not tier and incident.reach.tier > TIER_PLAYBACK:
+        tier = f", can reach {tiers.name(incident.reach.tier)}"
+    return account.status_word(incident.status) + resolved + tier
 
 
 def queue(incidents: Sequence[Incident]) -> Iterator[str]:

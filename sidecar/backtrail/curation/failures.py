@@ -11,7 +11,11 @@ from backtrail.model.v1 import curation_pb2 as pb
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident
 
-_STRONG = {contract.METHOD_EXPLICIT: pb.BASIS_DECISION_ID, contract.METHOD_EVIDENCE: pb.BASIS_EVIDENCE}
+_STRONG = {
+    contract.METHOD_EXPLICIT: pb.BASIS_DECISION_ID,
+    contract.METHOD_EVIDENCE: pb.BASIS_EVIDENCE,
+    contract.METHOD_REPLAY: pb.BASIS_EVIDENCE,
+}
 # As for calibration: spans of one topic that come this close name the same cause.
 _SAME_CAUSE_NS = 250_000_000
 

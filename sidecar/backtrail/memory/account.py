@@ -1,6 +1,7 @@
 """An incident in plain words, from fixed templates. Every surface takes its wording from here."""
 
 from backtrail.memory import evidence
+from backtrail.model import tiers
 from backtrail.model.events import TWIN_NS
 from backtrail.model.summary import summary as summary
 from backtrail.model.v1 import incident_pb2 as contract
@@ -90,7 +91,10 @@ def account(incident: Incident) -> str:
         *_happening(incident),
         *_event(incident),
         *([outside(incident)] if evidence.is_outside(incident) else [*_first_lead(incident), *_trust(incident)]),
-        f"The chain is {links}" if (links := chain(incident)) and not incident.reviews else "",
+        f"The chain is {links}"
+        if (links := chain(incident)) and not (incident.reviews or incident.proof.repairs)
+        else "",
+        *proof(incident),
         *_thin_baseline(incident),
         *_verdict(incident),
         *_resolution(incident),
@@ -101,6 +105,12 @@ def account(incident: Incident) -> str:
         *incident.caveats,
     ]
     return printable(" ".join(_sentence(text) for text in sentences if text.strip()))
+
+
+def proof(incident: Incident) -> list[str]:
+    if not incident.HasField("proof"):
+        return []
+    return [f"Its leads were replayed at the tier {tiers.explained(incident.proof.tier)}", incident.proof.finding]
 
 
 def outside(incident: Incident) -> str:
@@ -139,6 +149,7 @@ def _learned_from(incident: Incident) -> str:
 
 def _thin_baseline(incident: Incident) -> list[str]:
     is_said = incident.refusal.kind == contract.REFUSAL_KIND_THIN_BASELINE
+    is_said = is_said or (bool(incident.bindings) and incident.bindings[0].method == contract.METHOD_REPLAY)
     return [f"The baseline is thin: {_learned_from(incident)}"] if incident.baseline.thin and not is_said else []
 
 

@@ -38,6 +38,8 @@ _DOUBTS = {
     contract.REFUSAL_KIND_LEADS_TIED: "leads tied",
     contract.REFUSAL_KIND_BELOW_THRESHOLD: "under the threshold",
     contract.REFUSAL_KIND_THIN_BASELINE: "thin baseline",
+    contract.REFUSAL_KIND_REPAIR_CHANGES_NOTHING: "repair changes nothing",
+    contract.REFUSAL_KIND_REPLAY_NOT_VALIDATED: "replay not validated",
 }
 OUTSIDE = "outside the software"
 

@@ -71,7 +71,9 @@ def suspect_of(incident: Incident) -> Cause:
     if incident.bindings:
         lead = incident.bindings[0]
         # Nearness alone blames nothing.
-        if lead.method == contract.METHOD_EXPLICIT or (lead.evidence and lead.part != contract.PART_DECOY):
+        if lead.method in (contract.METHOD_EXPLICIT, contract.METHOD_REPLAY) or (
+            lead.evidence and lead.part != contract.PART_DECOY
+        ):
             return lead_cause(lead)
     return Cause()
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from backtrail.model.proofs import is_proved
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Departure, Incident, Outcome, Review
 from backtrail.model.wording import is_aborted_goal, is_date, is_outside, kind_word, printable, wall_time
@@ -66,7 +67,9 @@ def possible_cause(incident: Incident) -> str:
     if lead is None or (lead.part != contract.PART_ORIGIN and (lead.part or lead.method != contract.METHOD_EVIDENCE)):
         return ""
     is_tied = incident.refusal.kind == contract.REFUSAL_KIND_LEADS_TIED
-    is_weak = lead.score < (_WORTH_TELLING_TIED if is_tied else _WORTH_TELLING)
+    is_weak = lead.repair.effect == contract.REPAIR_EFFECT_STILL_FAILS or lead.score < (
+        _WORTH_TELLING_TIED if is_tied else _WORTH_TELLING
+    )
     return "" if is_weak or is_outside(incident) else _story(incident, lead.topic, lead.time_ns, lead.end_ns)
 
 
@@ -93,7 +96,8 @@ def _told(incident: Incident) -> tuple[int, str]:
         return lead.time_ns, f"{_story(incident, lead.topic, lead.time_ns, lead.end_ns)}, {ending}"
     # An abort looks further back than the stall before it, and may have seen what the stall could not.
     own = possible_cause(incident)
-    cause = own or next(filter(None, (other.possible_cause for other in incident.linked)), "")
+    is_tried = incident.refusal.kind == contract.REFUSAL_KIND_REPAIR_CHANGES_NOTHING
+    cause = own or next(filter(None, (other.possible_cause for other in incident.linked if not is_tried)), "")
     if not cause:
         return outcome_ns, f"{ending}; cause unknown"
     if own and incident.refusal.kind == contract.REFUSAL_KIND_LEADS_TIED and len(incident.bindings) > 1:
@@ -103,13 +107,16 @@ def _told(incident: Incident) -> tuple[int, str]:
 
 
 def _confirmed(incident: Incident, review: Review) -> tuple[int, str]:
-    if _departure(incident.chain, review.topic, review.time_ns, review.end_ns) is None:
+    is_known = _departure(incident.chain, review.topic, review.time_ns, review.end_ns)
+    if not (is_known or _proved(incident, review.topic, review.time_ns)):
         return review.time_ns, f"{_cut(review.topic)} went wrong"
     return review.time_ns, _story(incident, review.topic, review.time_ns, review.end_ns)
 
 
 def _story(incident: Incident, topic: str, time_ns: int, end_ns: int, most: int = _MOST_STEPS) -> str:
     """A cause, and the decisions that followed from it. Decoys and reactions are no part of that."""
+    if proved := _proved(incident, topic, time_ns):
+        return proved
     cause = _departure(incident.chain, topic, time_ns, end_ns)
     if cause is None:
         return f"{_cut(topic)} departed from normal"
@@ -127,6 +134,12 @@ def _story(incident: Incident, topic: str, time_ns: int, end_ns: int, most: int 
         names = [step.removesuffix(_FOLLOWED) for step in alike]
         told += [" and ".join(names) + _FOLLOWED] if follows else names
     return ", ".join(told)
+
+
+def _proved(incident: Incident, topic: str, time_ns: int) -> str:
+    """A replay knows what was wrong more exactly than the chain does."""
+    leads = (lead for lead in incident.bindings if lead.topic == topic and abs(lead.time_ns - time_ns) <= _SLACK_NS)
+    return next((_cut(lead.repair.gist) for lead in leads if is_proved(lead)), "")
 
 
 def _departure(chain: Sequence[Departure], topic: str, time_ns: int, end_ns: int) -> Departure | None:

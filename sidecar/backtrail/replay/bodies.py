@@ -49,7 +49,7 @@ def _entities(model: Any, names: list[str], stamp: Any) -> Iterator[Any]:
     for body, name in enumerate(names):
         geoms = np.flatnonzero(model.geom_bodyid == body).tolist()
         plain = [at for at in geoms if model.geom_type[at] <= _BOX]
-        shapes: defaultdict[str, list[Any]] = defaultdict(list)
+        shapes: defaultdict[str, Any] = defaultdict(list)
         for at in plain or geoms:
             for kind, shape in _shapes(model, at):
                 shapes[kind].append(shape)

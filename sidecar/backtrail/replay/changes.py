@@ -39,11 +39,11 @@ def edits_of(adapter: Adapter, change: Change, steps: int) -> list[Edit]:
     end = min(steps, first + max(1, round(change.for_s / adapter.period_s)) if change.for_s else steps)
     if target == "delay":
         if how not in ("set", "add", "delay_s"):
-            raise UsageError("A delay can only be set, as in delay=60ms.")
+            raise UsageError("A delay can only be set, as in --delay 60ms.")
         how, found = "delay_s", {"action": list(range(len(adapter.places["action"])))}
     elif target in _AXES:
         if how not in ("set", "add"):
-            raise UsageError(f"A push can only be added, as in {target}+=20.")
+            raise UsageError(f"A push can only be added, as in --add {target}=20.")
         found = {"push": [_AXES.index(target)]}
     else:
         found = {"policy": []} if target == "policy" else columns_of(adapter, target)

@@ -37,8 +37,14 @@ def adapter_hash(adapter: Adapter, policy: Policy) -> str:
         adapter.places,
         [p.default for p in adapter.parameters],
     )
-    files = [*([adapter.code] if adapter.code else []), *model_files(adapter)]
+    files = [*([adapter.code] if adapter.code and adapter.code.is_file() else []), *model_files(adapter)]
     return _joined([repr(settled), policy_hash(policy), *map(_digest, files)])
+
+
+def every_hash(adapter: Adapter) -> str:
+    """With each policy that is at hand."""
+    at_hand = (each for each in adapter.policies if all(map(Path.is_file, (each.source.path, *each.files))))
+    return _joined(adapter_hash(adapter, each) for each in at_hand)
 
 
 def model_files(adapter: Adapter) -> list[Path]:

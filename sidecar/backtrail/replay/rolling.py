@@ -43,7 +43,7 @@ def roll(
     # Looked up once: the loop's own cost is what benchmarks/reroll.py measures.
     forward, advance, get_state = mujoco.mj_forward, mujoco.mj_step, mujoco.mj_getState
     observe, act, margin_of, reward = code.observe, code.act, code.margin, robot.hook("reward") if rewards else None
-    observation_offset, action_offset, subtract = script.observation, script.action, np.subtract
+    observation_offset, action_offset = (each and each.carrier() for each in (script.observation, script.action))
     edited_observations, edited_actions = edit_observation.steps, edit_action.steps
     named: dict[str, float] = {}
     last, step, clock_s, least_s = steps - 1, 0, data.time, robot.adapter.period_s / 2
@@ -66,8 +66,7 @@ def roll(
             if not step:
                 check_width(robot, np.size(observed), width)
             if observation_offset:
-                subtract(observed, observation_offset[0][step], observation)
-                observation += observation_offset[1][step]
+                observation_offset(step, observed, observation)
             else:
                 observation[:] = observed
             if step in edited_observations:
@@ -75,8 +74,7 @@ def roll(
             # Copies, since the owner's code may work in place.
             chosen = policies[step](vector.copy())
             if action_offset:
-                subtract(chosen, action_offset[0][step], action)
-                action += action_offset[1][step]
+                action_offset(step, chosen, action)
             else:
                 action[:] = chosen
             if step in edited_actions:

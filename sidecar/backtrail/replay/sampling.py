@@ -42,7 +42,9 @@ def sampled(
         return np.stack(columns, axis=1) if columns else np.empty((len(times), 0))
 
     parameters = [
-        held(said[each.recorded], each.default) if each.recorded in said else np.full(len(times), each.default)
+        held(said[each.recorded], each.default)
+        if each.recorded and each.recorded in said
+        else np.full(len(times), each.default)
         for each in adapter.parameters
     ]
     return Tape(
@@ -75,7 +77,8 @@ def _decisions(actions_ns: Times, period_ns: int, first_ns: int, last_ns: int) -
 
 def unbroken(tape: Tape, step: int, clock: Numbers | None, period_s: float) -> Tape:
     """The part around `step` with no unknown number, and in which a simulator's `clock` was not reset or skipped."""
-    is_bad = ~np.isfinite(np.hstack([tape.state, tape.observation, tape.command, tape.action, tape.parameters])).all(1)
+    numbers = np.hstack([tape.state, tape.observation, tape.command, tape.action, tape.parameters])
+    is_bad = np.asarray(~np.isfinite(numbers).all(axis=1))
     if is_bad[step]:
         if not (earlier := np.flatnonzero(~is_bad[:step])).size:
             raise ReplayError("The adapter's fields are NaN or absent in every message. Check their names.")

@@ -10,24 +10,14 @@ import numpy as np
 
 from backtrail.model.errors import ReplayError
 from backtrail.replay.changes import Change
+from backtrail.replay.faults import faults
+from backtrail.replay.offsets import Offset as Offset
 from backtrail.replay.policies import Act
 from backtrail.replay.robot import Robot
 from backtrail.replay.tape import Numbers, Tape
 
-
-class Offset(NamedTuple):
-    """A run uses `now - computed + recorded`. Kept apart, they give the recording bit for bit while nothing differs."""
-
-    computed: Numbers
-    recorded: Numbers
-
-    @classmethod
-    def of(cls, noise: Numbers) -> Offset:
-        return cls(np.zeros_like(noise), noise)
-
-    @property
-    def residual(self) -> Numbers:
-        return self.recorded - self.computed
+# How long a run goes on past the recorded failure, and for how much of that its faults and pushes do.
+_SETTLE_S, _HOLD_S = 2.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -53,10 +43,9 @@ class Script:
 
     def lasting(self, steps: int, held_from: int | None = None) -> Script:
         """Cut short, or made longer by holding the last row. With `held_from`, that row is the last."""
-        rows = np.minimum(np.arange(steps), len(self) - 1 if held_from is None else held_from)
-        observation, action = (
-            o and Offset(o.computed[rows], o.recorded[rows]) for o in (self.observation, self.action)
-        )
+        last = min(steps, len(self)) - 1 if held_from is None else held_from
+        rows = np.minimum(np.arange(steps), last)
+        observation, action = (each and each.lasting(steps, last) for each in (self.observation, self.action))
         return replace(
             self,
             command=self.command[rows],
@@ -97,15 +86,37 @@ def fresh(robot: Robot, seed: int, steps: int | None = None) -> Script:
 def as_recorded(robot: Robot, policy: Act, tape: Tape, surveyed: Surveyed | None = None) -> Script:
     """Whatever the recording differs by from observe() and the policy is carried over, noise and faults alike."""
     seen = surveyed or survey(robot, tape)
+    end = int(np.append(seen.margin <= 0, True).argmax()) + 1
     return Script(
         seen.state[0],
         tape.command,
         tape.parameters,
-        Offset(seen.observation, tape.observation),
-        Offset(chosen(policy, tape), tape.action),
+        offset_of(robot, "observation", seen.observation, tape.observation, end),
+        offset_of(robot, "action", chosen(policy, tape), tape.action, end),
         seen.world if (seen.world != seen.world[0]).any() else None,
         start_ns=int(tape.time_ns[0]),
     )
+
+
+def offset_of(robot: Robot, part: str, computed: Numbers, recorded: Numbers, end: int | None = None) -> Offset:
+    """Faults are looked for up to `end`, since after a failure nothing is as it should be."""
+    found = faults(robot.places[part], computed[:end], recorded[:end], robot.adapter.period_s)
+    return Offset.with_faults(computed, recorded, found)
+
+
+def outlasting(robot: Robot, script: Script, last: int) -> Script:
+    """Goes on past the failure at the step `last`, so that one which is only put off still shows."""
+    settle, hold = (max(round(s / robot.adapter.period_s), 5) for s in (_SETTLE_S, _HOLD_S))
+    longer = script.lasting(last + 1 + settle, last)
+    observation, action = (
+        each and each.cleared(last + hold, len(longer), range(each.recorded.shape[1]))
+        for each in (longer.observation, longer.action)
+    )
+    if longer.world is not None:
+        # Forces come first in it. Moved bodies stay where they are.
+        forces = robot.model.nv + 6 * robot.model.nbody
+        longer.world[last + hold :, :forces] = np.median(longer.world[: last + 1, :forces], axis=0)
+    return replace(longer, observation=observation, action=action)
 
 
 def chosen(policy: Act, tape: Tape) -> Numbers:

@@ -118,7 +118,7 @@ def _policy_doubt(entry: Policy, action: Offset, steps: int) -> str:
 
 def _observation_doubt(robot: Robot, observation: Offset, steps: int) -> str:
     """Likewise for observe(): a wrong sign or unit shows in the first third, before most faults."""
-    computed, recorded = (rows[: max(3, steps // 3)] for rows in observation)
+    computed, recorded = (rows[: max(3, steps // 3)] for rows in (observation.computed, observation.recorded))
     for place, ours, theirs in zip(robot.places["observation"], computed.T, recorded.T, strict=True):
         if len(ours) >= 20 and ours.std() > 1e-9 and theirs.std() > 1e-9:
             likeness = float(np.corrcoef(ours, theirs)[0, 1])

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from sqlalchemy import Connection, select
 
+from backtrail.model import proofs
 from backtrail.model.v1.calibration_pb2 import Calibration
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.store import runs, tables
@@ -42,7 +43,8 @@ def restate(changes: Changes, tenant: str, embodiment: str, restated: Callable[[
         for row in rows:
             old = Incident.FromString(row.body)
             if old.identity.embodiment == embodiment:
-                new = Incident.FromString(restated(row.body))
+                plain = proofs.unproved(old).SerializeToString() if old.HasField("proof") else row.body
+                new = proofs.with_proof(Incident.FromString(restated(plain)), old.proof)
                 runs.derive_status(new)
                 updates += [runs.revised_row(new)] if new != old else []
         changes.update(tables.incidents, updates)

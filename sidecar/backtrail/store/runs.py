@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, Table, exists, select
 
+from backtrail.model import proofs
 from backtrail.model.summary import summary
 from backtrail.model.v1.incident_pb2 import STATUS_CONFIRMED, Incident, Success
 from backtrail.model.v1.recording_pb2 import Config, Recording
@@ -164,6 +165,9 @@ def revised_row(incident: Incident) -> Values:
 def _merge(found: Incident, stored: Incident, is_clip: bool) -> Incident:
     incident = Incident()
     incident.CopyFrom(found)
+    if stored.HasField("proof"):
+        incident = proofs.with_proof(incident, proofs.better(stored.proof, found.proof))
+    incident.ClearField("reach")
     del incident.reviews[:], incident.notes[:], incident.linked[:]
     incident.linked.extend(stored.linked)
     incident.linked_to, incident.pinned = stored.linked_to, stored.pinned

@@ -7,6 +7,7 @@ from backtrail.model.v1.incident_pb2 import Excerpt, Incident
 from backtrail.model.v1.memory_pb2 import Recurrence
 from backtrail.model.v1.service_pb2 import ListIncidentsRequest
 from backtrail.workbench import indexing, inquiries, recurring
+from backtrail.workbench.adapters import add_reach
 from backtrail.workbench.keeping import as_it_stands
 from backtrail.workbench.paths import StrPath, workspace_folder
 from backtrail.workbench.recovering import open_store
@@ -38,7 +39,7 @@ def list_incidents(
     narrowed = ListIncidentsRequest(**inquiries.list_filters(resolution, failure_class, pattern, site))
     with open_store(workspace_folder(workspace)) as store:
         indexing.catch_up_for(store, narrowed)
-        return store.incidents(
+        found = store.incidents(
             kind=kind,
             status=number,
             robot_id=robot,
@@ -47,12 +48,13 @@ def list_incidents(
             with_linked=with_linked,
             narrowed=narrowed,
         )
+        add_reach(store, workspace_folder(workspace), found)
+        return found
 
 
 def show(incident_id: str, *, workspace: StrPath | None = None) -> Incident:
     """The incident with this id, or whose id starts so."""
-    with open_store(workspace_folder(workspace)) as store:
-        return as_it_stands(store.incident(incident_id))
+    return with_excerpt(incident_id, workspace)[0]
 
 
 def account(incident: Incident) -> str:
@@ -65,6 +67,7 @@ def account(incident: Incident) -> str:
 def with_excerpt(incident_id: str, workspace: StrPath | None) -> tuple[Incident, Excerpt]:
     with open_store(workspace_folder(workspace)) as store:
         incident = as_it_stands(store.incident(incident_id))
+        add_reach(store, workspace_folder(workspace), [incident])
         return incident, store.excerpt(incident)
 
 

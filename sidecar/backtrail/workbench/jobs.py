@@ -26,6 +26,7 @@ from backtrail.workbench.paths import StrPath
 # `check(store, workspace, request)`, which refuses a request before there is a job.
 KINDS = {
     "backfill": "backfilling",
+    "replay": "replaying",
 }
 DEFAULT_TENANT = "default"
 LISTED, MAX_LISTED = 50, 1000

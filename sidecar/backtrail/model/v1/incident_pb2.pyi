@@ -73,6 +73,7 @@ class RefusalKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REFUSAL_KIND_THIN_BASELINE: _ClassVar[RefusalKind]
     REFUSAL_KIND_SUGGESTED: _ClassVar[RefusalKind]
     REFUSAL_KIND_REPAIR_CHANGES_NOTHING: _ClassVar[RefusalKind]
+    REFUSAL_KIND_REPLAY_NOT_VALIDATED: _ClassVar[RefusalKind]
 
 class ResolutionState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -157,6 +158,7 @@ REFUSAL_KIND_BELOW_THRESHOLD: RefusalKind
 REFUSAL_KIND_THIN_BASELINE: RefusalKind
 REFUSAL_KIND_SUGGESTED: RefusalKind
 REFUSAL_KIND_REPAIR_CHANGES_NOTHING: RefusalKind
+REFUSAL_KIND_REPLAY_NOT_VALIDATED: RefusalKind
 RESOLUTION_STATE_UNSPECIFIED: ResolutionState
 RESOLUTION_STATE_OPEN: ResolutionState
 RESOLUTION_STATE_INVESTIGATING: ResolutionState
@@ -288,7 +290,7 @@ class Proof(_message.Message):
     def __init__(self, tier: _Optional[_Union[Tier, str]] = ..., validation: _Optional[_Union[Validation, _Mapping]] = ..., repairs: _Optional[_Iterable[_Union[Repair, _Mapping]]] = ..., finding: _Optional[str] = ..., proved_ns: _Optional[int] = ..., unproved_bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., unproved_status: _Optional[_Union[Status, str]] = ..., unproved_refusal: _Optional[_Union[Refusal, _Mapping]] = ...) -> None: ...
 
 class Repair(_message.Message):
-    __slots__ = ("topic", "time_ns", "end_ns", "fields", "effect", "tier", "text", "margin", "gist")
+    __slots__ = ("topic", "time_ns", "end_ns", "fields", "effect", "tier", "text", "margin", "gist", "narrow")
     TOPIC_FIELD_NUMBER: _ClassVar[int]
     TIME_NS_FIELD_NUMBER: _ClassVar[int]
     END_NS_FIELD_NUMBER: _ClassVar[int]
@@ -298,6 +300,7 @@ class Repair(_message.Message):
     TEXT_FIELD_NUMBER: _ClassVar[int]
     MARGIN_FIELD_NUMBER: _ClassVar[int]
     GIST_FIELD_NUMBER: _ClassVar[int]
+    NARROW_FIELD_NUMBER: _ClassVar[int]
     topic: str
     time_ns: int
     end_ns: int
@@ -307,7 +310,8 @@ class Repair(_message.Message):
     text: str
     margin: float
     gist: str
-    def __init__(self, topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., fields: _Optional[_Iterable[str]] = ..., effect: _Optional[_Union[RepairEffect, str]] = ..., tier: _Optional[_Union[Tier, str]] = ..., text: _Optional[str] = ..., margin: _Optional[float] = ..., gist: _Optional[str] = ...) -> None: ...
+    narrow: bool
+    def __init__(self, topic: _Optional[str] = ..., time_ns: _Optional[int] = ..., end_ns: _Optional[int] = ..., fields: _Optional[_Iterable[str]] = ..., effect: _Optional[_Union[RepairEffect, str]] = ..., tier: _Optional[_Union[Tier, str]] = ..., text: _Optional[str] = ..., margin: _Optional[float] = ..., gist: _Optional[str] = ..., narrow: bool = ...) -> None: ...
 
 class LinkedIncident(_message.Message):
     __slots__ = ("id", "outcome", "possible_cause")

@@ -1,4 +1,5 @@
 from backtrail.model.v1 import backfill_pb2 as _backfill_pb2
+from backtrail.model.v1 import replay_pb2 as _replay_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -25,16 +26,20 @@ JOB_STATE_CANCELLED: JobState
 JOB_STATE_INTERRUPTED: JobState
 
 class JobRequest(_message.Message):
-    __slots__ = ("backfill",)
+    __slots__ = ("backfill", "replay")
     BACKFILL_FIELD_NUMBER: _ClassVar[int]
+    REPLAY_FIELD_NUMBER: _ClassVar[int]
     backfill: _backfill_pb2.BackfillRequest
-    def __init__(self, backfill: _Optional[_Union[_backfill_pb2.BackfillRequest, _Mapping]] = ...) -> None: ...
+    replay: _replay_pb2.ReplayRequest
+    def __init__(self, backfill: _Optional[_Union[_backfill_pb2.BackfillRequest, _Mapping]] = ..., replay: _Optional[_Union[_replay_pb2.ReplayRequest, _Mapping]] = ...) -> None: ...
 
 class JobResult(_message.Message):
-    __slots__ = ("backfill",)
+    __slots__ = ("backfill", "replay")
     BACKFILL_FIELD_NUMBER: _ClassVar[int]
+    REPLAY_FIELD_NUMBER: _ClassVar[int]
     backfill: _backfill_pb2.BackfillResult
-    def __init__(self, backfill: _Optional[_Union[_backfill_pb2.BackfillResult, _Mapping]] = ...) -> None: ...
+    replay: _replay_pb2.Replay
+    def __init__(self, backfill: _Optional[_Union[_backfill_pb2.BackfillResult, _Mapping]] = ..., replay: _Optional[_Union[_replay_pb2.Replay, _Mapping]] = ...) -> None: ...
 
 class Job(_message.Message):
     __slots__ = ("id", "tenant_id", "kind", "incident_id", "state", "request", "result", "stage", "units_done", "units", "error", "error_type", "created_ns", "ended_ns", "attempts", "served", "cancelling")

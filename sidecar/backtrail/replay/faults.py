@@ -1,0 +1,113 @@
+"""Where recorded values leave those that the adapter computes, and in what way. It reads nothing but the two."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from backtrail.replay.adapter import Place
+from backtrail.replay.tape import Numbers
+
+# A step is odd at this many spreads of the noise, alone or in the mean of _SMOOTHED steps.
+_ODD, _SMOOTHED = 5.5, 9
+# Of a field's range. Less is rounding.
+_LEAST_SHARE = 2e-4
+_GAP_S, _LONGEST_LAG_S = 0.25, 1.0
+# A form must leave no more than this share of the difference unexplained.
+_FIT = 0.35
+
+
+class Fault(NamedTuple):
+    topic: str
+    columns: list[int]
+    """The worst first."""
+    first: int
+    end: int
+    form: str
+    """frozen, stuck, late, scaled, shifted or off."""
+    amount: float
+    """Steps when late, a factor when scaled, and else in the worst field's unit."""
+    size: float
+    """Against each field's range, summed over the steps."""
+
+
+def faults(places: Sequence[Place], computed: Numbers, recorded: Numbers, period_s: float) -> list[Fault]:
+    if len(recorded) < 3:
+        return []
+    residual = recorded - computed
+    extent = np.maximum(np.ptp(computed, axis=0), 1e-3 * np.abs(recorded).max(axis=0)) + 1e-12
+    # Low quantiles, since a fault may own most of the steps.
+    noise = np.maximum(
+        np.quantile(np.abs(np.diff(residual, axis=0)), 0.35, axis=0) / 0.64,
+        np.quantile(np.abs(residual), 0.1, axis=0) / 0.25,
+    )
+    noise = np.maximum(noise, _LEAST_SHARE * extent)
+    is_sharp = np.abs(residual) > _ODD * noise
+    is_odd = is_sharp | (np.abs(_smoothed(np.where(is_sharp, 0, residual))) > _ODD * noise / _SMOOTHED**0.5)
+    found = []
+    for topic in dict.fromkeys(place.topic for place in places):
+        own = np.array([at for at, place in enumerate(places) if place.topic == topic])
+        for first, end in spans(is_odd[:, own].any(axis=1), round(_GAP_S / period_s)):
+            sizes = np.abs(residual[first:end, own]).sum(axis=0) / extent[own]
+            columns = [int(own[at]) for at in np.argsort(-sizes) if is_odd[first:end, own[at]].any()]
+            fault = Fault(topic, columns, first, end, "", 0, float(sizes.sum()))
+            found.append(_formed(fault, computed[:, columns], recorded[:, columns], noise[columns], period_s))
+    return found
+
+
+def spans(is_set: NDArray[np.bool_], gap: int) -> Iterator[tuple[int, int]]:
+    """The first step and the end of each run, with gaps of up to `gap` steps closed."""
+    steps = np.flatnonzero(is_set)
+    for run in np.split(steps, np.flatnonzero(np.diff(steps) > gap + 1) + 1) if len(steps) else ():
+        yield int(run[0]), int(run[-1]) + 1
+
+
+def _smoothed(rows: Numbers) -> Numbers:
+    half = _SMOOTHED // 2
+    sums = np.cumsum(np.pad(rows, ((half + 1, half), (0, 0))), axis=0)
+    return (sums[_SMOOTHED:] - sums[:-_SMOOTHED]) / _SMOOTHED
+
+
+def _formed(fault: Fault, computed: Numbers, recorded: Numbers, noise: Numbers, period_s: float) -> Fault:
+    first, end = fault.first, fault.end
+    for start, stop in spans((recorded[1:] == recorded[:-1]).all(axis=1), 0):
+        if stop - start >= 2 and min(end, stop + 1) - max(first, start) >= 0.6 * (end - first):
+            is_held = (np.abs(recorded[start] - computed[start]) <= _ODD * noise).all()
+            form = "frozen" if is_held else "stuck"
+            bounds = {"first": min(first, start + int(is_held)), "end": max(end, stop + 1)}
+            return fault._replace(form=form, amount=float(recorded[start, 0]), **bounds)  # type: ignore[arg-type]
+    ours, theirs, steps = computed[first:end] / noise, recorded[first:end] / noise, np.arange(first, end)
+    residual = theirs - ours
+    factor = float((ours * theirs).sum() / max((ours * ours).sum(), 1e-300))
+    lags = range(1, min(round(_LONGEST_LAG_S / period_s), 200) + 1)
+    shift = np.median(residual, axis=0)
+    fits = [
+        (_spread(residual - shift), "shifted", float(shift[0] * noise[0])),
+        (_spread(theirs - factor * ours), "scaled", factor),
+        *((_spread(theirs - computed[np.maximum(steps - lag, 0)] / noise), "late", float(lag)) for lag in lags),
+    ]
+    left, form, amount = min(fits if end - first >= 4 else fits[:1], key=lambda fit: fit[0])
+    if left <= max(_FIT * _spread(residual), 1.5):
+        return fault._replace(form=form, amount=amount)
+    return fault._replace(form="off", amount=float(np.abs(residual[:, 0]).max() * noise[0]))
+
+
+def _spread(rows: Numbers) -> float:
+    return float(np.abs(rows).mean() * 1.25)
+
+
+def gist(fault: Fault, places: Sequence[Place], period_s: float) -> str:
+    """`/attitude pitch was 0.3 too high`."""
+    is_one = len(fault.columns) == 1 or fault.form in ("shifted", "off")
+    name = f"{fault.topic} {places[fault.columns[0]].field}" if is_one else fault.topic
+    said = {
+        "frozen": "froze",
+        "stuck": f"stuck at {fault.amount:.3g}" if is_one else "stuck",
+        "late": f"ran {fault.amount * period_s * 1000:.0f} ms late",
+        "scaled": f"was {fault.amount:.2g} times what it should be",
+        "shifted": f"was {abs(fault.amount):.2g} too {'high' if fault.amount > 0 else 'low'}",
+    }
+    return f"{name} {said.get(fault.form, f'was off by up to {fault.amount:.2g}')}"

@@ -1,0 +1,86 @@
+"""What a recording's observations or actions differ by from the adapter's, in a form that a changed run can carry."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from backtrail.replay.faults import Fault
+from backtrail.replay.tape import Numbers
+
+
+class Offset(NamedTuple):
+    """A run uses `(now - computed)[source] * gain + recorded`, which is the recording bit for bit until it departs."""
+
+    computed: Numbers
+    recorded: Numbers
+    source: NDArray[np.intp] | None = None
+    """For each value, the step that it follows from: an earlier one where it was late or frozen."""
+    gain: Numbers | None = None
+
+    @classmethod
+    def of(cls, noise: Numbers) -> Offset:
+        return cls(np.zeros_like(noise), noise)
+
+    @classmethod
+    def with_faults(cls, computed: Numbers, recorded: Numbers, found: Iterable[Fault]) -> Offset:
+        """A sensor that was frozen stays frozen when the robot moves otherwise, and a late one stays late."""
+        source, gain = _plain(recorded)
+        for fault in found:
+            steps, columns = np.arange(fault.first, fault.end)[:, None], fault.columns
+            if fault.form in ("late", "frozen"):
+                earlier = steps - int(fault.amount) if fault.form == "late" else fault.first - 1
+                source[steps, columns] = np.maximum(earlier, 0)
+            elif fault.form in ("scaled", "stuck"):
+                gain[steps, columns] = fault.amount if fault.form == "scaled" else 0
+        return cls(computed, recorded, source, gain)
+
+    @property
+    def residual(self) -> Numbers:
+        return self.recorded - self.computed
+
+    @property
+    def forms(self) -> tuple[NDArray[np.intp], Numbers]:
+        return _plain(self.recorded) if self.source is None or self.gain is None else (self.source, self.gain)
+
+    def carrier(self) -> Callable[[int, Numbers, Numbers], None]:
+        """For one run. It takes each step in turn with what is computed now, and fills in what the run uses."""
+        (source, gain), departures = self.forms, np.empty_like(self.recorded)
+        is_formed = ((source != np.arange(len(source))[:, None]) | (gain != 1)).any(axis=1)
+        rows = list(zip(self.computed, self.recorded, departures, is_formed.tolist(), strict=True))
+        columns, subtract, add = np.arange(source.shape[1]), np.subtract, np.add
+
+        def carry(step: int, now: Numbers, out: Numbers) -> None:
+            computed, recorded, departure, has_form = rows[step]
+            subtract(now, computed, departure)
+            add(departures[source[step], columns] * gain[step] if has_form else departure, recorded, out)
+
+        return carry
+
+    def cleared(self, first: int, end: int, columns: Sequence[int]) -> Offset:
+        """With these values as the adapter computes them."""
+        recorded, (source, gain) = self.recorded.copy(), (each.copy() for each in self.forms)
+        steps = np.arange(max(first, 0), min(end, len(recorded)))[:, None]
+        at = steps, list(columns)
+        recorded[at], source[at], gain[at] = self.computed[at], steps, 1
+        return Offset(self.computed, recorded, source.astype(np.intp), gain.astype(np.float64))
+
+    def lasting(self, steps: int, last: int) -> Offset:
+        """Whatever was wrong at the step `last` goes on in the same way."""
+        rows = np.minimum(np.arange(steps), last)
+        source, gain = self.forms
+        is_frozen = (source[last] == source[last - 1]) & (source[last] != last) if last else np.False_
+        columns = np.arange(self.recorded.shape[1])
+        rest = self.recorded[last] - gain[last] * self.computed[source[last], columns]
+        computed, recorded, source, gain = self.computed[rows], self.recorded[rows], source[rows], gain[rows]
+        later = np.arange(last + 1, steps)
+        source[later] += np.where(is_frozen, 0, (later - last)[:, None])
+        recorded[later] = gain[later] * computed[source[later], columns] + rest
+        return Offset(computed, recorded, source, gain)
+
+
+def _plain(like: Numbers) -> tuple[NDArray[np.intp], Numbers]:
+    return np.repeat(np.arange(len(like), dtype=np.intp)[:, None], like.shape[1], axis=1), np.ones(like.shape)

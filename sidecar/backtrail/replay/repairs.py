@@ -1,0 +1,169 @@
+"""What can be put right in a recording, from the recording, the baseline and the policy alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from backtrail.model.proofs import SLACK_NS
+from backtrail.model.v1.incident_pb2 import METHOD_EVIDENCE, Binding, Excerpt
+from backtrail.replay import faults
+from backtrail.replay.adapter import Adapter
+from backtrail.replay.scripts import Script
+from backtrail.replay.tape import Numbers, Tape
+
+# Steps on each side in which a fault may hide in the noise.
+_PAD = 3
+# A command that jumps by this many of its own usual steps is out of character.
+_JUMP = 12
+_SOURCES = {"observation": "observe() gives for the robot's state", "action": "the policy gives"}
+
+
+class Mend(NamedTuple):
+    """A span of one topic, and what to put there."""
+
+    part: str
+    topic: str
+    columns: list[int]
+    first: int
+    end: int
+    gist: str
+    """Empty when nothing was found wrong in it."""
+    how: str
+    size: float = 0.0
+    values: Numbers | None = None
+    """For commands and parameters: one row a step of the span."""
+
+    def applied(self, script: Script, last: int) -> Script:
+        """A span that reaches the step `last` stays mended from there on."""
+        pad = _PAD if self.values is None else 0
+        end = len(script) if self.end + pad > last else self.end + pad
+        held = getattr(script, self.part)
+        if self.values is None:
+            return replace(script, **{self.part: held.cleared(self.first - pad, end, self.columns)})
+        rows = held.copy()
+        rows[self.first : end, self.columns] = self.values[
+            np.minimum(np.arange(end - self.first), len(self.values) - 1)
+        ]
+        return replace(script, **{self.part: rows})
+
+
+class Mender:
+    """`tape` and `script` end at the failure."""
+
+    def __init__(self, adapter: Adapter, tape: Tape, script: Script, excerpt: Excerpt, outcome_ns: int) -> None:
+        self._adapter, self._places, self._tape, self._script = adapter, adapter.places, tape, script
+        self._series = {("/" + each.topic.removeprefix("/"), each.field): each for each in excerpt.series}
+        self._outcome_ns = outcome_ns
+        self.found = [*self._faults("observation"), *self._faults("action"), *self._retunings(), *self._jumps()]
+        """What the recording shows to be wrong, whether or not a lead points at it."""
+
+    def of_lead(self, lead: Binding) -> list[Mend] | str:
+        """What repairs it, or else why nothing can."""
+        topic, times = "/" + lead.topic.removeprefix("/"), self._tape.time_ns
+        parts = {part: columns for part in self._places if (columns := self._columns(part, topic))}
+        if not parts:
+            return "The adapter does not read this topic, so it cannot be repaired."
+        if lead.time_ns > times[-1] + self._adapter.period:
+            return "It began after the robot had failed."
+        start_ns, end_ns = lead.time_ns - SLACK_NS, max(lead.time_ns, lead.end_ns) + SLACK_NS
+        mends = [
+            m for m in self.found if m.topic == topic and times[m.first] <= end_ns and times[m.end - 1] >= start_ns
+        ]
+        if mends:
+            return mends
+        if end_ns < times[0] and "parameters" not in parts:
+            return "It lies before the first saved state that can be used."
+        first = self._tape.step_at(lead.time_ns)
+        end = max(first, self._tape.step_at(lead.end_ns)) + 1
+        for part, columns in parts.items():
+            named = [at for at in columns if self._places[part][at].field in lead.fields] or columns
+            if part in _SOURCES:
+                mends.append(Mend(part, topic, columns, first, end, "", f"set to what {_SOURCES[part]}"))
+            elif part == "parameters":
+                mends += self._to_defaults(topic, named)
+            elif lead.method == METHOD_EVIDENCE:
+                mends += self._to_expected(topic, named, first, end)
+        # Asking for less avoids many failures, which does not make an ordinary command their cause.
+        return mends or "Nothing says that it was abnormal, so there is nothing to repair."
+
+    def _columns(self, part: str, topic: str) -> list[int]:
+        return [at for at, place in enumerate(self._places[part]) if place.topic == topic]
+
+    def _faults(self, part: str) -> Iterator[Mend]:
+        places, period_s, offset = self._places[part], self._adapter.period_s, getattr(self._script, part)
+        for fault in faults.faults(places, offset.computed, offset.recorded, period_s) if offset else ():
+            gist, how = faults.gist(fault, places, period_s), f"set to what {_SOURCES[part]}"
+            # What is late or frozen is so in every field, also in those that hardly move.
+            columns = list(dict.fromkeys([*fault.columns, *self._columns(part, fault.topic)]))
+            is_whole = fault.form in ("late", "frozen")
+            yield Mend(
+                part, fault.topic, columns if is_whole else fault.columns, fault.first, fault.end, gist, how, fault.size
+            )
+
+    def _retunings(self) -> Iterator[Mend]:
+        for at, (place, values) in enumerate(zip(self._places["parameters"], self._tape.parameters.T, strict=True)):
+            default = self._adapter.parameters[at].default
+            normal = default if (values == default).any() else values[0]
+            for first, end in faults.spans(values != normal, 0):
+                worst = values[first + np.abs(values[first:end] - normal).argmax()]
+                gist = f"{self._adapter.parameters[at].name} was {worst:.3g} in place of {normal:.3g}"
+                size = float(np.abs(values[first:end] - normal).sum() / max(abs(normal), abs(worst)))
+                how = f"kept at {normal:.3g}"
+                yield Mend("parameters", place.topic, [at], first, end, gist, how, size, np.array([[normal]]))
+
+    def _to_defaults(self, topic: str, columns: Sequence[int]) -> Iterator[Mend]:
+        """For a parameter that was changed before the tape begins."""
+        for at in columns:
+            parameter, values = self._adapter.parameters[at], self._tape.parameters[:, at]
+            if (values != parameter.default).all():
+                gist = f"{parameter.name} was {values[-1]:.3g} in place of {parameter.default:.3g}"
+                how = f"set to the adapter's default, {parameter.default:.3g}"
+                yield Mend("parameters", topic, [at], 0, len(values), gist, how, 0, np.array([[parameter.default]]))
+
+    def _jumps(self) -> Iterator[Mend]:
+        """In commands that otherwise move smoothly."""
+        for at, values in enumerate(self._tape.command.T):
+            steps = np.diff(values)
+            if np.count_nonzero(steps) < max(10, len(steps) / 4):
+                continue
+            usual = np.quantile(np.abs(steps[steps != 0]), 0.8)
+            jumps = (np.flatnonzero(np.abs(steps) > _JUMP * usual) + 1).tolist()
+            while jumps:
+                first = jumps.pop(0)
+                end = next((each for each in jumps if steps[each - 1] * steps[first - 1] < 0), len(values))
+                jumps = [each for each in jumps if each > end]
+                before, place = values[first - 1], self._places["command"][at]
+                bridge = np.linspace(before, values[end] if end < len(values) else before, end - first)[:, None]
+                gist = f"{place.topic} {place.field} jumped from {before:.2g} to {values[first]:.2g}"
+                size = float(np.abs(values[first:end] - bridge[:, 0]).sum() / np.ptp(values))
+                yield Mend("command", place.topic, [at], first, end, gist, "carried on without the jump", size, bridge)
+
+    def _to_expected(self, topic: str, columns: list[int], first: int, end: int) -> Iterator[Mend]:
+        """The baseline's value where it gives one, and else the last before the lead."""
+        values = self._tape.command[:, columns]
+        before = values[max(first - 1, 0)]
+        apart = np.abs(values - before).max(axis=1)
+        # A command holds until the next, which a lead that is one message does not show.
+        while end < len(values) and apart[end] > apart[first:end].max() / 2:
+            end += 1
+        normal = np.tile(before, (end - first, 1))
+        offsets_s, how = (self._tape.time_ns[first:end] - self._outcome_ns) / 1e9, "held at its earlier value"
+        for column, at in enumerate(columns):
+            series = self._series.get((topic, self._places["command"][at].field))
+            if series and len(series.expected) == len(series.offsets_s) > 0 and series.tolerance > 0:
+                expected = np.array(series.expected)[
+                    np.maximum(np.searchsorted(series.offsets_s, offsets_s, "right") - 1, 0)
+                ]
+                # An expectation that follows the command's own past has followed it astray.
+                is_usable = np.abs(values[first:end, column] - expected) > series.tolerance
+                if is_usable.all():
+                    normal[:, column], how = expected, "set to what the baseline expects"
+        if (wrong := np.abs(values[first:end] - normal)).any():
+            step, column = np.unravel_index(wrong.argmax(), wrong.shape)
+            name = f"{topic} {self._places['command'][columns[column]].field}"
+            gist = f"{name} was {values[first + step, column]:.2g} in place of {normal[step, column]:.2g}"
+            yield Mend("command", topic, columns, first, end, gist, how, 0, normal)
