@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from backtrail.model import tiers
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Binding, Incident, Proof, Refusal, Repair
+from backtrail.model.wording import is_outside
 
 # How far apart a lead and a repair may lie and still be of one span.
 SLACK_NS = 250_000_000
@@ -142,7 +143,7 @@ def _judge(incident: Incident, leads: Sequence[Binding], was_first: Binding | No
         else:
             kind = contract.REFUSAL_KIND_REPLAY_NOT_VALIDATED
             reason = "The first lead's repair removes the failure, but the rerun is not validated."
-    elif was_first is None or was_first.repair.effect != contract.REPAIR_EFFECT_STILL_FAILS or incident.refusal.kind == contract.REFUSAL_KIND_OUTSIDE_SOFTWARE:
+    elif is_outside(incident) or not was_first or was_first.repair.effect != contract.REPAIR_EFFECT_STILL_FAILS:
         return
     else:
         kind = contract.REFUSAL_KIND_REPAIR_CHANGES_NOTHING

@@ -122,8 +122,13 @@ class _Trial:
     def _repair(self, mend: Mend, run: Run, is_fragile: bool) -> Repair:
         times, places = self._made.tape.time_ns, self._robot.places[mend.part]
         removes, margin = run.failed_at is None, _least(run, mend.first)
-        narrow = removes and (is_fragile or not mend.gist or not self._is_clear(run, mend.first))
-        if run.failed_at is None:
+        is_doubted = is_fragile or not (mend.gist and mend.is_sure)
+        narrow = removes and (is_doubted or not self._is_clear(run, mend.first))
+        if removes and is_doubted:
+            result = "the robot does not fail, but " + (
+                "nor does it after any small change" if is_fragile else "little says that this was wrong"
+            )
+        elif run.failed_at is None:
             result = f"the robot {'only just gets through' if narrow else 'does not fail'} (least margin {margin:.2f})"
         else:
             moved_s = (run.failed_at - self._last) * self._robot.adapter.period_s
@@ -171,7 +176,7 @@ def _finding(repairs: Sequence[Repair], is_fragile: bool) -> str:
     if clear:
         return f"The failure needed each of these, and goes when any one is repaired: {'; '.join(clear)}."
     if any(map(_removes, repairs)):
-        return "No repair clearly removes the failure. With some, the robot only just gets through."
+        return "With some repairs the robot gets through, but none shows a cause clearly."
     return (
         "No repair removes the failure. Its cause may lie outside the software, in the policy itself, "
         "or in a topic that the adapter does not read."

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from backtrail.model.proofs import SLACK_NS
-from backtrail.model.v1.incident_pb2 import METHOD_EVIDENCE, Binding, Excerpt
+from backtrail.model.v1.incident_pb2 import METHOD_EVIDENCE, PART_ORIGIN, Binding, Excerpt
 from backtrail.replay import faults
-from backtrail.replay.adapter import Adapter
+from backtrail.replay.adapter import Adapter, Place
 from backtrail.replay.scripts import Script
 from backtrail.replay.tape import Numbers, Tape
 
@@ -19,6 +19,8 @@ from backtrail.replay.tape import Numbers, Tape
 _PAD = 3
 # A command that jumps by this many of its own usual steps is out of character.
 _JUMP = 12
+# The score from which the engine's word alone makes a command abnormal.
+_SURE = 0.6
 _SOURCES = {"observation": "observe() gives for the robot's state", "action": "the policy gives"}
 
 
@@ -36,6 +38,8 @@ class Mend(NamedTuple):
     size: float = 0.0
     values: Numbers | None = None
     """For commands and parameters: one row a step of the span."""
+    is_sure: bool = True
+    """False where it is in doubt that anything was wrong."""
 
     def applied(self, script: Script, last: int) -> Script:
         """A span that reaches the step `last` stays mended from there on."""
@@ -56,7 +60,7 @@ class Mender:
 
     def __init__(self, adapter: Adapter, tape: Tape, script: Script, excerpt: Excerpt, outcome_ns: int) -> None:
         self._adapter, self._places, self._tape, self._script = adapter, adapter.places, tape, script
-        self._series = {("/" + each.topic.removeprefix("/"), each.field): each for each in excerpt.series}
+        self._series = {Place("/" + each.topic.removeprefix("/"), each.field): each for each in excerpt.series}
         self._outcome_ns = outcome_ns
         self.found = [*self._faults("observation"), *self._faults("action"), *self._retunings(), *self._jumps()]
         """What the recording shows to be wrong, whether or not a lead points at it."""
@@ -86,7 +90,7 @@ class Mender:
             elif part == "parameters":
                 mends += self._to_defaults(topic, named)
             elif lead.method == METHOD_EVIDENCE:
-                mends += self._to_expected(topic, named, first, end)
+                mends += self._to_expected(lead, topic, named, first, end)
         # Asking for less avoids many failures, which does not make an ordinary command their cause.
         return mends or "Nothing says that it was abnormal, so there is nothing to repair."
 
@@ -125,24 +129,23 @@ class Mender:
                 yield Mend("parameters", topic, [at], 0, len(values), gist, how, 0, np.array([[parameter.default]]))
 
     def _jumps(self) -> Iterator[Mend]:
-        """In commands that otherwise move smoothly."""
+        """In commands that otherwise move smoothly. A jump and the jump back are one."""
         for at, values in enumerate(self._tape.command.T):
-            steps = np.diff(values)
+            steps = np.diff(values, prepend=values[0])
             if np.count_nonzero(steps) < max(10, len(steps) / 4):
                 continue
             usual = np.quantile(np.abs(steps[steps != 0]), 0.8)
-            jumps = (np.flatnonzero(np.abs(steps) > _JUMP * usual) + 1).tolist()
+            jumps, place = np.flatnonzero(np.abs(steps) > _JUMP * usual).tolist(), self._places["command"][at]
             while jumps:
                 first = jumps.pop(0)
-                end = next((each for each in jumps if steps[each - 1] * steps[first - 1] < 0), len(values))
-                jumps = [each for each in jumps if each > end]
-                before, place = values[first - 1], self._places["command"][at]
-                bridge = np.linspace(before, values[end] if end < len(values) else before, end - first)[:, None]
-                gist = f"{place.topic} {place.field} jumped from {before:.2g} to {values[first]:.2g}"
-                size = float(np.abs(values[first:end] - bridge[:, 0]).sum() / np.ptp(values))
-                yield Mend("command", place.topic, [at], first, end, gist, "carried on without the jump", size, bridge)
+                end = next((each for each in jumps if -1.5 < steps[each] / steps[first] < -0.67), len(values))
+                jumps = [each for each in jumps if each != end]
+                wrong = np.linspace(steps[first], -steps[end] if end < len(values) else steps[first], end - first)
+                gist = f"{place.topic} {place.field} jumped from {values[first - 1]:.2g} to {values[first]:.2g}"
+                size, normal = float(np.abs(wrong).sum() / np.ptp(values)), (values[first:end] - wrong)[:, None]
+                yield Mend("command", place.topic, [at], first, end, gist, "carried on without the jump", size, normal)
 
-    def _to_expected(self, topic: str, columns: list[int], first: int, end: int) -> Iterator[Mend]:
+    def _to_expected(self, lead: Binding, topic: str, columns: list[int], first: int, end: int) -> Iterator[Mend]:
         """The baseline's value where it gives one, and else the last before the lead."""
         values = self._tape.command[:, columns]
         before = values[max(first - 1, 0)]
@@ -150,20 +153,25 @@ class Mender:
         # A command holds until the next, which a lead that is one message does not show.
         while end < len(values) and apart[end] > apart[first:end].max() / 2:
             end += 1
-        normal = np.tile(before, (end - first, 1))
-        offsets_s, how = (self._tape.time_ns[first:end] - self._outcome_ns) / 1e9, "held at its earlier value"
+        normal, how = np.tile(before, (end - first, 1)), "held at its earlier value"
         for column, at in enumerate(columns):
-            series = self._series.get((topic, self._places["command"][at].field))
-            if series and len(series.expected) == len(series.offsets_s) > 0 and series.tolerance > 0:
-                expected = np.array(series.expected)[
-                    np.maximum(np.searchsorted(series.offsets_s, offsets_s, "right") - 1, 0)
-                ]
-                # An expectation that follows the command's own past has followed it astray.
-                is_usable = np.abs(values[first:end, column] - expected) > series.tolerance
-                if is_usable.all():
-                    normal[:, column], how = expected, "set to what the baseline expects"
+            expected = self._expected(self._places["command"][at], values[:, column], first, end)
+            if expected is not None:
+                normal[:, column], how = expected, "set to what the baseline expects"
         if (wrong := np.abs(values[first:end] - normal)).any():
-            step, column = np.unravel_index(wrong.argmax(), wrong.shape)
+            step, column = divmod(int(wrong.argmax()), len(columns))
             name = f"{topic} {self._places['command'][columns[column]].field}"
             gist = f"{name} was {values[first + step, column]:.2g} in place of {normal[step, column]:.2g}"
-            yield Mend("command", topic, columns, first, end, gist, how, 0, normal)
+            is_sure = lead.part == PART_ORIGIN and lead.score >= _SURE
+            yield Mend("command", topic, columns, first, end, gist, how, 0, normal, is_sure)
+
+    def _expected(self, place: Place, values: Numbers, first: int, end: int) -> Numbers | None:
+        series = self._series.get(place)
+        if not series or not (len(series.expected) == len(series.offsets_s) > 0 and series.tolerance > 0):
+            return None
+        offsets_s = (self._tape.time_ns[first:end] - self._outcome_ns) / 1e9
+        expected = np.array(series.expected)[np.maximum(np.searchsorted(series.offsets_s, offsets_s, "right") - 1, 0)]
+        # An expectation is worked out from other values, which go astray too as the robot fails.
+        is_apart = np.abs(values[first:end] - expected) > series.tolerance
+        is_plausible = np.abs(expected - values[max(first - 1, 0)]) <= np.ptp(values)
+        return expected if is_apart.all() and is_plausible.all() else None
