@@ -4,10 +4,22 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from databases import all_on_postgres, on_each_database, postgres  # noqa: F401
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
 SHARED = Path(os.environ.get("BACKTRAIL_SHARED", Path(__file__).parents[2] / "shared"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="put every store that a test opens in PostgreSQL")
+
+
+@pytest.fixture(autouse=True)
+def chosen_database(request):
+    if request.config.getoption("--postgres"):
+        request.getfixturevalue("all_on_postgres")
 
 
 @pytest.fixture(scope="session")

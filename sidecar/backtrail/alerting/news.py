@@ -24,7 +24,9 @@ def entry_after(seen: Seen, target: Target, now_ns: int) -> Entry | None:
         entry = next((other for other in seen.kin if other.state in TOLD), entry or next(iter(seen.kin), None))
     if entry is None:
         is_recent = abs(now_ns - incident.outcome.time_ns) <= target.max_age and not demo.is_bundled(incident)
-        if not (seen.is_after_enrolment and (seen.is_live or is_recent)):
+        # A robot's clock may have no date, and a hub is also sent backlogs.
+        is_just_found = incident.sender and incident.recording == "live" and now_ns - seen.stored_ns <= target.max_age
+        if not (seen.is_after_enrolment and (seen.is_live or is_recent or is_just_found)):
             return None
         entry = Entry(HELD, now_ns)
     if entry.state in (SENT, OVER):

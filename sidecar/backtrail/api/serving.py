@@ -8,6 +8,7 @@ from pathlib import Path
 
 from backtrail.api.grpc.server import GrpcServer
 from backtrail.api.http import start_http
+from backtrail.api.hub_client import HubLine
 from backtrail.doors.access import Access, Address
 from backtrail.viewers.foxglove.links import reachable
 from backtrail.viewers.foxglove.port import ViewerPort
@@ -47,6 +48,7 @@ class Server:
                 calibration=calibration,
                 allowed_folders=allowed_folders,
                 export_folders=export_folders,
+                is_hub=access.is_hub,
             )
             self.sidecar = started.enter_context(sidecar)
             grpc_door = GrpcServer(sidecar, grpc, access)
@@ -54,6 +56,8 @@ class Server:
             http_door = start_http(sidecar, http, access)
             started.callback(http_door.stop)
             sidecar.alerter.start(f"http{'s' if access.tls_cert else ''}://{reachable(http_door.address)}")
+            if not access.is_hub:
+                sidecar.uplink.start(HubLine)
             viewer_port = ViewerPort(sidecar, foxglove, access)
             started.callback(viewer_port.stop)
             # These run last to first: the doors stay open until watchers have been given the last clips.

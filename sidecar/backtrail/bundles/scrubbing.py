@@ -30,7 +30,7 @@ def scrub_incident(incident: Incident) -> None:
     for texts in (incident.caveats, incident.clip.missing):
         _scrub_all(texts, incident.recording)
     incident.recording = name_of(incident.recording)
-    incident.clip.path = ""
+    incident.clip.path = incident.sender = ""
 
 
 def scrub_success(success: Success) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from backtrail.cli import (
     bundling,
+    fleet,
     memory_arguments,
     outbound_arguments,
     replay_arguments,
@@ -183,18 +184,18 @@ def parser() -> argparse.ArgumentParser:
         "--grpc 0.0.0.0:50051 --token-file token --tls-cert cert.pem --tls-key key.pem",
     )
     serve.add_argument("--bridge", metavar="URL", help="the robot's Foxglove bridge (default: the config's)")
-    for flag, default in (("--grpc", _GRPC), ("--foxglove", "127.0.0.1:8766"), ("--http", "127.0.0.1:8767")):
-        serve.add_argument(flag, metavar="H:P", default=default, help=f"port 0 takes any (default: {default})")
     rerun: dict[str, Any] = {"metavar": "H:P", "nargs": "?", "const": "127.0.0.1:9876"}
     serve.add_argument("--rerun", help=f"also stream to Rerun, on loopback (default: {rerun['const']})", **rerun)
-    access = serve.add_argument_group("access (any address but loopback needs a token)")
-    access.add_argument("--token-file", **_FLAGS["--token-file"])
-    access.add_argument("--tls-cert", metavar="F", help="a PEM certificate, for all three ports")
-    access.add_argument("--tls-key", metavar="F", help="its private key")
-    several: dict[str, Any] = {"action": "append", "default": []}
-    access.add_argument("--allow-origin", metavar="URL", help="also let this site's pages call", **several)
-    access.add_argument("--allow-folder", metavar="DIR", help="also let callers read recordings here", **several)
-    access.add_argument("--allow-export", metavar="DIR", help="also let callers write exports here", **several)
+    hub = command(
+        "hub",
+        "run the same service over a fleet's incidents",
+        "",
+        "--grpc 0.0.0.0:50051 --tls-cert cert.pem --tls-key key.pem",
+    )
+    hub.set_defaults(config=None, baseline=None, calibration=None, bridge=None, rerun=None)
+    for listener in (serve, hub):
+        _add_doors(listener)
+    fleet.add(command, _REMOTE)
 
     save = command("save", "ask the running sidecar for a clip now", f"--json {_REMOTE}", "", "--label 'odd wobble'")
     save.add_argument("--label", metavar="TEXT", default="", help="what happened")
@@ -202,3 +203,16 @@ def parser() -> argparse.ArgumentParser:
     for asking in (save, status):
         asking.set_defaults(server=_GRPC)
     return root
+
+
+def _add_doors(command: argparse.ArgumentParser) -> None:
+    for flag, default in (("--grpc", _GRPC), ("--foxglove", "127.0.0.1:8766"), ("--http", "127.0.0.1:8767")):
+        command.add_argument(flag, metavar="H:P", default=default, help=f"port 0 takes any (default: {default})")
+    access = command.add_argument_group("access (any address but loopback needs a token)")
+    access.add_argument("--token-file", **_FLAGS["--token-file"])
+    access.add_argument("--tls-cert", metavar="F", help="a PEM certificate, for all three ports")
+    access.add_argument("--tls-key", metavar="F", help="its private key")
+    several: dict[str, Any] = {"action": "append", "default": []}
+    access.add_argument("--allow-origin", metavar="URL", help="also let this site's pages call", **several)
+    access.add_argument("--allow-folder", metavar="DIR", help="also let callers read recordings here", **several)
+    access.add_argument("--allow-export", metavar="DIR", help="also let callers write exports here", **several)

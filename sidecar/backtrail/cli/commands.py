@@ -307,6 +307,23 @@ def run_serve(options: Namespace) -> int:
     return _DONE
 
 
+run_hub = run_serve
+
+
+def run_sync(options: Namespace) -> int:
+    from backtrail.cli import fleet
+
+    return fleet.sync(options)
+
+
+def run_robots(options: Namespace) -> int:
+    from backtrail.cli import fleet
+
+    with _client(options) if _is_remote(options) else nullcontext() as client:
+        fleet.robots(options, client)
+    return _DONE
+
+
 def run_save(options: Namespace) -> int:
     with _client(options) as client:
         incident = client.save(options.label)

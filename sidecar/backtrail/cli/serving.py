@@ -120,11 +120,14 @@ class Commentary:
             if not self._sidecar.is_new(incident):
                 return
             lead = f"; first lead {incident.bindings[0].topic}" if incident.bindings else ""
+            whose = f"{incident.identity.robot_id or incident.sender}: " if incident.sender else ""
             status = account.status_word(incident.status)
             if incident.linked_to:
                 self._say(f"linked {short_id} under {incident.linked_to[: text.SHORT_ID]}: {account.title(incident)}")
             else:
-                self._say(f"incident {short_id}: {account.title(incident)} at {account.when(incident)}, {status}{lead}")
+                self._say(
+                    f"incident {short_id}: {whose}{account.title(incident)} at {account.when(incident)}, {status}{lead}"
+                )
         before = self._clips.pop(incident.id, "")
         now = self._clips[incident.id] = None if clip.pending else clip.path
         if now is not None and now != before:
@@ -139,11 +142,12 @@ def serve(options: Namespace) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda number, _frame: signals.put(number))
     token_file, cert, key = (p and paths.absolute(p) for p in (options.token_file, options.tls_cert, options.tls_key))
-    access = Access(read_token(token_file), (*DEFAULT_ORIGINS, *options.allow_origin), cert, key)
+    is_hub = options.command == "hub"
+    access = Access(read_token(token_file), (*DEFAULT_ORIGINS, *options.allow_origin), cert, key, is_hub)
     rerun_address = options.rerun and feed.address_of(options.rerun)
     server = Server(
         options.workspace,
-        config=configs.config_path(options.config),
+        config=None if is_hub else configs.config_path(options.config),
         bridge=options.bridge,
         baseline=options.baseline,
         calibration=options.calibration,
@@ -180,13 +184,20 @@ def _introduce(server: Server, access: Access, say: Callable[[str], None]) -> No
     for viewer, link in viewer_links(server.foxglove_address, access).items():
         say(f"open in {viewer}: {link}" + (" (put the token in place of TOKEN)" if access.needs_token else ""))
     say(f"workspace: {server.sidecar.workspace}")
-    status = server.sidecar.status()
-    say(f"bridge: {status.bridge.url or 'none; only pushed messages are heard. Give one with --bridge.'}")
-    if server.sidecar.outlook.note:
-        say(f"note: {server.sidecar.outlook.note}")
-    rules = server.sidecar.robot.parsed.rule_names
-    none = "no rule is active, so only `backtrail save` and reported outcomes make incidents. See `backtrail init`."
-    say(f"rules: {', '.join(rules) or none}")
+    if server.sidecar.is_hub:
+        say("hub: robots send here when [hub] in their backtrail.toml has the gRPC address.")
+    else:
+        _tell_of_robot(server.sidecar, say)
     addresses = (server.grpc_address, server.http_address, server.foxglove_address)
     if not secure and not all(address.is_loopback for address in addresses):
         say("warning: without --tls-cert, the token and the clips cross the network unencrypted.")
+
+
+def _tell_of_robot(sidecar: Sidecar, say: Callable[[str], None]) -> None:
+    status = sidecar.status()
+    say(f"bridge: {status.bridge.url or 'none; only pushed messages are heard. Give one with --bridge.'}")
+    if sidecar.outlook.note:
+        say(f"note: {sidecar.outlook.note}")
+    rules = sidecar.robot.parsed.rule_names
+    none = "no rule is active, so only `backtrail save` and reported outcomes make incidents. See `backtrail init`."
+    say(f"rules: {', '.join(rules) or none}")

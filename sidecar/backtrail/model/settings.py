@@ -8,6 +8,7 @@ from pathlib import Path
 
 from backtrail.model.alert_settings import Target, check_targets
 from backtrail.model.ask_settings import Ask
+from backtrail.model.hub_settings import Hub
 from backtrail.model.job_settings import Jobs
 from backtrail.model.program_settings import Program, check_programs
 from backtrail.model.replay_settings import Replay
@@ -24,6 +25,7 @@ class Settings(Section):
     retention: Retention = Retention()
     alerts: Several[Target] = ()
     ask: Ask | None = None
+    hub: Hub = Hub()
     replay: Replay = Replay()
     jobs: Jobs = Jobs()
     programs: Several[Program] = ()

@@ -5,21 +5,23 @@ from __future__ import annotations
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Table, select
 
 from backtrail.model import events
 from backtrail.model.v1.bundle_pb2 import BundleRecord, ImportBundleResponse
 from backtrail.model.v1.incident_pb2 import Incident, Note, Resolution, Review
-from backtrail.model.v1.recording_pb2 import Recording
+from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.store import baselines, calibrations, links, remarks, resolutions, runs, tables
 from backtrail.store.changes import Changes
 from backtrail.store.database import Database
 from backtrail.store.tables import storable
 
 _columns = tables.incidents.c
-_Remark = TypeVar("_Remark", Review, Note, Resolution)
+# Or else PostgreSQL's driver would hold the whole result.
+_STREAMED = {"yield_per": runs.BATCH}
+Remark = TypeVar("Remark", Review, Note, Resolution)
 
 
 class Snapshot:
@@ -33,7 +35,7 @@ class Snapshot:
         query = select(_columns.tenant, _columns.body, _columns.excerpt).where(~_columns.withdrawn)
         if self._ids is not None:
             query = query.where(_columns.id.in_(self._ids) | _columns.linked_to.in_(self._ids))
-        for row in self._connection.execute(query.order_by(_columns.time_ns, _columns.id)):
+        for row in self._connection.execute(query.order_by(_columns.time_ns, _columns.id), execution_options=_STREAMED):
             record = BundleRecord(tenant_id=row.tenant)
             record.incident.MergeFromString(row.body)
             record.excerpt.MergeFromString(row.excerpt)
@@ -90,9 +92,7 @@ class Carrier:
             for record in records:
                 tenant = storable(record.tenant_id)
                 if record.HasField("config"):
-                    known = select(tables.configs.c.id).filter_by(tenant=tenant, id=record.config.id)
-                    if connection.scalar(known) is None:
-                        runs.save_config(changes, tenant, record.config)
+                    merge_config(changes, tenant, record.config)
                 elif record.HasField("recording"):
                     _merge_recording(changes, tenant, record.recording)
             successes = [record.success for record in records if record.HasField("success")]
@@ -109,18 +109,23 @@ def unlinked(incident: Incident) -> Incident:
     return own
 
 
+def merge_config(changes: Changes, tenant: str, config: Config) -> None:
+    if changes.connection.scalar(select(tables.configs.c.id).filter_by(tenant=tenant, id=config.id)) is None:
+        runs.save_config(changes, tenant, config)
+
+
 def _merge_recording(changes: Changes, tenant: str, recording: Recording) -> None:
     where = {"tenant": tenant, "fingerprint": recording.fingerprint}
     if (body := changes.connection.scalar(select(tables.recordings.c.body).filter_by(**where))) is not None:
         known = Recording.FromString(body)
-        if _counted_ns(recording) <= _counted_ns(known):
+        if counted_ns(recording) <= counted_ns(known):
             return
         recording.path = known.path
     recording.imported = True
     runs.save_recording(changes, tenant, recording, recording.config_id, recording.is_clip)
 
 
-def _counted_ns(recording: Recording) -> int:
+def counted_ns(recording: Recording) -> int:
     if not recording.HasField("counted_from_ns"):
         return recording.duration_ns
     return max(0, min(recording.duration_ns, recording.end_ns - recording.counted_from_ns))
@@ -131,29 +136,36 @@ def _merge_incidents(changes: Changes, records: Sequence[BundleRecord], counts: 
     query = select(_columns.tenant, _columns.id, _columns.body).where(~_columns.withdrawn)
     rows = changes.connection.execute(query.where(_columns.id.in_([key[1] for key in by_key])))
     stored = {(row.tenant, row.id): Incident.FromString(row.body) for row in rows}
-    fresh = [(_bare(r.incident), r.excerpt.SerializeToString()) for key, r in by_key.items() if key not in stored]
+    fresh = [(bare(r.incident), r.excerpt.SerializeToString()) for key, r in by_key.items() if key not in stored]
     saved, _, _ = runs.save_incidents(changes, None, fresh, is_clip=False, found_here=False)
     counts.added += len(fresh)
     counts.known += len(by_key) - len(fresh)
     stored |= {runs.key_of(incident): incident for incident in saved}
     for key, record in by_key.items():
-        _merge_remarks(changes, stored[key], record.incident, counts)
+        merge_remarks(changes, stored[key], record.incident, counts, _union)
 
 
-def _bare(incident: Incident) -> Incident:
-    bare = unlinked(incident)
+def bare(incident: Incident) -> Incident:
+    """A copy with no links, and nothing that people wrote."""
+    own = unlinked(incident)
     for name in ("reviews", "notes", "resolution", "earlier_resolutions"):
-        bare.ClearField(name)
-    return bare
+        own.ClearField(name)
+    return own
 
 
-def _merge_remarks(changes: Changes, stored: Incident, given: Incident, counts: ImportBundleResponse) -> None:
+def merge_remarks(
+    changes: Changes,
+    stored: Incident,
+    given: Incident,
+    counts: ImportBundleResponse,
+    union: Callable[..., tuple[list[Any], list[Any]]],
+) -> None:
     if not (given.reviews or given.notes or given.HasField("resolution") or given.pinned):
         return
     own = unlinked(stored)
-    new_reviews, reviews = _union(own.reviews, given.reviews, lambda review: review.reviewed_ns)
-    new_notes, notes = _union(own.notes, given.notes, lambda note: note.noted_ns)
-    new_resolutions, history = _union(resolutions.history(own), resolutions.history(given), lambda r: r.written_ns)
+    new_reviews, reviews = union(own.reviews, given.reviews, lambda review: review.reviewed_ns)
+    new_notes, notes = union(own.notes, given.notes, lambda note: note.noted_ns)
+    new_resolutions, history = union(resolutions.history(own), resolutions.history(given), lambda r: r.written_ns)
     if not (new_reviews or new_notes or new_resolutions or given.pinned > stored.pinned):
         return
     merged = Incident(
@@ -177,11 +189,11 @@ def _merge_remarks(changes: Changes, stored: Incident, given: Incident, counts: 
 
 
 def _union(
-    ours: Sequence[_Remark], theirs: Iterable[_Remark], when: Callable[[_Remark], int]
-) -> tuple[list[_Remark], list[_Remark]]:
+    ours: Sequence[Remark], theirs: Iterable[Remark], when: Callable[[Remark], int]
+) -> tuple[list[Remark], list[Remark]]:
     """The new ones, and all in the order of their writing. So the later verdict wins, whichever way a bundle goes."""
 
-    def content(remark: _Remark) -> bytes:
+    def content(remark: Remark) -> bytes:
         return remark.SerializeToString(deterministic=True)
 
     had = set(map(content, ours))

@@ -1,37 +1,34 @@
-"""The workspace's SQLite file: making it, its transactions, and its failures in a user's words.
+"""The workspace's database: finding it, making it, its transactions, and its failures in a user's words.
 
-Everything that is particular to SQLite is in this file.
+What is particular to one kind of database is in sqlite.py and postgres.py.
 """
 
+from __future__ import annotations
+
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from google.protobuf.message import DecodeError
-from sqlalchemy import URL, Connection, create_engine, event, select
-from sqlalchemy.exc import DBAPIError, NoResultFound, OperationalError
+from sqlalchemy import Connection, select
+from sqlalchemy.exc import DBAPIError, NoResultFound
+from sqlalchemy.exc import TimeoutError as NoConnectionFree
 
-from backtrail.model.errors import WorkspaceError
+from backtrail.model import settings
+from backtrail.model.errors import UnavailableError, WorkspaceError
+from backtrail.model.typed_text import read_settings
 from backtrail.store import links, tables
 from backtrail.store.changes import Changes
+from backtrail.store.sqlite import DAMAGED, ELSEWHERE, Sqlite
+
+if TYPE_CHECKING:
+    from backtrail.store.postgres import Postgres
 
 FILE_NAME = "backtrail.db"
 # How long a writer waits for another. Saving 100,000 incidents takes a few seconds.
 LOCK_WAIT_S = 60.0
-
-_ELSEWHERE = "pass --workspace with another folder"
-_DAMAGED = "Restore it from a backup, or move it aside and run `backtrail attribute` again (it holds the reviews)."
-# By SQLite's message, since Python 3.10 does not give its error codes.
-_WAYS_OUT = {
-    "locked": f"Another process is holding it. Wait for that to finish and try again, or {_ELSEWHERE}.",
-    "readonly": f"It is read-only. Make the file and its folder writable, or {_ELSEWHERE}.",
-    "unable to open": f"Check that you may read and write the file and its folder, or {_ELSEWHERE}.",
-    "disk is full": f"Free some space and try again, or {_ELSEWHERE}.",
-    "disk I/O error": f"Check that the disk is local and not full, or {_ELSEWHERE}.",
-}
 
 
 class Database:
@@ -39,61 +36,60 @@ class Database:
 
     def __init__(self, folder: Path, *, create: bool) -> None:
         self.folder = folder
-        self.path = folder / FILE_NAME
-        self._prepare_folder(create)
-        url = URL.create("sqlite", database=str(self.path.absolute()))
-        # With no cap on connections, a reader never queues behind writers that are waiting for the lock.
-        self._engine = create_engine(url, connect_args={"timeout": LOCK_WAIT_S}, max_overflow=-1)
-        event.listen(self._engine, "connect", _configure)
+        self._kind = _kind_of(folder)
         try:
+            self._prepare_folder(create)
             self._prepare_tables(create)
         except BaseException:
             self.close()
             raise
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._kind.engine.dispose()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """One consistent view. It never waits for a writer."""
         with self._connection() as connection:
-            connection.exec_driver_sql("BEGIN")
+            self._kind.begin_reading(connection)
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """One transaction, which is kept only if the block ends without an error."""
+        """One transaction, which is kept only if the block ends without an error. Writers take turns."""
         with self._connection() as connection:
-            # A transaction that starts as a reader fails, without waiting, if another writes first.
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            self._kind.begin_writing(connection)
             yield connection
             connection.commit()
+
+    def size_bytes(self) -> int:
+        with self._connection() as connection:
+            return self._kind.size_bytes(connection)
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
         try:
-            with self._engine.connect() as connection:
+            with self._kind.engine.connect() as connection:
                 yield connection
         except DBAPIError as error:
-            cause = str(error.orig)
-            way_out = next((way for sign, way in _WAYS_OUT.items() if sign in cause), f"It is damaged. {_DAMAGED}")
-            raise WorkspaceError(f"Cannot use the store {self.path}: {cause}. {way_out}") from error
+            raise self._kind.failure(error) from error
+        except NoConnectionFree:
+            raise UnavailableError(f"The store {self._kind.name} is too busy to answer. Try again later.") from None
         except (DecodeError, NoResultFound) as error:
-            raise WorkspaceError(f"The store {self.path} has a damaged or missing row. {_DAMAGED}") from error
+            raise WorkspaceError(f"The store {self._kind.name} has a damaged or missing row. {DAMAGED}") from error
 
     def _prepare_folder(self, create: bool) -> None:
         try:
             if self.folder.exists() and not self.folder.is_dir():
-                raise WorkspaceError(f"The workspace {self.folder} is a file, not a folder. Move it, or {_ELSEWHERE}.")
-            if not create and not self.path.exists():
+                raise WorkspaceError(f"The workspace {self.folder} is a file, not a folder. Move it, or {ELSEWHERE}.")
+            if not create and not self._kind.may_exist():
                 raise self._absent()
             if not self.folder.is_dir():
                 self.folder.mkdir(parents=True, exist_ok=True)
                 (self.folder / ".gitignore").write_text("*\n")
         except OSError as error:
             raise WorkspaceError(
-                f"Cannot use the workspace {self.folder}: {error.strerror}. Fix that, or {_ELSEWHERE}."
+                f"Cannot use the workspace {self.folder}: {error.strerror}. Fix that, or {ELSEWHERE}."
             ) from error
 
     def _prepare_tables(self, create: bool) -> None:
@@ -103,7 +99,8 @@ class Database:
             return
         if revision is None and not create:
             raise self._absent()
-        self._switch_to_wal()
+        with self._connection() as connection:
+            self._kind.prepare(connection)
         with self.writing() as connection:
             # Another process may have done the work while this one waited.
             revision = self._revision(connection)
@@ -117,32 +114,19 @@ class Database:
                     links.catch_up(Changes(connection))
 
     def _revision(self, connection: Connection) -> str | None:
-        """None for a file with no tables, and "" for one that is before the first migration."""
-        names = connection.exec_driver_sql("SELECT name FROM sqlite_master WHERE type = 'table'").scalars().all()
+        """None for a database with no tables, and "" for one that is before the first migration."""
+        names, name = self._kind.table_names(connection), self._kind.name
         if not names:
             return None
         if tables.version.name not in names:
-            raise WorkspaceError(f"{self.path} is some other program's database. Move it, or {_ELSEWHERE}.")
+            raise WorkspaceError(f"{name} is some other program's database. Move it, or {ELSEWHERE}.")
         revision: str = connection.scalar(select(tables.version.c.version_num)) or ""
         if revision and revision not in tables.REVISIONS:
             raise WorkspaceError(
-                f"The store {self.path} was written by a newer release of Backtrail (its revision is {revision!r}; "
-                f"this release knows up to {tables.REVISIONS[-1]!r}). Upgrade Backtrail, or {_ELSEWHERE}."
+                f"The store {name} was written by a newer release of Backtrail (its revision is {revision!r}; "
+                f"this release knows up to {tables.REVISIONS[-1]!r}). Upgrade Backtrail, or {ELSEWHERE}."
             )
         return revision
-
-    def _switch_to_wal(self) -> None:
-        # When two processes switch at once, SQLite refuses one of them without waiting.
-        deadline = time.monotonic() + LOCK_WAIT_S
-        with self._connection() as connection:
-            while True:
-                try:
-                    connection.exec_driver_sql("PRAGMA journal_mode = WAL").all()
-                    return
-                except OperationalError as error:
-                    if "locked" not in str(error.orig) or time.monotonic() > deadline:
-                        raise
-                    time.sleep(0.01)
 
     def _absent(self) -> WorkspaceError:
         return WorkspaceError(
@@ -158,8 +142,18 @@ def create_tables(connection: Connection) -> None:
     connection.execute(tables.counter.insert(), {"change": 0, "store_id": os.urandom(8).hex()})
 
 
-def _configure(connection: Any, _record: object) -> None:
-    # The driver's own BEGIN leaves out reads and CREATE, so `reading` and `writing` send theirs.
-    connection.isolation_level = None
-    # A failure is just when a robot loses power, so what was announced must already be on the disk.
-    connection.execute("PRAGMA synchronous = FULL")
+def url_of(folder: Path) -> str:
+    """`database` under [hub], or nothing. Other workspaces do not pay for checking their whole backtrail.toml."""
+    path = folder / settings.FILE_NAME
+    if not (os.path.isfile(path) and "database" in read_settings(path)):  # noqa: PTH113 (Path's raises without permission)
+        return ""
+    named = settings.load_settings(folder).hub.database or ""
+    return named if isinstance(named, str) else named.reveal()
+
+
+def _kind_of(folder: Path) -> Sqlite | Postgres:
+    if url := url_of(folder):
+        from backtrail.store.postgres import Postgres
+
+        return Postgres(url, LOCK_WAIT_S)
+    return Sqlite(folder / FILE_NAME, LOCK_WAIT_S)

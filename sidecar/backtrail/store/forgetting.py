@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, Table, bindparam, func, select
@@ -26,8 +26,10 @@ def old_events(connection: Connection, before_ns: int) -> Iterator[runs.Key]:
         yield row.tenant, row.id
 
 
-def deletable(connection: Connection, firsts: Sequence[runs.Key], before_ns: int) -> list[Row[Any]]:
-    """An event goes whole or stays whole: it stays while any of it is young, pinned or waits for its clip."""
+def deletable(
+    connection: Connection, firsts: Sequence[runs.Key], before_ns: int, held: Collection[runs.Key]
+) -> list[Row[Any]]:
+    """An event goes whole or stays whole: it stays while any of it is young, pinned, `held` or waits for its clip."""
     ids = [incident_id for _, incident_id in firsts]
     names = ("tenant", "id", "linked_to", "withdrawn", "stored_ns", "fingerprint", "time_ns", "body")
     query = select(*(_incidents[name] for name in names)).where(~_incidents.deleted)
@@ -41,7 +43,7 @@ def deletable(connection: Connection, firsts: Sequence[runs.Key], before_ns: int
 
     def stays(row: Row[Any]) -> bool:
         incident = Incident.FromString(row.body)
-        return bool(row.stored_ns >= before_ns or incident.pinned or incident.clip.pending)
+        return row.stored_ns >= before_ns or incident.pinned or incident.clip.pending or (row.tenant, row.id) in held
 
     return [row for event in events.values() if not any(map(stays, event)) for row in event]
 

@@ -51,6 +51,7 @@ class Seen(NamedTuple):
     entry: Entry | None
     kin: list[Entry]
     """Of the incidents that are linked to it, or that it replaces."""
+    stored_ns: int = 0
 
 
 class Owed(NamedTuple):
@@ -139,7 +140,8 @@ class Box:
     def collect(self, entry_after: Callable[[Seen], Entry | None]) -> None:
         """Passes the next few changed incidents through `entry_after`."""
         names = "tenant", "id", "change", "withdrawn", "added_after", "fingerprint", "robot_id", "time_ns", "body"
-        query = select(*(_INCIDENTS[name] for name in names)).where(_INCIDENTS.change > self.line.seen_change)
+        query = select(*(_INCIDENTS[name] for name in names), _INCIDENTS.stored_ns)
+        query = query.where(_INCIDENTS.change > self.line.seen_change)
         rows = self._connection.execute(query.order_by(_INCIDENTS.change).limit(_CHANGES_AT_ONCE)).all()
         is_live = {key: self._is_live(*key) for key in {(row.tenant, row.fingerprint) for row in rows}}
         incidents = [Incident.FromString(row.body) for row in rows]
@@ -148,7 +150,7 @@ class Box:
         for row, incident in zip(rows, incidents, strict=True):
             own, is_new = entries.get((row.tenant, row.id)), row.added_after >= self.line.since_change
             kin = [entries[key] for other in incident.linked if (key := (row.tenant, other.id)) in entries]
-            seen = Seen(incident, row.withdrawn, is_new, is_live[row.tenant, row.fingerprint], own, kin)
+            seen = Seen(incident, row.withdrawn, is_new, is_live[row.tenant, row.fingerprint], own, kin, row.stored_ns)
             # A guest's robots page nobody.
             entry = None if row.tenant.startswith(GUEST_PREFIX) else entry_after(seen)
             if entry and entry.state == WAITING and (replaced := self._replaced(row)):

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from backtrail.model.errors import NotFoundError
 from backtrail.model.v1.incident_pb2 import Incident
-from backtrail.store import forgetting, runs, tables
+from backtrail.store import forgetting, runs, sending, tables
 from backtrail.store.changes import Changes
 from backtrail.store.database import Database
 
@@ -69,19 +69,25 @@ class Retainer:
             changes.update(tables.incidents, rows)
         return free
 
-    def delete_old(self, before_ns: int, *, dry_run: bool, go_on: Callable[[], None]) -> Iterator[tuple[str, bool]]:
+    def delete_old(
+        self, before_ns: int, *, dry_run: bool, go_on: Callable[[], None], has_hub: bool = False
+    ) -> Iterator[tuple[str, bool]]:
         """Yields each deleted id, with whether it was an event's first. Each batch is a transaction of its own."""
         with self._database.reading() as connection:
+            held = sending.refusals(connection) if has_hub else {}
+            if has_hub and (since_ns := sending.waiting_since_ns(connection)) is not None:
+                # Nothing goes that the hub lacks, nor the hours in which it came.
+                before_ns = min(before_ns, since_ns)
             firsts = list(forgetting.old_events(connection, before_ns))
             recordings = forgetting.old_recordings(connection, before_ns)
         for batch in runs.batches(firsts):
             go_on()
             with self._database.reading() as connection:
-                rows = forgetting.deletable(connection, batch, before_ns)
+                rows = forgetting.deletable(connection, batch, before_ns, held)
             if rows and not dry_run:
                 with self._database.writing() as connection:
                     changes = Changes(connection)
-                    rows = forgetting.deletable(connection, batch, before_ns)
+                    rows = forgetting.deletable(connection, batch, before_ns, held)
                     forgetting.delete(changes, rows, before_ns)
             yield from ((row.id, not (row.linked_to or row.withdrawn)) for row in rows)
         for batch in () if dry_run else runs.batches(recordings):

@@ -1,7 +1,7 @@
 """Saving what one run found in one recording, on top of what earlier runs and people left."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, Table, exists, select
@@ -40,7 +40,9 @@ def derive_status(incident: Incident) -> None:
         incident.outcome.suggested = incident.status != STATUS_CONFIRMED
 
 
-def save_recording(changes: Changes, tenant: str, recording: Recording, config_id: str, is_clip: bool) -> None:
+def save_recording(
+    changes: Changes, tenant: str, recording: Recording, config_id: str, is_clip: bool, first_ns: int = 0
+) -> None:
     """A file that is read again has all its incidents again, and so its hours. A live run keeps what it has lost."""
     stored = Recording(config_id=config_id, is_clip=is_clip)
     stored.MergeFrom(recording)
@@ -53,7 +55,7 @@ def save_recording(changes: Changes, tenant: str, recording: Recording, config_i
         **key,
         "robot_id": storable(recording.robot_id),
         "duration_ns": recording.duration_ns,
-        "stored_ns": old.stored_ns if old and (goes_on or not old.retired) else time.time_ns(),
+        "stored_ns": old.stored_ns if old and (goes_on or not old.retired) else first_ns or time.time_ns(),
         "retired": stored.HasField("counted_from_ns") and stored.counted_from_ns > stored.end_ns,
         "body": stored.SerializeToString(deterministic=True),
     }
@@ -81,8 +83,12 @@ def save_incidents(
     *,
     is_clip: bool,
     found_here: bool,
+    first_ns: Mapping[Key, int] | None = None,
 ) -> tuple[list[Incident], int, int]:
-    """The incidents as they now stand, and how many were added and changed. Of two with one id, the first stays."""
+    """The incidents as they now stand, and how many were added and changed. Of two with one id, the first stays.
+
+    `first_ns` has when another workspace first stored each.
+    """
     merged: dict[Key, Incident] = {}
     added = changed = 0
     for batch in batches(found):
@@ -97,7 +103,8 @@ def save_incidents(
             row = {**_row(new, fingerprint), "found_here": found_here}
             row.update(status=new.status, clip_pending=new.clip.pending, linked_to=new.linked_to)
             row.update(recording=storable(new.recording), excerpt=excerpt)
-            row.update(deleted=False, stored_ns=old["stored_ns"] if old and not old["deleted"] else time.time_ns())
+            stored_ns = first_ns[key] if first_ns else time.time_ns()
+            row.update(deleted=False, stored_ns=old["stored_ns"] if old and not old["deleted"] else stored_ns)
             if old is None:
                 inserts.append({**row, "added_after": changes.last})
                 added += 1

@@ -20,7 +20,7 @@ from sqlalchemy import (
 )
 
 # Oldest first. Listed here so that opening an up-to-date store need not import Alembic.
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007")
 
 metadata = MetaData()
 _LISTED_BY = ("tenant", "withdrawn", "status", "kind", "robot_id")
@@ -101,6 +101,7 @@ incidents = Table(
     Index("incidents_by_link", "linked_to", "time_ns", "id", *_LISTED_BY),
     Index("incidents_by_recording", "tenant", "fingerprint"),
     Index("incidents_by_change", "change", unique=True),
+    Index("incidents_by_robot", "robot_id", "time_ns"),
 )
 
 successes = Table(
@@ -324,6 +325,30 @@ guest_robots = Table(
     *(Column(name, Text, nullable=False) for name in ("tenant", "robot_id", "config", "sender_id")),
     Column("sequence", BigInteger, nullable=False),
     PrimaryKeyConstraint("tenant", "robot_id", name="guest_robots_key"),
+)
+
+# The next two are a robot's own. This one has a row once its hub has answered: how far that has acknowledged.
+hub_link = Table(
+    "hub_link", metadata, Column("change", BigInteger, nullable=False), Column("receipt", Text, nullable=False)
+)
+
+# The rows that the hub lacks in spite of that, by their id or fingerprint.
+hub_refusals = Table(
+    "hub_refusals",
+    metadata,
+    *(Column(name, Text, nullable=False) for name in ("tenant", "key", "problem")),
+    PrimaryKeyConstraint("key", "tenant", name="hub_refusals_key"),
+)
+
+# A hub's own: the workspaces that send to it. `store/senders.py` says what the columns mean.
+senders = Table(
+    "senders",
+    metadata,
+    *(Column(name, Text, nullable=False) for name in ("tenant", "key", "name", "receipt", "earlier_receipt")),
+    *(Column(name, BigInteger, nullable=False) for name in ("first_ns", "last_ns", "ahead_ns")),
+    Column("health", LargeBinary),
+    PrimaryKeyConstraint("key", "tenant", name="senders_key"),
+    Index("senders_by_name", "name", "tenant"),
 )
 
 

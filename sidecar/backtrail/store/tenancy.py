@@ -33,6 +33,9 @@ class TenantDatabase(Database):
         # The tenant is compiled into each statement, so the engine's own cache must not have them.
         self._compiled: LRUCache[Any, Any] = LRUCache(200)
 
+    def size_bytes(self) -> int:
+        return self.whole.size_bytes()
+
     def close(self) -> None:
         pass
 

@@ -42,6 +42,8 @@ def _checked(store: Store, incident: Incident) -> Path | None:
 
 def check_has_recording(store: Store, incident: Incident) -> None:
     """Raises for an incident that came live or in a clip, whose `recording` names nothing that was read here."""
+    if incident.sender and not incident.clip.path:
+        raise NotFoundError(" ".join([f"The hub has no clip of {incident.id}.", *incident.clip.missing]))
     try:
         if store.recording(incident.identity.tenant_id, incident.origin.fingerprint).format not in ("", "live"):
             return

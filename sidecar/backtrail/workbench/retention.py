@@ -18,7 +18,7 @@ from backtrail.model.v1 import retention_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.retention_pb2 import DiskUse, SweepReason, SweepResponse
 from backtrail.model.wording import size, wall_time
-from backtrail.store import FILE_NAME, Store
+from backtrail.store import Store
 from backtrail.store.retaining import Owner
 from backtrail.store.runs import batches
 from backtrail.workbench import keeping, recovering
@@ -81,12 +81,9 @@ def use_of(store: Store, workspace: Path, limits: Retention) -> DiskUse:
     files = recovering.listing(workspace)
     kept = _kept(store, workspace, files)
     held = [clip for clip in kept if clip.owner.is_pinned]
-    store_bytes = 0
-    for suffix in ("", "-wal"):
-        with suppress(OSError):
-            store_bytes += (workspace / f"{FILE_NAME}{suffix}").stat().st_size
     clips = workspace / recovering.CLIPS
     free_bytes = shutil.disk_usage(clips if clips.is_dir() else workspace).free
+    store_bytes = store.database.size_bytes()
     if store.tenant is not None:
         # The store's file and the disk are every tenant's.
         own, store_bytes, free_bytes = {file.path for file in store.clip_files()}, 0, 0
@@ -121,8 +118,9 @@ def swept(
     """
     now_ns, response, deleted = time.time_ns(), SweepResponse(dry_run=dry_run), set()
     if limits.delete_after:
+        has_hub = bool(load_settings(workspace).hub.address)
         for incident_id, is_first in store.retainer.delete_old(
-            now_ns - limits.delete_after, dry_run=dry_run, go_on=go_on
+            now_ns - limits.delete_after, dry_run=dry_run, go_on=go_on, has_hub=has_hub
         ):
             deleted.add(incident_id)
             response.incidents_deleted += is_first

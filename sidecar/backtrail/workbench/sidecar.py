@@ -11,6 +11,7 @@ from pathlib import Path
 from backtrail.memory.account import account
 from backtrail.model.callers import OWNER
 from backtrail.model.errors import BacktrailError, UnavailableError, UsageError
+from backtrail.model.v1 import hub_pb2
 from backtrail.model.v1 import memory_pb2 as memory
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1.incident_pb2 import Incident
@@ -20,6 +21,7 @@ from backtrail.store import Store
 from backtrail.workbench import (
     catching_up,
     counting,
+    hub,
     indexing,
     keeping,
     matching,
@@ -42,6 +44,7 @@ from backtrail.workbench.questions import Questions
 from backtrail.workbench.relaying import Relay
 from backtrail.workbench.studying import Student
 from backtrail.workbench.sweeper import Sweeper
+from backtrail.workbench.uplink import Uplink
 from backtrail.workbench.watching import Watch, Watchers
 
 PICK_UP_EVERY_S = 3.0
@@ -66,9 +69,13 @@ class Sidecar:
         calibration: StrPath | None = None,
         allowed_folders: Iterable[Path] = (),
         export_folders: Iterable[Path] = (),
+        is_hub: bool = False,
     ) -> None:
         """With no `config`, one is inferred from what `bridge` offers. `bridge` replaces the config's."""
         given = paths.workspace_folder(workspace)
+        self.is_hub = is_hub
+        if is_hub:
+            hub.check_settings(given)
         self._folders = AllowedFolders(given, allowed_folders)
         writable = training_calls.export_folders(export_folders)
         self._config = config and paths.absolute(config)
@@ -100,6 +107,8 @@ class Sidecar:
         self._turn = threading.Lock()
         self._counting = threading.Lock()
         self._stalled_clients = 0
+        self._syncing = threading.Lock()
+        self.uplink = Uplink(self._store, self._watchers, self.workspace, self.robot, self.status)
         self.training = training_calls.TrainingCalls(
             self._store, self.workspace, self.robot, self._folders, writable, self._reading_recordings, self._go_on
         )
@@ -130,6 +139,7 @@ class Sidecar:
             self._dashcam.stop()
         finally:
             self._watchers.finish()
+            self.uplink.stop()
 
     def close(self) -> None:
         """Stops, and gives up the workspace."""
@@ -226,6 +236,18 @@ class Sidecar:
     def get_stats(self, request: memory.GetStatsRequest) -> memory.GetStatsResponse:
         return counting.get_stats(self._store, request)
 
+    def sync(self, request: hub_pb2.SyncRequest) -> hub_pb2.SyncResponse:
+        if not self.is_hub:
+            raise UsageError("This sidecar is a robot's, and no hub. Give the address of a `backtrail hub`.")
+        self._go_on()
+        response = hub.take(self._store, request, self._syncing, self.caller)
+        if request.records:
+            self._watchers.wake()
+        return response
+
+    def list_robots(self, request: hub_pb2.ListRobotsRequest) -> hub_pb2.ListRobotsResponse:
+        return hub.list_robots(self._store, request)
+
     def watch(self, request: api.WatchIncidentsRequest) -> Watch:
         return Watch(self._watchers, self._store, request)
 
@@ -267,7 +289,7 @@ class Sidecar:
     def status(self) -> api.GetStatusResponse:
         status = self._dashcam.status()
         status.counters.stalled_clients += self._stalled_clients
-        status.problems.extend(self._file_problems + self.sweeper.problems)
+        status.problems.extend(self._file_problems + self.sweeper.problems + self.uplink.problems)
         self.alerter.describe(status)
         self.outlook.describe(status)
         return status
@@ -288,6 +310,8 @@ class Sidecar:
         return keep(self._store, self.workspace, incident, recording, self._go_on)
 
     def _live(self) -> Dashcam:
+        if self.is_hub:
+            raise UsageError("A hub has no robot of its own, and commands none. Call the robot's sidecar.")
         self._go_on()
         return self._dashcam
 

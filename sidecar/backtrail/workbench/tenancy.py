@@ -42,9 +42,9 @@ class TenantSidecar(Sidecar):
         self._store = whole._store.of_tenant(tenant)
         self.workspace, self.stopping, self.first_cursor = whole.workspace, whole.stopping, whole.first_cursor
         self._watchers, self._turn, self.gatekeeper = whole._watchers, whole._turn, whole.gatekeeper
-        self.guests = whole.guests
+        self.guests, self.is_hub, self._syncing = whole.guests, whole.is_hub, whole._syncing
         robot = whole.robot.parsed
-        self._has_robot = robot.tenant_id == tenant and caller.robot_id in ("", robot.robot_id)
+        self._has_robot = not self.is_hub and robot.tenant_id == tenant and caller.robot_id in ("", robot.robot_id)
         self.robot = whole.robot if self._has_robot else configs.load(None)
 
     if not TYPE_CHECKING:

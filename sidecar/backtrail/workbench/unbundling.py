@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -12,12 +11,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from backtrail import _core
-from backtrail.bundles import scrubbing
+from backtrail.bundles import faults, scrubbing
 from backtrail.bundles.archive import Reader
 from backtrail.model.errors import AccessError, BacktrailError, InputError, WorkspaceError
-from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.bundle_pb2 import BundleRecord, ImportBundleResponse
-from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.wording import size
 from backtrail.store import Store, resolutions
 from backtrail.store.runs import BATCH
@@ -25,11 +22,7 @@ from backtrail.workbench import baselines, calibrations, homes, keeping, paths, 
 from backtrail.workbench.paths import StrPath
 
 MOST_LISTED = 1000
-MAX_INCIDENT_BYTES = 3 << 20
 _BATCH_BYTES = 32 << 20
-_ID = re.compile("[0-9a-f]{20}")
-_ENGINES = (contract.STATUS_TRUSTED, contract.STATUS_NEEDS_REVIEW, contract.STATUS_UNATTRIBUTED)
-_VERDICTS = (contract.STATUS_CONFIRMED, contract.STATUS_EXCLUDED)
 
 
 def import_bundle(file: StrPath, *, workspace: StrPath | None = None) -> ImportBundleResponse:
@@ -170,8 +163,8 @@ def _checked(reader: Reader) -> Iterator[BundleRecord]:
 
 def _fault(record: BundleRecord) -> str:
     if record.HasField("incident"):
-        return _fault_of_incident(record.incident)
-    if record.HasField("success") and not _ID.fullmatch(record.success.id):
+        return faults.of_incident(record.incident)
+    if record.HasField("success") and not faults.ID.fullmatch(record.success.id):
         return "is a success with no id"
     if not (record.config.id.isprintable() and record.recording.fingerprint.isprintable()):
         return "has an id that is not text"
@@ -182,17 +175,4 @@ def _fault(record: BundleRecord) -> str:
             _core.Sample(record.baseline.SerializeToString())
         except (BacktrailError, ValueError):
             return "is a damaged baseline"
-    return ""
-
-
-def _fault_of_incident(incident: Incident) -> str:
-    if not (_ID.fullmatch(incident.id) and incident.origin.fingerprint.isprintable()):
-        return "is an incident with no id"
-    # A status of confirmed can only come from a review.
-    if incident.engine_status not in _ENGINES or any(review.verdict not in _VERDICTS for review in incident.reviews):
-        return f"({incident.id}) has a status that no engine or review gives"
-    if abs(incident.utc_offset_s) > 86_400:
-        return f"({incident.id}) has a time zone that does not exist"
-    if incident.ByteSize() > MAX_INCIDENT_BYTES:
-        return f"({incident.id}) is over the limit of {size(MAX_INCIDENT_BYTES)}"
     return ""

@@ -31,6 +31,7 @@ PLACES = {
     "attributions": 2,
     "outbound calls": 4,
     "training calls": 2,
+    "batches from robots": 32,
     "probes": 16,
     "short calls": 32,
     "guest streams": 32,

@@ -20,6 +20,7 @@ from backtrail.model.v1 import (
     ask_pb2,
     bundle_pb2,
     curation_pb2,
+    hub_pb2,
     memory_pb2,
     retention_pb2,
     token_pb2,
@@ -72,6 +73,8 @@ def sidecar_methods(sidecar: Sidecar) -> dict[str, Method]:
         ),
         "GuestPush": Method("guest streams", api.GuestPushRequest, lambda each, _: map(sidecar.guest_push, each), True),
         "RevokeToken": single(token_pb2.RevokeTokenRequest, sidecar.revoke_token, "revocations"),
+        "Sync": single(hub_pb2.SyncRequest, sidecar.sync, "batches from robots"),
+        "ListRobots": single(hub_pb2.ListRobotsRequest, sidecar.list_robots),
         "GetStatus": single(api.GetStatusRequest, lambda _: sidecar.status()),
     }
     return {f"/{SERVICE}/{name}": method for name, method in methods.items()}

@@ -13,6 +13,7 @@ from backtrail.api.http import (
     alertmanager,
     clips,
     docs_page,
+    hub_routes,
     memory_routes,
     metrics,
     openapi,
@@ -241,6 +242,7 @@ ROUTES = (
     *training_routes.ROUTES,
     *outbound_routes.ROUTES,
     *token_routes.ROUTES,
+    *hub_routes.ROUTES,
     Route(
         "GET",
         "/v1/status",

@@ -2,6 +2,7 @@ from backtrail.model.v1 import alert_pb2 as _alert_pb2
 from backtrail.model.v1 import ask_pb2 as _ask_pb2
 from backtrail.model.v1 import bundle_pb2 as _bundle_pb2
 from backtrail.model.v1 import curation_pb2 as _curation_pb2
+from backtrail.model.v1 import hub_pb2 as _hub_pb2
 from backtrail.model.v1 import incident_pb2 as _incident_pb2
 from backtrail.model.v1 import memory_pb2 as _memory_pb2
 from backtrail.model.v1 import recording_pb2 as _recording_pb2

@@ -18,6 +18,7 @@ from backtrail.model.v1 import retention_pb2 as retention
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1 import viewer_pb2 as viewer
 from backtrail.model.v1.ask_pb2 import AskRequest, AskResponse
+from backtrail.model.v1.hub_pb2 import ListRobotsRequest, ListRobotsResponse
 from backtrail.viewers.foxglove import protocol
 from backtrail.viewers.foxglove.schemas import json_schema
 from backtrail.workbench.sidecar import Sidecar
@@ -57,6 +58,7 @@ SERVICES = (
         lambda sidecar, request: sidecar.bundler.whole(request),
     ),
     Service("ask", AskRequest, AskResponse, lambda sidecar, request: sidecar.questions.poll(request)),
+    Service("robots", ListRobotsRequest, ListRobotsResponse, Sidecar.list_robots),
 )
 
 

@@ -1,0 +1,45 @@
+"""The calls to a hub: a workspace's batches, and the list of robots."""
+
+from __future__ import annotations
+
+from backtrail.api.grpc.connection import Connection
+from backtrail.doors.access import checked_token
+from backtrail.model.errors import ConfigError, UsageError
+from backtrail.model.hub_settings import Hub
+from backtrail.model.v1.hub_pb2 import ListRobotsRequest, ListRobotsResponse, Robot, SyncRequest, SyncResponse
+from backtrail.workbench.paths import storable
+
+# For a batch of a megabyte, on a slow link, behind other robots' batches.
+SYNC_WAIT_S = 120.0
+
+
+class HubLine:
+    """To the hub that backtrail.toml names. Its token is read anew each time that one is made."""
+
+    def __init__(self, hub: Hub) -> None:
+        try:
+            token = checked_token(hub.token.reveal(), str(hub.token)) if hub.token else None
+            self._connection = Connection(hub.address, token, hub.tls_ca)
+        except UsageError as error:
+            raise ConfigError(f"[hub] in backtrail.toml: {error}") from None
+
+    def sync(self, request: SyncRequest) -> SyncResponse:
+        return self._connection.call("Sync", request, SyncResponse, SYNC_WAIT_S)
+
+    def close(self) -> None:
+        self._connection.close()
+
+
+class HubCalls:
+    _connection: Connection
+    _timeout_s: float
+
+    def robots(self, robot_id: str = "") -> list[Robot]:
+        """Of a hub: the robots that send to it, by id, each with its health."""
+        request, found = ListRobotsRequest(robot_id=storable(robot_id)), list[Robot]()
+        while True:
+            page = self._connection.call("ListRobots", request, ListRobotsResponse, self._timeout_s)
+            found += page.robots
+            if not page.next_page_token:
+                return found
+            request.page_token = page.next_page_token

@@ -1,0 +1,99 @@
+"""The commands `sync` and `robots`: their flags, and what they print."""
+
+from __future__ import annotations
+
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from backtrail.api.client import Client
+    from backtrail.model.v1.hub_pb2 import Robot
+
+_PARTLY_LOST = 3
+_MOST_PROBLEMS = 3
+
+
+def add(command: Callable[..., ArgumentParser], remote: str) -> None:
+    sync = command("sync", "send the workspace to its hub once, as `serve` does by itself", "", "", "--again")
+    sync.add_argument("--again", action="store_true", help="send everything, also what the hub has taken or refused")
+    robots = command("robots", "list a hub's robots and their health", f"--json {remote}", "--server hub", "amr-07")
+    robots.add_argument("robot", nargs="?", default="", metavar="ID", help="show all that is known of this one")
+
+
+def sync(options: Namespace) -> int:
+    from backtrail.api.hub_client import HubLine
+    from backtrail.cli.terminal import tell
+    from backtrail.model.wording import count
+    from backtrail.workbench import syncing
+
+    sent = syncing.sync(HubLine, again=options.again, workspace=options.workspace)
+    if sent.started_over:
+        tell("note", "The hub did not know this workspace's last receipt, so everything was sent again.")
+    both = f"Sent {count(sent.incidents, 'incident')} and {count(sent.recordings, 'recording')}."
+    print(both if sent.incidents or sent.recordings else "Nothing new to send.")
+    for line in syncing.refusal_lines(sent.refused):
+        tell("warning", line)
+    return _PARTLY_LOST if sent.refused else 0
+
+
+def robots(options: Namespace, client: Client | None) -> None:
+    from backtrail.cli.terminal import tell
+    from backtrail.model.errors import NotFoundError
+    from backtrail.model.wording import printable
+    from backtrail.workbench.printing import json_line
+
+    if client:
+        found = client.robots(options.robot)
+    else:
+        from backtrail.workbench import hub
+
+        found = hub.robots(options.robot, workspace=options.workspace)
+    if options.robot and not found:
+        raise NotFoundError(
+            f"No robot {options.robot!r} has sent to this hub. `backtrail robots` lists those that have."
+        )
+    if not found:
+        tell("note", "No robot has sent here. Give each the hub's `address` under [hub] in its backtrail.toml.")
+        return
+    for line in map(json_line, found) if options.json else map(printable, _lines(found, bool(options.robot))):
+        print(line)
+
+
+def _lines(found: Sequence[Robot], is_whole: bool) -> Iterator[str]:
+    from backtrail.cli.text import columns
+    from backtrail.memory.detectors import told
+
+    has_tenants = len({robot.tenant_id for robot in found}) > 1
+    names = [f"{robot.tenant_id}/{robot.robot_id}" if has_tenants else robot.robot_id for robot in found]
+    head = ("ROBOT", "STATE", "LAST SEEN", "VERSION", "TOPICS", "WAITING", "PROBLEMS")
+    yield from columns([head, *((name, *_cells(robot)) for name, robot in zip(names, found, strict=True))])
+    lines = []
+    for name, robot in zip(names, found, strict=True):
+        problems = _problems(robot)
+        if is_whole:
+            problems += [f"{label} {line}" for label, line in told([robot.health.blind])]
+        elif (more := len(problems) - _MOST_PROBLEMS) > 0:
+            problems[_MOST_PROBLEMS:] = [f"and {more:,} more, which `backtrail robots {robot.robot_id}` shows"]
+        lines += [f"{name}: {problem}" for problem in problems]
+    yield from ["", *lines] if lines else []
+
+
+def _cells(robot: Robot) -> tuple[str, ...]:
+    from backtrail.memory.account import duration
+
+    health, ago_s = robot.health, max(time.time_ns() - robot.last_seen_ns, 0) // 10**9
+    state = "online" if robot.online else "stopped" if health.stopped else "offline"
+    ago = f"{ago_s // 86_400:,} days" if ago_s >= 2 * 86_400 else duration(ago_s * 10**9)
+    counts = (f"{number:,}" for number in (health.topics, health.waiting, len(_problems(robot))))
+    return state, f"{ago} ago" if ago_s else "now", health.version or "-", *counts
+
+
+def _problems(robot: Robot) -> list[str]:
+    of_topics = (
+        text if topic.topic in text else f"{topic.topic}: {text}"
+        for topic in robot.health.topic_problems
+        for text in topic.problems
+    )
+    return [*robot.problems, *robot.health.problems, *of_topics]
