@@ -11,6 +11,11 @@ settings.load_profile("seeded")
 
 SHARED = Path(os.environ.get("BACKTRAIL_SHARED", Path(__file__).parents[2] / "shared"))
 
+# No test uses a developer's AWS account, or asks the machine's metadata address for keys.
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
+os.environ.update(AWS_EC2_METADATA_DISABLED="true", AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull)
+
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="put every store that a test opens in PostgreSQL")
@@ -30,6 +35,31 @@ def public():
         reason = f"needs the public recordings in {folder} (set BACKTRAIL_SHARED)"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return folder
+
+
+@pytest.fixture(scope="session")
+def s3_endpoint():
+    import seaweed
+
+    if not seaweed.program():
+        reason = "needs SeaweedFS: `weed` on the PATH, or in .seaweedfs/bin as .ci/run installs it"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    with seaweed.running() as endpoint:
+        yield endpoint
+
+
+@pytest.fixture
+def s3(s3_endpoint, isolated, monkeypatch):
+    """An empty bucket on a real server, with the AWS variables set for it."""
+    import seaweed
+
+    monkeypatch.setenv("AWS_ENDPOINT_URL", s3_endpoint)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", seaweed.KEY_ID)
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", seaweed.SECRET)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    bucket = seaweed.Bucket(f"test-{os.urandom(6).hex()}", s3_endpoint, seaweed.client_of(s3_endpoint))
+    bucket.client.create_bucket(Bucket=bucket.name)
+    return bucket
 
 
 @pytest.fixture(autouse=True)

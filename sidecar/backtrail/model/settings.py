@@ -13,6 +13,7 @@ from backtrail.model.job_settings import Jobs
 from backtrail.model.program_settings import Program, check_programs
 from backtrail.model.replay_settings import Replay
 from backtrail.model.retention_settings import Retention
+from backtrail.model.s3_settings import S3
 from backtrail.model.toml_values import Section, Several
 
 FILE_NAME = "backtrail.toml"
@@ -28,6 +29,7 @@ class Settings(Section):
     hub: Hub = Hub()
     replay: Replay = Replay()
     jobs: Jobs = Jobs()
+    s3: S3 = S3()
     programs: Several[Program] = ()
 
     def __post_init__(self) -> None:
