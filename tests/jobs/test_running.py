@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from backtrail import BacktrailError, ConfigError, UsageError
-from backtrail.jobs import driving
+from backtrail.model.job_states import check_done
 from backtrail.model.v1 import job_pb2 as pb
 from backtrail.workbench import jobs
 from job_units import drive, is_gone, misbehave, noted, runs, square, surroundings, until
@@ -60,7 +60,7 @@ def test_a_bad_unit_fails_the_job_with_its_cause(tmp_path, how, kind, cause):
     row, _ = drive(tmp_path, lambda job: job.map("trying", misbehave, ["fine", how]))
     assert only_job(tmp_path).state == pb.JOB_STATE_FAILED
     with pytest.raises(kind, match=f"Unit 2 of 2 of 'trying' failed.*{cause}"):
-        driving.check_done(row)
+        check_done(row)
 
 
 @pytest.mark.parametrize("how", ["hangs", "hangs in C"])

@@ -148,7 +148,7 @@ def test_deleting_leaves_nothing_of_an_incident_and_no_stray_clip_brings_it_back
 
 def test_only_tables_that_belong_to_an_incident_are_cleared():
     cleared = {table.name for table, _ in forgetting.tables_of_incidents()}
-    assert cleared == {"reviews", "notes", "resolutions", "traits", "words", "alerts"}
+    assert cleared == {"reviews", "notes", "resolutions", "traits", "words", "alerts", "jobs"}
 
 
 def test_an_event_is_deleted_whole_or_not_at_all():

@@ -172,6 +172,7 @@ export interface DiskUse {
   free_bytes: bigint;
   cold_after_ns: bigint;
   delete_after_ns: bigint;
+  job_bytes: bigint;
 }
 export interface DownloadBundleRequest {
   ids: string[];
@@ -674,7 +675,7 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   Counters: { messages: ["bigint", ""], bytes: ["bigint", ""], dropped: ["bigint", ""], malformed: ["bigint", ""], late: ["bigint", ""], incidents: ["bigint", ""], repeats: ["bigint", ""], clips_written: ["bigint", ""], clips_failed: ["bigint", ""], bridge_losses: ["bigint", ""], clock_jumps: ["bigint", ""], duplicate_batches: ["bigint", ""], sender_dropped: ["bigint", ""], store_failures: ["bigint", ""], stalled_clients: ["bigint", ""], incidents_dropped: ["bigint", ""] },
   Departure: { topic: ["string", ""], field: ["string", ""], role: ["Role", ""], part: ["Part", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], evidence: ["Evidence", ""], reason: ["string", ""], gist: ["string", ""] },
   Detector: { name: ["string", ""], outcome_kind: ["string", ""], topic: ["string", ""], active: ["boolean", ""], obstacle: ["string", ""], remedy: ["string", ""] },
-  DiskUse: { cap_bytes: ["bigint", ""], clip_bytes: ["bigint", ""], clips: ["number", ""], pinned_bytes: ["bigint", ""], pinned_clips: ["number", ""], store_bytes: ["bigint", ""], incidents: ["number", ""], other_bytes: ["bigint", ""], free_bytes: ["bigint", ""], cold_after_ns: ["bigint", ""], delete_after_ns: ["bigint", ""] },
+  DiskUse: { cap_bytes: ["bigint", ""], clip_bytes: ["bigint", ""], clips: ["number", ""], pinned_bytes: ["bigint", ""], pinned_clips: ["number", ""], store_bytes: ["bigint", ""], incidents: ["number", ""], other_bytes: ["bigint", ""], free_bytes: ["bigint", ""], cold_after_ns: ["bigint", ""], delete_after_ns: ["bigint", ""], job_bytes: ["bigint", ""] },
   DownloadBundleRequest: { ids: ["string", "[]"], all: ["boolean", ""] },
   DownloadBundleResponse: { data: ["string", ""], contents: ["BundleContents", "?"] },
   Estimate: { value: ["number", "?"], low: ["number", "?"], high: ["number", "?"] },

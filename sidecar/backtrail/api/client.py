@@ -11,6 +11,7 @@ from pathlib import Path
 
 from backtrail.api.grpc.connection import USUAL_PORT, Connection, Stream
 from backtrail.api.hub_client import HubCalls
+from backtrail.api.job_client import JobCalls
 from backtrail.api.memory_client import MemoryCalls
 from backtrail.api.storage_client import StorageCalls
 from backtrail.api.training_client import TrainingCalls
@@ -32,7 +33,7 @@ _RESEND_PAUSES_S = (0.25, 1.0)
 _RECONNECT_S = (0.25, 5.0)
 
 
-class Client(HubCalls, MemoryCalls, StorageCalls, TrainingCalls):
+class Client(HubCalls, JobCalls, MemoryCalls, StorageCalls, TrainingCalls):
     """Calls a sidecar over gRPC. Threads may share it. Its errors are the same types as the local functions raise.
 
     `server` is HOST:PORT, grpc://HOST:PORT or, for TLS, grpcs://HOST:PORT. The token is by default

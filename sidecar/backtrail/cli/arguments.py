@@ -9,6 +9,7 @@ from typing import Any
 from backtrail.cli import (
     bundling,
     fleet,
+    jobs,
     memory_arguments,
     outbound_arguments,
     replay_arguments,
@@ -156,6 +157,7 @@ def parser() -> argparse.ArgumentParser:
     clip.add_argument("--recording", metavar="PATH", help="where the recording is now, if it has moved")
 
     bundling.add(command, _REMOTE)
+    jobs.add(command, _REMOTE)
     retention.add(command, _REMOTE)
     review_arguments.add(command, _REMOTE)
     memory_arguments.add(command, _REMOTE, listing)

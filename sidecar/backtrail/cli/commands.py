@@ -10,6 +10,8 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from backtrail.cli import attribution_text, text
+from backtrail.cli.remote import client_of as _client
+from backtrail.cli.remote import is_remote as _is_remote
 from backtrail.cli.terminal import progress_bar, tell
 from backtrail.memory.account import duration, printable
 from backtrail.model.errors import UsageError
@@ -17,7 +19,7 @@ from backtrail.model.v1.recording_pb2 import SEVERITY_WARNING
 from backtrail.workbench.printing import json_line
 
 if TYPE_CHECKING:
-    from backtrail.api.client import Client
+    pass
 
 _DONE, _CHECK_SAID_NO, _PART_LOST, _INTERRUPTED = 0, 1, 3, 130
 _LISTED = 200
@@ -108,19 +110,11 @@ def run_init(options: Namespace) -> int:
     return _DONE
 
 
-def _client(options: Namespace) -> Client:
-    from backtrail.api.client import Client
-    from backtrail.doors.access import read_token
-    from backtrail.workbench.paths import absolute
+def run_jobs(options: Namespace) -> int:
+    from backtrail.cli.jobs import jobs
 
-    token = read_token(options.token_file and absolute(options.token_file))
-    return Client(options.server, token=token, tls_ca=options.tls_ca)
-
-
-def _is_remote(options: Namespace) -> bool:
-    if options.server is None and (options.token_file or options.tls_ca):
-        raise UsageError("--token-file and --tls-ca go with --server. Add it, or drop them.")
-    return options.server is not None
+    jobs(options)
+    return _DONE
 
 
 def run_list(options: Namespace) -> int:

@@ -70,6 +70,7 @@ def _use(use: DiskUse) -> Iterator[str]:
     pinned = f", {use.pinned_clips:,} of them pinned ({size(use.pinned_bytes)})" if use.pinned_clips else ""
     rows = [
         ("clips", f"{size(use.clip_bytes)} {cap}, in {count(use.clips, 'clip')}{pinned}"),
+        *([("jobs", f"{size(use.job_bytes)}, under the same cap")] if use.job_bytes else []),
         ("store", f"{size(use.store_bytes)}, with {count(use.incidents, 'incident')}"),
         *([("your files", f"{size(use.other_bytes)}, which no sweep removes")] if use.other_bytes else []),
         ("free", size(use.free_bytes)),
@@ -97,7 +98,7 @@ def _swept(swept: SweepResponse) -> Iterator[str]:
         (c.incident_id[:SHORT_ID], f"clip of {size(c.size_bytes)}", why.get(c.reason, "too old")) for c in swept.clips
     ]
     rows += [(incident_id[:SHORT_ID], "incident", "too old") for incident_id in swept.deleted_ids]
-    if not rows:
+    if not rows and not swept.jobs_swept:
         yield "Nothing to remove."
         return
     yield from columns(rows[:_MOST_SHOWN])
@@ -105,4 +106,5 @@ def _swept(swept: SweepResponse) -> Iterator[str]:
         yield f"and {more:,} more"
     verb = "A sweep would remove" if swept.dry_run else "Removed"
     deleted = f" and {count(swept.incidents_deleted, 'incident')}" if swept.incidents_deleted else ""
-    yield f"{verb} {count(swept.clips_removed, 'clip')} ({size(swept.freed_bytes)}){deleted}."
+    jobs = f" and the files of {count(swept.jobs_swept, 'job')}" if swept.jobs_swept else ""
+    yield f"{verb} {count(swept.clips_removed, 'clip')}{jobs} ({size(swept.freed_bytes)}){deleted}."

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dask.config
 from distributed import Client, Scheduler, SpecCluster, Worker
@@ -13,9 +13,6 @@ from distributed.comm import inproc
 
 from backtrail.jobs import workers
 from backtrail.model.errors import UnavailableError
-
-if TYPE_CHECKING:
-    from backtrail.jobs.pools import Pending
 
 _CONNECT_S = 10
 # The local cluster only waits on pipes, so it need not watch itself.
@@ -51,7 +48,7 @@ class Cluster:
     def local(cls, slots: int) -> Cluster:
         """Its parts talk in memory. A scheduler's port, even on loopback, would run any local user's code."""
         # Otherwise Dask looks for a route to the internet, only to name itself.
-        inproc.global_manager._ip = inproc.global_manager._ip or "127.0.0.1"  # type: ignore[assignment]
+        inproc.global_manager._ip = inproc.global_manager._ip or "127.0.0.1"
         shared = {"protocol": "inproc://", "dashboard": False, "dashboard_address": None}
         with dask.config.set(_QUIET):
             own = SpecCluster(
@@ -73,10 +70,9 @@ class Cluster:
     def slots(self) -> int:
         return self._slots or sum(self._client.nthreads().values())
 
-    def submit(self, batch: bytes) -> Pending:
+    def submit(self, batch: bytes) -> Any:
         key = f"backtrail-{os.urandom(12).hex()}"
-        pending: Pending = self._client.submit(workers.run_batch, batch, key=key)
-        return pending
+        return self._client.submit(workers.run_batch, batch, key=key)
 
     def abandon(self, token: str) -> None:
         if self._own:

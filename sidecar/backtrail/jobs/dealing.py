@@ -11,9 +11,8 @@ from contextlib import contextmanager
 from queue import Empty, SimpleQueue
 
 from backtrail.jobs.pools import Pending, Pool
-from backtrail.jobs.unit import error_of
 from backtrail.jobs.workers import Batch, Done
-from backtrail.model.errors import BacktrailError, UnavailableError
+from backtrail.model.errors import BacktrailError, UnavailableError, named
 
 _BATCH_S, _MAX_BATCH, _MAX_BATCH_BYTES = 0.4, 500, 4 << 20
 _TICK_S, _COUNT_SLOTS_EVERY_S = 0.1, 2.0
@@ -58,7 +57,7 @@ def deal(
                 for key, result in zip(keys, done.results, strict=False):
                     finish(key, result)
                 if done.error:
-                    raise UnitError(keys[len(done.results)], error_of(*done.error))
+                    raise UnitError(keys[len(done.results)], named(*done.error))
                 size = max(1, min(int(_BATCH_S / max(done.quickest_s, 1e-6)), 4 * size, _MAX_BATCH))
             tick()
             slots.refresh()

@@ -26,6 +26,7 @@ Result = TypeVar("Result")
 Watcher = Callable[[pb.Job], None]
 """Called with the job's row as it gets on."""
 
+DEFAULT_TENANT = "default"
 _LOOK_EVERY_S, _WRITE_EVERY_S = 0.25, 1.0
 
 
@@ -43,20 +44,17 @@ class Job:
         journal: Journal,
         settings: Jobs,
         watcher: Watcher | None,
-        allowed_folders: list[Path] | None,
     ) -> None:
-        self.id, self.tenant, self.request = row.id, row.tenant_id, row.request
+        self.id, self.tenant, self.request = row.id, row.tenant_id or DEFAULT_TENANT, row.request
         self.store, self.workspace = store, workspace
         self.folder = folder
         """The job's own, for the files that it gives."""
-        self.allowed_folders = allowed_folders
-        """Where a sidecar's caller may have recordings read. None when the workspace's owner runs the job."""
         self._row, self._journal, self._settings, self._watcher = row, journal, settings, watcher
         self._basis = hashlib.sha256(_core.VERSION.encode())
         self._looked = self._written = 0.0
 
     def rests_on(self, facts: str) -> None:
-        """Names what results depend on beside their items, such as a file's hash. A resume reuses none if it differs."""
+        """Names what results depend on beside their items, such as a hash. A resume reuses none if it differs."""
         self._basis.update(f"{facts}\0".encode(errors="backslashreplace"))
 
     def map(self, stage: str, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

@@ -35,19 +35,6 @@ def pulse(_share: float = 0.0) -> None:
             _channel.send_bytes(PULSE)
 
 
-def error_type(error: BaseException) -> str:
-    """The nearest of the errors that every door knows."""
-    known = (kind.__name__ for kind in type(error).__mro__ if kind.__module__ == errors.__name__)
-    return next(known, errors.BacktrailError.__name__)
-
-
-def error_of(type_name: str, text: str) -> errors.BacktrailError:
-    kind = vars(errors).get(type_name)
-    is_known = isinstance(kind, type) and issubclass(kind, errors.BacktrailError)
-    error: errors.BacktrailError = kind(text) if kind and is_known else errors.BacktrailError(text)
-    return error
-
-
 def cause(error: BaseException) -> str:
     if isinstance(error, errors.BacktrailError):
         return str(error)
@@ -89,7 +76,7 @@ def _answer(surroundings: tuple[str, dict[str, str], list[str]] | None, name: st
         return RESULT + pickle.dumps(getattr(import_module(module), function)(pickle.loads(item)))
     except BaseException as error:
         # As text, since unpickling a user's own error would load their code into the driver.
-        return ERROR + pickle.dumps((error_type(error), cause(error)))
+        return ERROR + pickle.dumps((errors.type_name(error), cause(error)))
 
 
 def _die_with(lifeline: int) -> None:

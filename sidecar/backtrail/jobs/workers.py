@@ -108,7 +108,7 @@ def _take() -> Process:
 
 def _flag(token: str) -> threading.Event:
     with _lock:
-        flag = _abandoned[token] = _abandoned.pop(token, None) or threading.Event()
+        flag = _abandoned[token] = _abandoned.pop(token, threading.Event())
         if len(_abandoned) > _REMEMBERED:
             del _abandoned[next(iter(_abandoned))]
         return flag

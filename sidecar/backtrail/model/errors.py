@@ -35,3 +35,12 @@ class AccessError(BacktrailError):
 
 class UnavailableError(BacktrailError):
     """Try again later: a clip is pending, or the sidecar is absent, busy or stopping."""
+
+
+def type_name(error: BaseException) -> str:
+    """The nearest of these types, so that an error keeps it from one process to another."""
+    return next((kind for kind in type(error).__mro__ if kind.__module__ == __name__), BacktrailError).__name__
+
+
+def named(name: str, text: str) -> BacktrailError:
+    return next((kind for kind in BacktrailError.__subclasses__() if kind.__name__ == name), BacktrailError)(text)

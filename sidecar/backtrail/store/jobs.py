@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any
 
 from sqlalchemy import ColumnElement, select
 
 from backtrail.model.errors import NotFoundError, UsageError
+from backtrail.model.job_states import UNENDED
 from backtrail.model.v1 import job_pb2 as pb
 from backtrail.store.database import Database
 from backtrail.store.tables import jobs, storable
 
 ID_LENGTH = 12
-UNENDED = (pb.JOB_STATE_QUEUED, pb.JOB_STATE_RUNNING)
+_WHOLE = (jobs.c.body, jobs.c.result)
+_COPIED = ("kind", "incident_id", "state", "served", "cancelling", "created_ns")
 
 
 def add(database: Database, job: pb.Job) -> None:
@@ -42,6 +44,11 @@ def newest(database: Database, limit: int | None, *, incident_id: str = "", kind
     with database.reading() as connection:
         bodies = connection.scalars(query.order_by(jobs.c.created_ns.desc(), jobs.c.id).limit(limit))
         return [pb.Job.FromString(body) for body in bodies]
+
+
+def ids(database: Database) -> list[str]:
+    with database.reading() as connection:
+        return list(connection.scalars(select(jobs.c.id)))
 
 
 def served(database: Database) -> list[pb.Job]:
@@ -76,13 +83,9 @@ def is_cancelling(database: Database, job: pb.Job) -> bool:
         return connection.scalar(select(jobs.c.cancelling).where(*_key(job))) is not False
 
 
-def delete(database: Database, ids: Collection[str]) -> None:
+def delete(database: Database, job: pb.Job) -> None:
     with database.writing() as connection:
-        for job_id in ids:
-            connection.execute(jobs.delete().where(jobs.c.id == job_id))
-
-
-_WHOLE = (jobs.c.body, jobs.c.result)
+        connection.execute(jobs.delete().where(*_key(job)))
 
 
 def _key(job: pb.Job) -> tuple[ColumnElement[bool], ...]:
@@ -100,10 +103,5 @@ def _columns(job: pb.Job) -> dict[str, Any]:
     body = pb.Job()
     body.CopyFrom(job)
     body.ClearField("result")
-    copied = {name: getattr(job, name) for name in ("kind", "incident_id", "state", "served", "cancelling")}
-    return {
-        **copied,
-        "created_ns": job.created_ns,
-        "body": body.SerializeToString(),
-        "result": job.result.SerializeToString(),
-    }
+    copied = {name: getattr(job, name) for name in _COPIED}
+    return {**copied, "body": body.SerializeToString(), "result": job.result.SerializeToString()}

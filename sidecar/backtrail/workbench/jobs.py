@@ -10,16 +10,17 @@ from pathlib import Path
 
 from google.protobuf.message import Message
 
-from backtrail.jobs import driving, pools
+from backtrail.jobs import driving, files, pools
 from backtrail.jobs.job import Job, Watcher
 from backtrail.model.errors import UsageError
 from backtrail.model.job_settings import MAX_WORKERS, Jobs, is_scheduler
+from backtrail.model.job_states import check_done
 from backtrail.model.settings import load_settings
 from backtrail.model.v1 import job_pb2 as pb
 from backtrail.store import Store
 from backtrail.store import jobs as rows
 from backtrail.workbench import paths
-from backtrail.workbench.job_requests import wrapped
+from backtrail.workbench.job_requests import check_limit, wrapped
 from backtrail.workbench.paths import StrPath
 
 # By the field of JobRequest, the module in `workbench` that has `work(job, request) -> result`. It may also have
@@ -28,8 +29,9 @@ KINDS = {
     "backfill": "backfilling",
     "replay": "replaying",
 }
-DEFAULT_TENANT = "default"
-LISTED, MAX_LISTED = 50, 1000
+# Their requests hold paths, so a sidecar takes none.
+OWNERS_KINDS = ("backfill",)
+LISTED = 50
 
 
 def run(
@@ -47,13 +49,13 @@ def run(
     with _opened(workspace) as (store, folder):
         settings = settings_of(folder, workers, scheduler)
         row = admitted(store, folder, wrapped(request))
-        return driving.check_done(begin(store, folder, row, work, settings, watcher))
+        return whole(store, folder, check_done(begin(store, folder, row, work, settings, watcher)).id)
 
 
 def begin(
     store: Store, folder: Path, row: pb.Job, doing: driving.Work, settings: Jobs, watcher: Watcher | None = None
 ) -> pb.Job:
-    with driving.holding(folder, row.id):
+    with files.holding(folder, row):
         rows.add(store.database, row)
         return driving.drive(store, folder, row, doing, settings, watcher)
 
@@ -69,20 +71,21 @@ def resume(
     """As `run`, for a job that failed, was cancelled or was interrupted. Its finished units are not run again."""
     with _opened(workspace) as (store, folder):
         settings = settings_of(folder, workers, scheduler)
-        return driving.check_done(go_on(store, folder, rows.find(store.database, job_id), work, settings, watcher))
+        row = go_on(store, folder, rows.find(store.database, job_id), work, settings, watcher)
+        return whole(store, folder, check_done(row).id)
 
 
 def go_on(
     store: Store, folder: Path, row: pb.Job, doing: driving.Work, settings: Jobs, watcher: Watcher | None = None
 ) -> pb.Job:
-    with driving.holding(folder, row.id):
+    with files.holding(folder, row):
         row = rows.change(store.database, row, lambda stored: driving.reopen(stored, served=False))
         return driving.drive(store, folder, row, doing, settings, watcher)
 
 
 def get(job_id: str, *, workspace: StrPath | None = None) -> pb.Job:
     with _opened(workspace) as (store, folder):
-        return driving.as_it_stands(store, folder, rows.find(store.database, job_id))
+        return whole(store, folder, job_id)
 
 
 def list_jobs(request: pb.ListJobsRequest, *, workspace: StrPath | None = None) -> list[pb.Job]:
@@ -95,11 +98,16 @@ def cancel(job_id: str, *, workspace: StrPath | None = None) -> pb.Job:
         return driving.cancel(store, folder, rows.find(store.database, job_id))
 
 
+def whole(store: Store, folder: Path, job_id: str) -> pb.Job:
+    row = driving.as_it_stands(store, folder, rows.find(store.database, job_id))
+    row.files.extend(files.results(files.folder_of(folder, row.id)) if row.state == pb.JOB_STATE_DONE else ())
+    return row
+
+
 def listed(store: Store, folder: Path, request: pb.ListJobsRequest) -> list[pb.Job]:
     if request.kind and request.kind not in KINDS:
         raise UsageError(f"{request.kind[:80]!r} is no kind of job. The kinds are {', '.join(sorted(KINDS))}.")
-    if request.limit > MAX_LISTED:
-        raise UsageError(f"The limit is {request.limit:,}. Give at most {MAX_LISTED:,}.")
+    check_limit(request.limit or LISTED)
     incident_id = request.incident_id and store.incident(request.incident_id).id
     found = rows.newest(store.database, request.limit or LISTED, incident_id=incident_id, kind=request.kind)
     return [driving.as_it_stands(store, folder, row) for row in found]
@@ -109,7 +117,7 @@ def admitted(store: Store, folder: Path, request: pb.JobRequest, *, served: bool
     """The row for a request. One with an `incident_id` gets the whole id, and the job that incident's tenant."""
     if not (kind := request.WhichOneof("kind")):
         raise UsageError(f"The request names no kind of job. Set one of {', '.join(sorted(KINDS))}.")
-    row = driving.new_row(request, DEFAULT_TENANT, served=served)
+    row = driving.new_row(request, "", served=served)
     inner = getattr(row.request, kind)
     if getattr(inner, "incident_id", ""):
         incident = store.incident(inner.incident_id)

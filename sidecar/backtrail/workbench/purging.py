@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from backtrail.jobs import files
 from backtrail.model.errors import UnavailableError, WorkspaceError
 from backtrail.model.v1.token_pb2 import Receipt, Removal, Token
 from backtrail.store import Store, purging
@@ -37,7 +38,15 @@ def _remove_files(workspace: Path, tenant: str) -> None:
         shutil.rmtree(homes.home(workspace, tenant))
 
 
-HOLDINGS = [Holding("files", _count_files, _remove_files)]
+def _remove_jobs(workspace: Path, tenant: str) -> None:
+    for folder in files.of_tenant(workspace, tenant):
+        shutil.rmtree(folder)
+
+
+HOLDINGS = [
+    Holding("files", _count_files, _remove_files),
+    Holding("job folders", lambda workspace, tenant: len(files.of_tenant(workspace, tenant)), _remove_jobs),
+]
 """A store of objects adds its line here."""
 
 

@@ -21,7 +21,7 @@ from backtrail.model.wording import size, wall_time
 from backtrail.store import Store
 from backtrail.store.retaining import Owner
 from backtrail.store.runs import batches
-from backtrail.workbench import keeping, recovering
+from backtrail.workbench import job_retention, keeping, recovering
 from backtrail.workbench.paths import StrPath, storable, workspace_folder
 from backtrail.workbench.recovering import open_store
 
@@ -95,6 +95,7 @@ def use_of(store: Store, workspace: Path, limits: Retention) -> DiskUse:
         pinned_bytes=_bytes(held),
         pinned_clips=len(held),
         store_bytes=store_bytes,
+        job_bytes=job_retention.job_bytes(store, workspace),
         incidents=store.retainer.count_events(),
         other_bytes=sum(facts.st_size for facts in files.values()) - _bytes(kept),
         free_bytes=free_bytes,
@@ -135,6 +136,8 @@ def swept(
             response.freed_bytes += clip.facts.st_size
             if len(response.clips) < MOST_LISTED:
                 response.clips.add(incident_id=clip.owner.incident.id, size_bytes=clip.facts.st_size, reason=reason)
+    left = _bytes(kept) - response.freed_bytes
+    job_retention.sweep(store, workspace, limits, left, response, spares_new=spare_ns > 0)
     # An earlier sweep let these go and was cut short, and now they may stay.
     staying = {storable(c.path) for c in kept if c.owner.incident.clip.removed} - {storable(c.path) for c, _ in chosen}
     if staying and not dry_run:

@@ -38,6 +38,8 @@ from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.folders import AllowedFolders
 from backtrail.workbench.gatekeeper import Gatekeeper
 from backtrail.workbench.guests import Guests
+from backtrail.workbench.job_calls import JobCalls
+from backtrail.workbench.job_queue import JobQueue
 from backtrail.workbench.outlook import Outlook
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.questions import Questions
@@ -101,6 +103,8 @@ class Sidecar:
         self.guests = Guests(self._store, self.workspace, self.gatekeeper, self._watchers.wake)
         self.stopping = threading.Event()
         self.questions = Questions(self._store, self.workspace, self._go_on)
+        self._job_queue = JobQueue(self._store, self.workspace, self._watchers.wake)
+        self.jobs = JobCalls(self._store, self.workspace, self._job_queue.wake)
         self._picker = threading.Thread(target=self._keep_picking_up, name="pick-up", daemon=True)
         self._sweeping = threading.Thread(target=self.sweeper.run, args=(self.stopping,), name="sweep", daemon=True)
         # Reading a recording can take every core, and the robot needs them more.
@@ -128,6 +132,7 @@ class Sidecar:
         self._dashcam.start()
         self._picker.start()
         self._sweeping.start()
+        self._job_queue.start()
 
     def stop(self) -> None:
         """Finishes pending clips, and ends each watch after its last update. The store can still be read."""
@@ -136,6 +141,7 @@ class Sidecar:
         self.stopping.set()
         try:
             self.guests.stop()
+            self._job_queue.stop()
             self._dashcam.stop()
         finally:
             self._watchers.finish()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
@@ -43,6 +44,7 @@ class TenantSidecar(Sidecar):
         self.workspace, self.stopping, self.first_cursor = whole.workspace, whole.stopping, whole.first_cursor
         self._watchers, self._turn, self.gatekeeper = whole._watchers, whole._turn, whole.gatekeeper
         self.guests, self.is_hub, self._syncing = whole.guests, whole.is_hub, whole._syncing
+        self.jobs = replace(whole.jobs, store=self._store, tenant=tenant)
         robot = whole.robot.parsed
         self._has_robot = not self.is_hub and robot.tenant_id == tenant and caller.robot_id in ("", robot.robot_id)
         self.robot = whole.robot if self._has_robot else configs.load(None)

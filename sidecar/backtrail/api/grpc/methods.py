@@ -21,6 +21,7 @@ from backtrail.model.v1 import (
     bundle_pb2,
     curation_pb2,
     hub_pb2,
+    job_pb2,
     memory_pb2,
     retention_pb2,
     token_pb2,
@@ -75,6 +76,14 @@ def sidecar_methods(sidecar: Sidecar) -> dict[str, Method]:
         "RevokeToken": single(token_pb2.RevokeTokenRequest, sidecar.revoke_token, "revocations"),
         "Sync": single(hub_pb2.SyncRequest, sidecar.sync, "batches from robots"),
         "ListRobots": single(hub_pb2.ListRobotsRequest, sidecar.list_robots),
+        "StartJob": single(job_pb2.StartJobRequest, lambda given: sidecar.jobs.start(given)),
+        "GetJob": single(job_pb2.GetJobRequest, lambda given: sidecar.jobs.get(given)),
+        "ListJobs": single(job_pb2.ListJobsRequest, lambda given: sidecar.jobs.list(given)),
+        "CancelJob": single(job_pb2.CancelJobRequest, lambda given: sidecar.jobs.cancel(given)),
+        "ResumeJob": single(job_pb2.ResumeJobRequest, lambda given: sidecar.jobs.resume(given)),
+        "DownloadJobFile": Method(
+            "downloads", job_pb2.DownloadJobFileRequest, lambda given, _: sidecar.jobs.download(given)
+        ),
         "GetStatus": single(api.GetStatusRequest, lambda _: sidecar.status()),
     }
     return {f"/{SERVICE}/{name}": method for name, method in methods.items()}

@@ -14,6 +14,7 @@ from backtrail.api.http import (
     clips,
     docs_page,
     hub_routes,
+    job_routes,
     memory_routes,
     metrics,
     openapi,
@@ -243,6 +244,7 @@ ROUTES = (
     *outbound_routes.ROUTES,
     *token_routes.ROUTES,
     *hub_routes.ROUTES,
+    *job_routes.ROUTES,
     Route(
         "GET",
         "/v1/status",

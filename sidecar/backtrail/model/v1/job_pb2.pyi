@@ -42,7 +42,7 @@ class JobResult(_message.Message):
     def __init__(self, backfill: _Optional[_Union[_backfill_pb2.BackfillResult, _Mapping]] = ..., replay: _Optional[_Union[_replay_pb2.Replay, _Mapping]] = ...) -> None: ...
 
 class Job(_message.Message):
-    __slots__ = ("id", "tenant_id", "kind", "incident_id", "state", "request", "result", "stage", "units_done", "units", "error", "error_type", "created_ns", "ended_ns", "attempts", "served", "cancelling")
+    __slots__ = ("id", "tenant_id", "kind", "incident_id", "state", "request", "result", "stage", "units_done", "units", "error", "error_type", "created_ns", "ended_ns", "attempts", "served", "cancelling", "files", "confined")
     ID_FIELD_NUMBER: _ClassVar[int]
     TENANT_ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
@@ -60,6 +60,8 @@ class Job(_message.Message):
     ATTEMPTS_FIELD_NUMBER: _ClassVar[int]
     SERVED_FIELD_NUMBER: _ClassVar[int]
     CANCELLING_FIELD_NUMBER: _ClassVar[int]
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    CONFINED_FIELD_NUMBER: _ClassVar[int]
     id: str
     tenant_id: str
     kind: str
@@ -77,7 +79,17 @@ class Job(_message.Message):
     attempts: int
     served: bool
     cancelling: bool
-    def __init__(self, id: _Optional[str] = ..., tenant_id: _Optional[str] = ..., kind: _Optional[str] = ..., incident_id: _Optional[str] = ..., state: _Optional[_Union[JobState, str]] = ..., request: _Optional[_Union[JobRequest, _Mapping]] = ..., result: _Optional[_Union[JobResult, _Mapping]] = ..., stage: _Optional[str] = ..., units_done: _Optional[int] = ..., units: _Optional[int] = ..., error: _Optional[str] = ..., error_type: _Optional[str] = ..., created_ns: _Optional[int] = ..., ended_ns: _Optional[int] = ..., attempts: _Optional[int] = ..., served: bool = ..., cancelling: bool = ...) -> None: ...
+    files: _containers.RepeatedCompositeFieldContainer[JobFile]
+    confined: bool
+    def __init__(self, id: _Optional[str] = ..., tenant_id: _Optional[str] = ..., kind: _Optional[str] = ..., incident_id: _Optional[str] = ..., state: _Optional[_Union[JobState, str]] = ..., request: _Optional[_Union[JobRequest, _Mapping]] = ..., result: _Optional[_Union[JobResult, _Mapping]] = ..., stage: _Optional[str] = ..., units_done: _Optional[int] = ..., units: _Optional[int] = ..., error: _Optional[str] = ..., error_type: _Optional[str] = ..., created_ns: _Optional[int] = ..., ended_ns: _Optional[int] = ..., attempts: _Optional[int] = ..., served: bool = ..., cancelling: bool = ..., files: _Optional[_Iterable[_Union[JobFile, _Mapping]]] = ..., confined: bool = ...) -> None: ...
+
+class JobFile(_message.Message):
+    __slots__ = ("name", "size_bytes")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SIZE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    size_bytes: int
+    def __init__(self, name: _Optional[str] = ..., size_bytes: _Optional[int] = ...) -> None: ...
 
 class StartJobRequest(_message.Message):
     __slots__ = ("request",)
@@ -142,3 +154,17 @@ class ResumeJobResponse(_message.Message):
     JOB_FIELD_NUMBER: _ClassVar[int]
     job: Job
     def __init__(self, job: _Optional[_Union[Job, _Mapping]] = ...) -> None: ...
+
+class DownloadJobFileRequest(_message.Message):
+    __slots__ = ("id", "name")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    name: str
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
+
+class DownloadJobFileResponse(_message.Message):
+    __slots__ = ("data",)
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    def __init__(self, data: _Optional[bytes] = ...) -> None: ...

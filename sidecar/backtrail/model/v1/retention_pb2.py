@@ -25,29 +25,29 @@ _sym_db = _symbol_database.Default()
 from backtrail.model.v1 import incident_pb2 as backtrail_dot_v1_dot_incident__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x62\x61\x63ktrail/v1/retention.proto\x12\x0c\x62\x61\x63ktrail.v1\x1a\x1b\x62\x61\x63ktrail/v1/incident.proto\"\xec\x01\n\x07\x44iskUse\x12\x11\n\tcap_bytes\x18\x01 \x01(\x04\x12\x12\n\nclip_bytes\x18\x02 \x01(\x04\x12\r\n\x05\x63lips\x18\x03 \x01(\r\x12\x14\n\x0cpinned_bytes\x18\x04 \x01(\x04\x12\x14\n\x0cpinned_clips\x18\x05 \x01(\r\x12\x13\n\x0bstore_bytes\x18\x06 \x01(\x04\x12\x11\n\tincidents\x18\x07 \x01(\r\x12\x13\n\x0bother_bytes\x18\x08 \x01(\x04\x12\x12\n\nfree_bytes\x18\t \x01(\x04\x12\x15\n\rcold_after_ns\x18\n \x01(\x03\x12\x17\n\x0f\x64\x65lete_after_ns\x18\x0b \x01(\x03\"\x13\n\x11GetDiskUseRequest\"8\n\x12GetDiskUseResponse\x12\"\n\x03use\x18\x01 \x01(\x0b\x32\x15.backtrail.v1.DiskUse\"\x1f\n\x0cSweepRequest\x12\x0f\n\x07\x64ry_run\x18\x01 \x01(\x08\"\xda\x01\n\rSweepResponse\x12\x0f\n\x07\x64ry_run\x18\x01 \x01(\x08\x12&\n\x05\x63lips\x18\x02 \x03(\x0b\x32\x17.backtrail.v1.SweptClip\x12\x15\n\rclips_removed\x18\x03 \x01(\r\x12\x13\n\x0b\x66reed_bytes\x18\x04 \x01(\x04\x12\x13\n\x0b\x64\x65leted_ids\x18\x05 \x03(\t\x12\x19\n\x11incidents_deleted\x18\x06 \x01(\r\x12\"\n\x03use\x18\x07 \x01(\x0b\x32\x15.backtrail.v1.DiskUse\x12\x10\n\x08problems\x18\x08 \x03(\t\"_\n\tSweptClip\x12\x13\n\x0bincident_id\x18\x01 \x01(\t\x12\x12\n\nsize_bytes\x18\x02 \x01(\x04\x12)\n\x06reason\x18\x03 \x01(\x0e\x32\x19.backtrail.v1.SweepReason\"\'\n\nPinRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05unpin\x18\x02 \x01(\x08\"7\n\x0bPinResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.backtrail.v1.Incident*w\n\x0bSweepReason\x12\x1c\n\x18SWEEP_REASON_UNSPECIFIED\x10\x00\x12\x19\n\x15SWEEP_REASON_OVER_CAP\x10\x01\x12\x15\n\x11SWEEP_REASON_COLD\x10\x02\x12\x18\n\x14SWEEP_REASON_DELETED\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x62\x61\x63ktrail/v1/retention.proto\x12\x0c\x62\x61\x63ktrail.v1\x1a\x1b\x62\x61\x63ktrail/v1/incident.proto\"\xff\x01\n\x07\x44iskUse\x12\x11\n\tcap_bytes\x18\x01 \x01(\x04\x12\x12\n\nclip_bytes\x18\x02 \x01(\x04\x12\r\n\x05\x63lips\x18\x03 \x01(\r\x12\x14\n\x0cpinned_bytes\x18\x04 \x01(\x04\x12\x14\n\x0cpinned_clips\x18\x05 \x01(\r\x12\x13\n\x0bstore_bytes\x18\x06 \x01(\x04\x12\x11\n\tincidents\x18\x07 \x01(\r\x12\x13\n\x0bother_bytes\x18\x08 \x01(\x04\x12\x12\n\nfree_bytes\x18\t \x01(\x04\x12\x15\n\rcold_after_ns\x18\n \x01(\x03\x12\x17\n\x0f\x64\x65lete_after_ns\x18\x0b \x01(\x03\x12\x11\n\tjob_bytes\x18\x0c \x01(\x04\"\x13\n\x11GetDiskUseRequest\"8\n\x12GetDiskUseResponse\x12\"\n\x03use\x18\x01 \x01(\x0b\x32\x15.backtrail.v1.DiskUse\"\x1f\n\x0cSweepRequest\x12\x0f\n\x07\x64ry_run\x18\x01 \x01(\x08\"\xee\x01\n\rSweepResponse\x12\x0f\n\x07\x64ry_run\x18\x01 \x01(\x08\x12&\n\x05\x63lips\x18\x02 \x03(\x0b\x32\x17.backtrail.v1.SweptClip\x12\x15\n\rclips_removed\x18\x03 \x01(\r\x12\x13\n\x0b\x66reed_bytes\x18\x04 \x01(\x04\x12\x13\n\x0b\x64\x65leted_ids\x18\x05 \x03(\t\x12\x19\n\x11incidents_deleted\x18\x06 \x01(\r\x12\"\n\x03use\x18\x07 \x01(\x0b\x32\x15.backtrail.v1.DiskUse\x12\x10\n\x08problems\x18\x08 \x03(\t\x12\x12\n\njobs_swept\x18\t \x01(\r\"_\n\tSweptClip\x12\x13\n\x0bincident_id\x18\x01 \x01(\t\x12\x12\n\nsize_bytes\x18\x02 \x01(\x04\x12)\n\x06reason\x18\x03 \x01(\x0e\x32\x19.backtrail.v1.SweepReason\"\'\n\nPinRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05unpin\x18\x02 \x01(\x08\"7\n\x0bPinResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.backtrail.v1.Incident*w\n\x0bSweepReason\x12\x1c\n\x18SWEEP_REASON_UNSPECIFIED\x10\x00\x12\x19\n\x15SWEEP_REASON_OVER_CAP\x10\x01\x12\x15\n\x11SWEEP_REASON_COLD\x10\x02\x12\x18\n\x14SWEEP_REASON_DELETED\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'backtrail.model.v1.retention_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_SWEEPREASON']._serialized_start=842
-  _globals['_SWEEPREASON']._serialized_end=961
+  _globals['_SWEEPREASON']._serialized_start=881
+  _globals['_SWEEPREASON']._serialized_end=1000
   _globals['_DISKUSE']._serialized_start=76
-  _globals['_DISKUSE']._serialized_end=312
-  _globals['_GETDISKUSEREQUEST']._serialized_start=314
-  _globals['_GETDISKUSEREQUEST']._serialized_end=333
-  _globals['_GETDISKUSERESPONSE']._serialized_start=335
-  _globals['_GETDISKUSERESPONSE']._serialized_end=391
-  _globals['_SWEEPREQUEST']._serialized_start=393
-  _globals['_SWEEPREQUEST']._serialized_end=424
-  _globals['_SWEEPRESPONSE']._serialized_start=427
-  _globals['_SWEEPRESPONSE']._serialized_end=645
-  _globals['_SWEPTCLIP']._serialized_start=647
-  _globals['_SWEPTCLIP']._serialized_end=742
-  _globals['_PINREQUEST']._serialized_start=744
-  _globals['_PINREQUEST']._serialized_end=783
-  _globals['_PINRESPONSE']._serialized_start=785
-  _globals['_PINRESPONSE']._serialized_end=840
+  _globals['_DISKUSE']._serialized_end=331
+  _globals['_GETDISKUSEREQUEST']._serialized_start=333
+  _globals['_GETDISKUSEREQUEST']._serialized_end=352
+  _globals['_GETDISKUSERESPONSE']._serialized_start=354
+  _globals['_GETDISKUSERESPONSE']._serialized_end=410
+  _globals['_SWEEPREQUEST']._serialized_start=412
+  _globals['_SWEEPREQUEST']._serialized_end=443
+  _globals['_SWEEPRESPONSE']._serialized_start=446
+  _globals['_SWEEPRESPONSE']._serialized_end=684
+  _globals['_SWEPTCLIP']._serialized_start=686
+  _globals['_SWEPTCLIP']._serialized_end=781
+  _globals['_PINREQUEST']._serialized_start=783
+  _globals['_PINREQUEST']._serialized_end=822
+  _globals['_PINRESPONSE']._serialized_start=824
+  _globals['_PINRESPONSE']._serialized_end=879
 # @@protoc_insertion_point(module_scope)

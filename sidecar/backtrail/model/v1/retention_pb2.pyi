@@ -19,7 +19,7 @@ SWEEP_REASON_COLD: SweepReason
 SWEEP_REASON_DELETED: SweepReason
 
 class DiskUse(_message.Message):
-    __slots__ = ("cap_bytes", "clip_bytes", "clips", "pinned_bytes", "pinned_clips", "store_bytes", "incidents", "other_bytes", "free_bytes", "cold_after_ns", "delete_after_ns")
+    __slots__ = ("cap_bytes", "clip_bytes", "clips", "pinned_bytes", "pinned_clips", "store_bytes", "incidents", "other_bytes", "free_bytes", "cold_after_ns", "delete_after_ns", "job_bytes")
     CAP_BYTES_FIELD_NUMBER: _ClassVar[int]
     CLIP_BYTES_FIELD_NUMBER: _ClassVar[int]
     CLIPS_FIELD_NUMBER: _ClassVar[int]
@@ -31,6 +31,7 @@ class DiskUse(_message.Message):
     FREE_BYTES_FIELD_NUMBER: _ClassVar[int]
     COLD_AFTER_NS_FIELD_NUMBER: _ClassVar[int]
     DELETE_AFTER_NS_FIELD_NUMBER: _ClassVar[int]
+    JOB_BYTES_FIELD_NUMBER: _ClassVar[int]
     cap_bytes: int
     clip_bytes: int
     clips: int
@@ -42,7 +43,8 @@ class DiskUse(_message.Message):
     free_bytes: int
     cold_after_ns: int
     delete_after_ns: int
-    def __init__(self, cap_bytes: _Optional[int] = ..., clip_bytes: _Optional[int] = ..., clips: _Optional[int] = ..., pinned_bytes: _Optional[int] = ..., pinned_clips: _Optional[int] = ..., store_bytes: _Optional[int] = ..., incidents: _Optional[int] = ..., other_bytes: _Optional[int] = ..., free_bytes: _Optional[int] = ..., cold_after_ns: _Optional[int] = ..., delete_after_ns: _Optional[int] = ...) -> None: ...
+    job_bytes: int
+    def __init__(self, cap_bytes: _Optional[int] = ..., clip_bytes: _Optional[int] = ..., clips: _Optional[int] = ..., pinned_bytes: _Optional[int] = ..., pinned_clips: _Optional[int] = ..., store_bytes: _Optional[int] = ..., incidents: _Optional[int] = ..., other_bytes: _Optional[int] = ..., free_bytes: _Optional[int] = ..., cold_after_ns: _Optional[int] = ..., delete_after_ns: _Optional[int] = ..., job_bytes: _Optional[int] = ...) -> None: ...
 
 class GetDiskUseRequest(_message.Message):
     __slots__ = ()
@@ -61,7 +63,7 @@ class SweepRequest(_message.Message):
     def __init__(self, dry_run: bool = ...) -> None: ...
 
 class SweepResponse(_message.Message):
-    __slots__ = ("dry_run", "clips", "clips_removed", "freed_bytes", "deleted_ids", "incidents_deleted", "use", "problems")
+    __slots__ = ("dry_run", "clips", "clips_removed", "freed_bytes", "deleted_ids", "incidents_deleted", "use", "problems", "jobs_swept")
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     CLIPS_FIELD_NUMBER: _ClassVar[int]
     CLIPS_REMOVED_FIELD_NUMBER: _ClassVar[int]
@@ -70,6 +72,7 @@ class SweepResponse(_message.Message):
     INCIDENTS_DELETED_FIELD_NUMBER: _ClassVar[int]
     USE_FIELD_NUMBER: _ClassVar[int]
     PROBLEMS_FIELD_NUMBER: _ClassVar[int]
+    JOBS_SWEPT_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     clips: _containers.RepeatedCompositeFieldContainer[SweptClip]
     clips_removed: int
@@ -78,7 +81,8 @@ class SweepResponse(_message.Message):
     incidents_deleted: int
     use: DiskUse
     problems: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, dry_run: bool = ..., clips: _Optional[_Iterable[_Union[SweptClip, _Mapping]]] = ..., clips_removed: _Optional[int] = ..., freed_bytes: _Optional[int] = ..., deleted_ids: _Optional[_Iterable[str]] = ..., incidents_deleted: _Optional[int] = ..., use: _Optional[_Union[DiskUse, _Mapping]] = ..., problems: _Optional[_Iterable[str]] = ...) -> None: ...
+    jobs_swept: int
+    def __init__(self, dry_run: bool = ..., clips: _Optional[_Iterable[_Union[SweptClip, _Mapping]]] = ..., clips_removed: _Optional[int] = ..., freed_bytes: _Optional[int] = ..., deleted_ids: _Optional[_Iterable[str]] = ..., incidents_deleted: _Optional[int] = ..., use: _Optional[_Union[DiskUse, _Mapping]] = ..., problems: _Optional[_Iterable[str]] = ..., jobs_swept: _Optional[int] = ...) -> None: ...
 
 class SweptClip(_message.Message):
     __slots__ = ("incident_id", "size_bytes", "reason")

@@ -28,83 +28,84 @@ from backtrail.model.v1 import bundle_pb2 as backtrail_dot_v1_dot_bundle__pb2
 from backtrail.model.v1 import curation_pb2 as backtrail_dot_v1_dot_curation__pb2
 from backtrail.model.v1 import hub_pb2 as backtrail_dot_v1_dot_hub__pb2
 from backtrail.model.v1 import incident_pb2 as backtrail_dot_v1_dot_incident__pb2
+from backtrail.model.v1 import job_pb2 as backtrail_dot_v1_dot_job__pb2
 from backtrail.model.v1 import memory_pb2 as backtrail_dot_v1_dot_memory__pb2
 from backtrail.model.v1 import recording_pb2 as backtrail_dot_v1_dot_recording__pb2
 from backtrail.model.v1 import retention_pb2 as backtrail_dot_v1_dot_retention__pb2
 from backtrail.model.v1 import token_pb2 as backtrail_dot_v1_dot_token__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62\x61\x63ktrail/v1/service.proto\x12\x0c\x62\x61\x63ktrail.v1\x1a\x18\x62\x61\x63ktrail/v1/alert.proto\x1a\x16\x62\x61\x63ktrail/v1/ask.proto\x1a\x19\x62\x61\x63ktrail/v1/bundle.proto\x1a\x1b\x62\x61\x63ktrail/v1/curation.proto\x1a\x16\x62\x61\x63ktrail/v1/hub.proto\x1a\x1b\x62\x61\x63ktrail/v1/incident.proto\x1a\x19\x62\x61\x63ktrail/v1/memory.proto\x1a\x1c\x62\x61\x63ktrail/v1/recording.proto\x1a\x1c\x62\x61\x63ktrail/v1/retention.proto\x1a\x18\x62\x61\x63ktrail/v1/token.proto\"\xf0\x01\n\x0bPushRequest\x12\x11\n\tsender_id\x18\x01 \x01(\t\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\'\n\x08\x63hannels\x18\x03 \x03(\x0b\x32\x15.backtrail.v1.Channel\x12\'\n\x08messages\x18\x04 \x03(\x0b\x32\x15.backtrail.v1.Message\x12!\n\x05steps\x18\x05 \x03(\x0b\x32\x12.backtrail.v1.Step\x12/\n\x08outcomes\x18\x06 \x03(\x0b\x32\x1d.backtrail.v1.ReportedOutcome\x12\x16\n\x0esender_dropped\x18\x07 \x01(\x04\"p\n\x07\x43hannel\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x18\n\x10message_encoding\x18\x02 \x01(\t\x12\x13\n\x0bschema_name\x18\x03 \x01(\t\x12\x17\n\x0fschema_encoding\x18\x04 \x01(\t\x12\x0e\n\x06schema\x18\x05 \x01(\x0c\"q\n\x07Message\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x13\n\x0blog_time_ns\x18\x02 \x01(\x03\x12\x17\n\x0fpublish_time_ns\x18\x03 \x01(\x03\x12\x0e\n\x04\x64\x61ta\x18\x04 \x01(\x0cH\x00\x12\x0e\n\x04json\x18\x05 \x01(\tH\x00\x42\t\n\x07payload\"\xf7\x01\n\x04Step\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07time_ns\x18\x02 \x01(\x03\x12\x12\n\nepisode_id\x18\x03 \x01(\t\x12\r\n\x05index\x18\x04 \x01(\x04\x12\x14\n\x0cinference_us\x18\x05 \x01(\x04\x12\x0e\n\x06\x61\x63tion\x18\x06 \x03(\x01\x12\x17\n\nconfidence\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x08pointers\x18\x08 \x03(\t\x12\x16\n\x0epolicy_version\x18\t \x01(\t\x12\x12\n\nmodel_hash\x18\n \x01(\t\x12\x12\n\nembodiment\x18\x0b \x01(\t\x12\x0f\n\x07task_id\x18\x0c \x01(\tB\r\n\x0b_confidence\"h\n\x0cPushResponse\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x02 \x01(\r\x12\x0f\n\x07\x64ropped\x18\x03 \x01(\r\x12\x11\n\tduplicate\x18\x04 \x01(\x08\x12\x10\n\x08problems\x18\x05 \x03(\t\"~\n\x10GuestPushRequest\x12\x10\n\x08robot_id\x18\x01 \x01(\t\x12\x13\n\x06\x63onfig\x18\x02 \x01(\tH\x00\x88\x01\x01\x12(\n\x05\x62\x61tch\x18\x03 \x01(\x0b\x32\x19.backtrail.v1.PushRequest\x12\x0e\n\x06\x63ursor\x18\x04 \x01(\tB\t\n\x07_config\"\x9e\x01\n\x11GuestPushResponse\x12\'\n\x03\x61\x63k\x18\x01 \x01(\x0b\x32\x1a.backtrail.v1.PushResponse\x12%\n\x04left\x18\x02 \x01(\x0b\x32\x17.backtrail.v1.Allowance\x12)\n\tincidents\x18\x03 \x03(\x0b\x32\x16.backtrail.v1.Incident\x12\x0e\n\x06\x63ursor\x18\x04 \x01(\t\"F\n\x14ReportOutcomeRequest\x12.\n\x07outcome\x18\x01 \x01(\x0b\x32\x1d.backtrail.v1.ReportedOutcome\"A\n\x15ReportOutcomeResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.backtrail.v1.Incident\"\x1c\n\x0bSaveRequest\x12\r\n\x05label\x18\x01 \x01(\t\"8\n\x0cSaveResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.backtrail.v1.Incident\"Q\n\x19\x41ttributeRecordingRequest\x12\r\n\x05paths\x18\x01 \x03(\t\x12\x13\n\x0b\x63onfig_path\x18\x02 \x01(\t\x12\x10\n\x08no_store\x18\x03 \x01(\x08\"\x93\x01\n\x1a\x41ttributeRecordingResponse\x12)\n\tincidents\x18\x01 \x03(\x0b\x32\x16.backtrail.v1.Incident\x12+\n\nrecordings\x18\x02 \x03(\x0b\x32\x17.backtrail.v1.Recording\x12\x0e\n\x06unread\x18\x03 \x03(\t\x12\r\n\x05notes\x18\x04 \x03(\t\"\xd7\x02\n\x14ListIncidentsRequest\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.backtrail.v1.Status\x12\x10\n\x08robot_id\x18\x03 \x01(\t\x12\x11\n\trecording\x18\x04 \x01(\t\x12\x10\n\x08since_ns\x18\x05 \x01(\x03\x12\x10\n\x08until_ns\x18\x06 \x01(\x03\x12\x11\n\tpage_size\x18\x07 \x01(\r\x12\x12\n\npage_token\x18\x08 \x01(\t\x12\x31\n\nresolution\x18\t \x01(\x0e\x32\x1d.backtrail.v1.ResolutionState\x12\x31\n\rfailure_class\x18\n \x01(\x0e\x32\x1a.backtrail.v1.FailureClass\x12\x12\n\npattern_id\x18\x0b \x01(\t\x12\x0c\n\x04site\x18\x0c \x01(\t\x12\x13\n\x0bwith_linked\x18\x14 \x01(\x08\"k\n\x15ListIncidentsResponse\x12)\n\tincidents\x18\x01 \x03(\x0b\x32\x16.backtrail.v1.Incident\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\"6\n\x12GetIncidentRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x14\n\x0cwith_excerpt\x18\x02 \x01(\x08\"\xa6\x01\n\x13GetIncidentResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.backtrail.v1.Incident\x12&\n\x07\x65xcerpt\x18\x02 \x01(\x0b\x32\x15.backtrail.v1.Excerpt\x12,\n\nrecurrence\x18\x03 \x01(\x0b\x32\x18.backtrail.v1.Recurrence\x12\x0f\n\x07\x61\x63\x63ount\x18\n \x01(\t\"8\n\x10\x41\x64\x64ReviewRequest\x12$\n\x06review\x18\x01 \x01(\x0b\x32\x14.backtrail.v1.Review\"=\n\x11\x41\x64\x64ReviewResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.backtrail.v1.Incident\"2\n\x0e\x41\x64\x64NoteRequest\x12 \n\x04note\x18\x01 \x01(\x0b\x32\x12.backtrail.v1.Note\";\n\x0f\x41\x64\x64NoteResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.backtrail.v1.Incident\";\n\x15WatchIncidentsRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12\x12\n\nfrom_start\x18\x02 \x01(\x08\"e\n\x16WatchIncidentsResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.backtrail.v1.Incident\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x11\n\twithdrawn\x18\x03 \x01(\x08\"1\n\x13\x44ownloadClipRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x04\"9\n\x14\x44ownloadClipResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x13\n\x0btotal_bytes\x18\x02 \x01(\x04\"\x12\n\x10GetStatusRequest\"\xf7\x02\n\x11GetStatusResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x10\n\x08robot_id\x18\x02 \x01(\t\x12\x10\n\x08uptime_s\x18\x03 \x01(\x01\x12*\n\x06\x62ridge\x18\x04 \x01(\x0b\x32\x1a.backtrail.v1.BridgeStatus\x12&\n\x04ring\x18\x05 \x01(\x0b\x32\x18.backtrail.v1.RingStatus\x12)\n\x06topics\x18\x06 \x03(\x0b\x32\x19.backtrail.v1.TopicStatus\x12(\n\x08\x63ounters\x18\x07 \x01(\x0b\x32\x16.backtrail.v1.Counters\x12\x10\n\x08problems\x18\x08 \x03(\t\x12\x15\n\rclips_pending\x18\t \x01(\r\x12\x30\n\ralert_targets\x18\n \x03(\x0b\x32\x19.backtrail.v1.AlertTarget\x12)\n\tdetectors\x18\x14 \x03(\x0b\x32\x16.backtrail.v1.Detector\"d\n\x0c\x42ridgeStatus\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\x11\n\tconnected\x18\x02 \x01(\x08\x12\x13\n\x0bsubprotocol\x18\x03 \x01(\t\x12\x1f\n\x04gaps\x18\x04 \x03(\x0b\x32\x11.backtrail.v1.Gap\"6\n\x03Gap\x12\x10\n\x08start_ns\x18\x01 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\x02 \x01(\x03\x12\r\n\x05\x63\x61use\x18\x03 \x01(\t\"I\n\nRingStatus\x12\x16\n\x0e\x63\x61pacity_bytes\x18\x01 \x01(\x04\x12\x12\n\nused_bytes\x18\x02 \x01(\x04\x12\x0f\n\x07whole_s\x18\x03 \x01(\x01\"\xf0\x01\n\x0bTopicStatus\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x0e\n\x06schema\x18\x02 \x01(\t\x12 \n\x04role\x18\x03 \x01(\x0e\x32\x12.backtrail.v1.Role\x12\x12\n\nsubscribed\x18\x04 \x01(\x08\x12\x10\n\x08messages\x18\x05 \x01(\x04\x12\x0f\n\x07rate_hz\x18\x06 \x01(\x01\x12\x13\n\x0b\x62ytes_per_s\x18\x07 \x01(\x01\x12\x12\n\x05\x61ge_s\x18\x08 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07limited\x18\t \x01(\x04\x12\x13\n\x0boverwritten\x18\n \x01(\x04\x12\x10\n\x08problems\x18\x0b \x03(\tB\x08\n\x06_age_s\"\xd9\x02\n\x08\x43ounters\x12\x10\n\x08messages\x18\x01 \x01(\x04\x12\r\n\x05\x62ytes\x18\x02 \x01(\x04\x12\x0f\n\x07\x64ropped\x18\x03 \x01(\x04\x12\x11\n\tmalformed\x18\x04 \x01(\x04\x12\x0c\n\x04late\x18\x05 \x01(\x04\x12\x11\n\tincidents\x18\x06 \x01(\x04\x12\x0f\n\x07repeats\x18\x07 \x01(\x04\x12\x15\n\rclips_written\x18\x08 \x01(\x04\x12\x14\n\x0c\x63lips_failed\x18\t \x01(\x04\x12\x15\n\rbridge_losses\x18\n \x01(\x04\x12\x13\n\x0b\x63lock_jumps\x18\x0b \x01(\x04\x12\x19\n\x11\x64uplicate_batches\x18\x0c \x01(\x04\x12\x16\n\x0esender_dropped\x18\r \x01(\x04\x12\x16\n\x0estore_failures\x18\x0e \x01(\x04\x12\x17\n\x0fstalled_clients\x18\x0f \x01(\x04\x12\x19\n\x11incidents_dropped\x18\x10 \x01(\x04\x32\x90\x12\n\x10\x42\x61\x63ktrailService\x12\x41\n\x04Push\x12\x19.backtrail.v1.PushRequest\x1a\x1a.backtrail.v1.PushResponse(\x01\x30\x01\x12X\n\rReportOutcome\x12\".backtrail.v1.ReportOutcomeRequest\x1a#.backtrail.v1.ReportOutcomeResponse\x12=\n\x04Save\x12\x19.backtrail.v1.SaveRequest\x1a\x1a.backtrail.v1.SaveResponse\x12g\n\x12\x41ttributeRecording\x12\'.backtrail.v1.AttributeRecordingRequest\x1a(.backtrail.v1.AttributeRecordingResponse\x12X\n\rListIncidents\x12\".backtrail.v1.ListIncidentsRequest\x1a#.backtrail.v1.ListIncidentsResponse\x12R\n\x0bGetIncident\x12 .backtrail.v1.GetIncidentRequest\x1a!.backtrail.v1.GetIncidentResponse\x12L\n\tAddReview\x12\x1e.backtrail.v1.AddReviewRequest\x1a\x1f.backtrail.v1.AddReviewResponse\x12\x46\n\x07\x41\x64\x64Note\x12\x1c.backtrail.v1.AddNoteRequest\x1a\x1d.backtrail.v1.AddNoteResponse\x12\x46\n\x07Resolve\x12\x1c.backtrail.v1.ResolveRequest\x1a\x1d.backtrail.v1.ResolveResponse\x12R\n\x0b\x46indSimilar\x12 .backtrail.v1.FindSimilarRequest\x1a!.backtrail.v1.FindSimilarResponse\x12I\n\x08GetStats\x12\x1d.backtrail.v1.GetStatsRequest\x1a\x1e.backtrail.v1.GetStatsResponse\x12]\n\x0eWatchIncidents\x12#.backtrail.v1.WatchIncidentsRequest\x1a$.backtrail.v1.WatchIncidentsResponse0\x01\x12W\n\x0c\x44ownloadClip\x12!.backtrail.v1.DownloadClipRequest\x1a\".backtrail.v1.DownloadClipResponse0\x01\x12]\n\x0e\x44ownloadBundle\x12#.backtrail.v1.DownloadBundleRequest\x1a$.backtrail.v1.DownloadBundleResponse0\x01\x12W\n\x0cImportBundle\x12!.backtrail.v1.ImportBundleRequest\x1a\".backtrail.v1.ImportBundleResponse(\x01\x12O\n\nGetDiskUse\x12\x1f.backtrail.v1.GetDiskUseRequest\x1a .backtrail.v1.GetDiskUseResponse\x12@\n\x05Sweep\x12\x1a.backtrail.v1.SweepRequest\x1a\x1b.backtrail.v1.SweepResponse\x12:\n\x03Pin\x12\x18.backtrail.v1.PinRequest\x1a\x19.backtrail.v1.PinResponse\x12\x43\n\x06\x43urate\x12\x1b.backtrail.v1.CurateRequest\x1a\x1c.backtrail.v1.CurateResponse\x12O\n\nCheckSlice\x12\x1f.backtrail.v1.CheckSliceRequest\x1a .backtrail.v1.CheckSliceResponse\x12R\n\x0b\x45xportSlice\x12 .backtrail.v1.ExportSliceRequest\x1a!.backtrail.v1.ExportSliceResponse\x12R\n\x0bPlanUploads\x12 .backtrail.v1.PlanUploadsRequest\x1a!.backtrail.v1.PlanUploadsResponse\x12L\n\tGetStatus\x12\x1e.backtrail.v1.GetStatusRequest\x1a\x1f.backtrail.v1.GetStatusResponse\x12:\n\x03\x41sk\x12\x18.backtrail.v1.AskRequest\x1a\x19.backtrail.v1.AskResponse\x12O\n\nSendAlerts\x12\x1f.backtrail.v1.SendAlertsRequest\x1a .backtrail.v1.SendAlertsResponse\x12P\n\tGuestPush\x12\x1e.backtrail.v1.GuestPushRequest\x1a\x1f.backtrail.v1.GuestPushResponse(\x01\x30\x01\x12R\n\x0bRevokeToken\x12 .backtrail.v1.RevokeTokenRequest\x1a!.backtrail.v1.RevokeTokenResponse\x12=\n\x04Sync\x12\x19.backtrail.v1.SyncRequest\x1a\x1a.backtrail.v1.SyncResponse\x12O\n\nListRobots\x12\x1f.backtrail.v1.ListRobotsRequest\x1a .backtrail.v1.ListRobotsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62\x61\x63ktrail/v1/service.proto\x12\x0c\x62\x61\x63ktrail.v1\x1a\x18\x62\x61\x63ktrail/v1/alert.proto\x1a\x16\x62\x61\x63ktrail/v1/ask.proto\x1a\x19\x62\x61\x63ktrail/v1/bundle.proto\x1a\x1b\x62\x61\x63ktrail/v1/curation.proto\x1a\x16\x62\x61\x63ktrail/v1/hub.proto\x1a\x1b\x62\x61\x63ktrail/v1/incident.proto\x1a\x16\x62\x61\x63ktrail/v1/job.proto\x1a\x19\x62\x61\x63ktrail/v1/memory.proto\x1a\x1c\x62\x61\x63ktrail/v1/recording.proto\x1a\x1c\x62\x61\x63ktrail/v1/retention.proto\x1a\x18\x62\x61\x63ktrail/v1/token.proto\"\xf0\x01\n\x0bPushRequest\x12\x11\n\tsender_id\x18\x01 \x01(\t\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\'\n\x08\x63hannels\x18\x03 \x03(\x0b\x32\x15.backtrail.v1.Channel\x12\'\n\x08messages\x18\x04 \x03(\x0b\x32\x15.backtrail.v1.Message\x12!\n\x05steps\x18\x05 \x03(\x0b\x32\x12.backtrail.v1.Step\x12/\n\x08outcomes\x18\x06 \x03(\x0b\x32\x1d.backtrail.v1.ReportedOutcome\x12\x16\n\x0esender_dropped\x18\x07 \x01(\x04\"p\n\x07\x43hannel\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x18\n\x10message_encoding\x18\x02 \x01(\t\x12\x13\n\x0bschema_name\x18\x03 \x01(\t\x12\x17\n\x0fschema_encoding\x18\x04 \x01(\t\x12\x0e\n\x06schema\x18\x05 \x01(\x0c\"q\n\x07Message\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x13\n\x0blog_time_ns\x18\x02 \x01(\x03\x12\x17\n\x0fpublish_time_ns\x18\x03 \x01(\x03\x12\x0e\n\x04\x64\x61ta\x18\x04 \x01(\x0cH\x00\x12\x0e\n\x04json\x18\x05 \x01(\tH\x00\x42\t\n\x07payload\"\xf7\x01\n\x04Step\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07time_ns\x18\x02 \x01(\x03\x12\x12\n\nepisode_id\x18\x03 \x01(\t\x12\r\n\x05index\x18\x04 \x01(\x04\x12\x14\n\x0cinference_us\x18\x05 \x01(\x04\x12\x0e\n\x06\x61\x63tion\x18\x06 \x03(\x01\x12\x17\n\nconfidence\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x08pointers\x18\x08 \x03(\t\x12\x16\n\x0epolicy_version\x18\t \x01(\t\x12\x12\n\nmodel_hash\x18\n \x01(\t\x12\x12\n\nembodiment\x18\x0b \x01(\t\x12\x0f\n\x07task_id\x18\x0c \x01(\tB\r\n\x0b_confidence\"h\n\x0cPushResponse\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x02 \x01(\r\x12\x0f\n\x07\x64ropped\x18\x03 \x01(\r\x12\x11\n\tduplicate\x18\x04 \x01(\x08\x12\x10\n\x08problems\x18\x05 \x03(\t\"~\n\x10GuestPushRequest\x12\x10\n\x08robot_id\x18\x01 \x01(\t\x12\x13\n\x06\x63onfig\x18\x02 \x01(\tH\x00\x88\x01\x01\x12(\n\x05\x62\x61tch\x18\x03 \x01(\x0b\x32\x19.backtrail.v1.PushRequest\x12\x0e\n\x06\x63ursor\x18\x04 \x01(\tB\t\n\x07_config\"\x9e\x01\n\x11GuestPushResponse\x12\'\n\x03\x61\x63k\x18\x01 \x01(\x0b\x32\x1a.backtrail.v1.PushResponse\x12%\n\x04left\x18\x02 \x01(\x0b\x32\x17.backtrail.v1.Allowance\x12)\n\tincidents\x18\x03 \x03(\x0b\x32\x16.backtrail.v1.Incident\x12\x0e\n\x06\x63ursor\x18\x04 \x01(\t\"F\n\x14ReportOutcomeRequest\x12.\n\x07outcome\x18\x01 \x01(\x0b\x32\x1d.backtrail.v1.ReportedOutcome\"A\n\x15ReportOutcomeResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.backtrail.v1.Incident\"\x1c\n\x0bSaveRequest\x12\r\n\x05label\x18\x01 \x01(\t\"8\n\x0cSaveResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.backtrail.v1.Incident\"Q\n\x19\x41ttributeRecordingRequest\x12\r\n\x05paths\x18\x01 \x03(\t\x12\x13\n\x0b\x63onfig_path\x18\x02 \x01(\t\x12\x10\n\x08no_store\x18\x03 \x01(\x08\"\x93\x01\n\x1a\x41ttributeRecordingResponse\x12)\n\tincidents\x18\x01 \x03(\x0b\x32\x16.backtrail.v1.Incident\x12+\n\nrecordings\x18\x02 \x03(\x0b\x32\x17.backtrail.v1.Recording\x12\x0e\n\x06unread\x18\x03 \x03(\t\x12\r\n\x05notes\x18\x04 \x03(\t\"\xd7\x02\n\x14ListIncidentsRequest\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12$\n\x06status\x18\x02 \x01(\x0e\x32\x14.backtrail.v1.Status\x12\x10\n\x08robot_id\x18\x03 \x01(\t\x12\x11\n\trecording\x18\x04 \x01(\t\x12\x10\n\x08since_ns\x18\x05 \x01(\x03\x12\x10\n\x08until_ns\x18\x06 \x01(\x03\x12\x11\n\tpage_size\x18\x07 \x01(\r\x12\x12\n\npage_token\x18\x08 \x01(\t\x12\x31\n\nresolution\x18\t \x01(\x0e\x32\x1d.backtrail.v1.ResolutionState\x12\x31\n\rfailure_class\x18\n \x01(\x0e\x32\x1a.backtrail.v1.FailureClass\x12\x12\n\npattern_id\x18\x0b \x01(\t\x12\x0c\n\x04site\x18\x0c \x01(\t\x12\x13\n\x0bwith_linked\x18\x14 \x01(\x08\"k\n\x15ListIncidentsResponse\x12)\n\tincidents\x18\x01 \x03(\x0b\x32\x16.backtrail.v1.Incident\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\"6\n\x12GetIncidentRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x14\n\x0cwith_excerpt\x18\x02 \x01(\x08\"\xa6\x01\n\x13GetIncidentResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.backtrail.v1.Incident\x12&\n\x07\x65xcerpt\x18\x02 \x01(\x0b\x32\x15.backtrail.v1.Excerpt\x12,\n\nrecurrence\x18\x03 \x01(\x0b\x32\x18.backtrail.v1.Recurrence\x12\x0f\n\x07\x61\x63\x63ount\x18\n \x01(\t\"8\n\x10\x41\x64\x64ReviewRequest\x12$\n\x06review\x18\x01 \x01(\x0b\x32\x14.backtrail.v1.Review\"=\n\x11\x41\x64\x64ReviewResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.backtrail.v1.Incident\"2\n\x0e\x41\x64\x64NoteRequest\x12 \n\x04note\x18\x01 \x01(\x0b\x32\x12.backtrail.v1.Note\";\n\x0f\x41\x64\x64NoteResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.backtrail.v1.Incident\";\n\x15WatchIncidentsRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12\x12\n\nfrom_start\x18\x02 \x01(\x08\"e\n\x16WatchIncidentsResponse\x12(\n\x08incident\x18\x01 \x01(\x0b\x32\x16.backtrail.v1.Incident\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\x12\x11\n\twithdrawn\x18\x03 \x01(\x08\"1\n\x13\x44ownloadClipRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06offset\x18\x02 \x01(\x04\"9\n\x14\x44ownloadClipResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x13\n\x0btotal_bytes\x18\x02 \x01(\x04\"\x12\n\x10GetStatusRequest\"\xf7\x02\n\x11GetStatusResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x10\n\x08robot_id\x18\x02 \x01(\t\x12\x10\n\x08uptime_s\x18\x03 \x01(\x01\x12*\n\x06\x62ridge\x18\x04 \x01(\x0b\x32\x1a.backtrail.v1.BridgeStatus\x12&\n\x04ring\x18\x05 \x01(\x0b\x32\x18.backtrail.v1.RingStatus\x12)\n\x06topics\x18\x06 \x03(\x0b\x32\x19.backtrail.v1.TopicStatus\x12(\n\x08\x63ounters\x18\x07 \x01(\x0b\x32\x16.backtrail.v1.Counters\x12\x10\n\x08problems\x18\x08 \x03(\t\x12\x15\n\rclips_pending\x18\t \x01(\r\x12\x30\n\ralert_targets\x18\n \x03(\x0b\x32\x19.backtrail.v1.AlertTarget\x12)\n\tdetectors\x18\x14 \x03(\x0b\x32\x16.backtrail.v1.Detector\"d\n\x0c\x42ridgeStatus\x12\x0b\n\x03url\x18\x01 \x01(\t\x12\x11\n\tconnected\x18\x02 \x01(\x08\x12\x13\n\x0bsubprotocol\x18\x03 \x01(\t\x12\x1f\n\x04gaps\x18\x04 \x03(\x0b\x32\x11.backtrail.v1.Gap\"6\n\x03Gap\x12\x10\n\x08start_ns\x18\x01 \x01(\x03\x12\x0e\n\x06\x65nd_ns\x18\x02 \x01(\x03\x12\r\n\x05\x63\x61use\x18\x03 \x01(\t\"I\n\nRingStatus\x12\x16\n\x0e\x63\x61pacity_bytes\x18\x01 \x01(\x04\x12\x12\n\nused_bytes\x18\x02 \x01(\x04\x12\x0f\n\x07whole_s\x18\x03 \x01(\x01\"\xf0\x01\n\x0bTopicStatus\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x0e\n\x06schema\x18\x02 \x01(\t\x12 \n\x04role\x18\x03 \x01(\x0e\x32\x12.backtrail.v1.Role\x12\x12\n\nsubscribed\x18\x04 \x01(\x08\x12\x10\n\x08messages\x18\x05 \x01(\x04\x12\x0f\n\x07rate_hz\x18\x06 \x01(\x01\x12\x13\n\x0b\x62ytes_per_s\x18\x07 \x01(\x01\x12\x12\n\x05\x61ge_s\x18\x08 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07limited\x18\t \x01(\x04\x12\x13\n\x0boverwritten\x18\n \x01(\x04\x12\x10\n\x08problems\x18\x0b \x03(\tB\x08\n\x06_age_s\"\xd9\x02\n\x08\x43ounters\x12\x10\n\x08messages\x18\x01 \x01(\x04\x12\r\n\x05\x62ytes\x18\x02 \x01(\x04\x12\x0f\n\x07\x64ropped\x18\x03 \x01(\x04\x12\x11\n\tmalformed\x18\x04 \x01(\x04\x12\x0c\n\x04late\x18\x05 \x01(\x04\x12\x11\n\tincidents\x18\x06 \x01(\x04\x12\x0f\n\x07repeats\x18\x07 \x01(\x04\x12\x15\n\rclips_written\x18\x08 \x01(\x04\x12\x14\n\x0c\x63lips_failed\x18\t \x01(\x04\x12\x15\n\rbridge_losses\x18\n \x01(\x04\x12\x13\n\x0b\x63lock_jumps\x18\x0b \x01(\x04\x12\x19\n\x11\x64uplicate_batches\x18\x0c \x01(\x04\x12\x16\n\x0esender_dropped\x18\r \x01(\x04\x12\x16\n\x0estore_failures\x18\x0e \x01(\x04\x12\x17\n\x0fstalled_clients\x18\x0f \x01(\x04\x12\x19\n\x11incidents_dropped\x18\x10 \x01(\x04\x32\xe9\x15\n\x10\x42\x61\x63ktrailService\x12\x41\n\x04Push\x12\x19.backtrail.v1.PushRequest\x1a\x1a.backtrail.v1.PushResponse(\x01\x30\x01\x12X\n\rReportOutcome\x12\".backtrail.v1.ReportOutcomeRequest\x1a#.backtrail.v1.ReportOutcomeResponse\x12=\n\x04Save\x12\x19.backtrail.v1.SaveRequest\x1a\x1a.backtrail.v1.SaveResponse\x12g\n\x12\x41ttributeRecording\x12\'.backtrail.v1.AttributeRecordingRequest\x1a(.backtrail.v1.AttributeRecordingResponse\x12X\n\rListIncidents\x12\".backtrail.v1.ListIncidentsRequest\x1a#.backtrail.v1.ListIncidentsResponse\x12R\n\x0bGetIncident\x12 .backtrail.v1.GetIncidentRequest\x1a!.backtrail.v1.GetIncidentResponse\x12L\n\tAddReview\x12\x1e.backtrail.v1.AddReviewRequest\x1a\x1f.backtrail.v1.AddReviewResponse\x12\x46\n\x07\x41\x64\x64Note\x12\x1c.backtrail.v1.AddNoteRequest\x1a\x1d.backtrail.v1.AddNoteResponse\x12\x46\n\x07Resolve\x12\x1c.backtrail.v1.ResolveRequest\x1a\x1d.backtrail.v1.ResolveResponse\x12R\n\x0b\x46indSimilar\x12 .backtrail.v1.FindSimilarRequest\x1a!.backtrail.v1.FindSimilarResponse\x12I\n\x08GetStats\x12\x1d.backtrail.v1.GetStatsRequest\x1a\x1e.backtrail.v1.GetStatsResponse\x12]\n\x0eWatchIncidents\x12#.backtrail.v1.WatchIncidentsRequest\x1a$.backtrail.v1.WatchIncidentsResponse0\x01\x12W\n\x0c\x44ownloadClip\x12!.backtrail.v1.DownloadClipRequest\x1a\".backtrail.v1.DownloadClipResponse0\x01\x12]\n\x0e\x44ownloadBundle\x12#.backtrail.v1.DownloadBundleRequest\x1a$.backtrail.v1.DownloadBundleResponse0\x01\x12W\n\x0cImportBundle\x12!.backtrail.v1.ImportBundleRequest\x1a\".backtrail.v1.ImportBundleResponse(\x01\x12O\n\nGetDiskUse\x12\x1f.backtrail.v1.GetDiskUseRequest\x1a .backtrail.v1.GetDiskUseResponse\x12@\n\x05Sweep\x12\x1a.backtrail.v1.SweepRequest\x1a\x1b.backtrail.v1.SweepResponse\x12:\n\x03Pin\x12\x18.backtrail.v1.PinRequest\x1a\x19.backtrail.v1.PinResponse\x12\x43\n\x06\x43urate\x12\x1b.backtrail.v1.CurateRequest\x1a\x1c.backtrail.v1.CurateResponse\x12O\n\nCheckSlice\x12\x1f.backtrail.v1.CheckSliceRequest\x1a .backtrail.v1.CheckSliceResponse\x12R\n\x0b\x45xportSlice\x12 .backtrail.v1.ExportSliceRequest\x1a!.backtrail.v1.ExportSliceResponse\x12R\n\x0bPlanUploads\x12 .backtrail.v1.PlanUploadsRequest\x1a!.backtrail.v1.PlanUploadsResponse\x12I\n\x08StartJob\x12\x1d.backtrail.v1.StartJobRequest\x1a\x1e.backtrail.v1.StartJobResponse\x12\x43\n\x06GetJob\x12\x1b.backtrail.v1.GetJobRequest\x1a\x1c.backtrail.v1.GetJobResponse\x12I\n\x08ListJobs\x12\x1d.backtrail.v1.ListJobsRequest\x1a\x1e.backtrail.v1.ListJobsResponse\x12L\n\tCancelJob\x12\x1e.backtrail.v1.CancelJobRequest\x1a\x1f.backtrail.v1.CancelJobResponse\x12L\n\tResumeJob\x12\x1e.backtrail.v1.ResumeJobRequest\x1a\x1f.backtrail.v1.ResumeJobResponse\x12`\n\x0f\x44ownloadJobFile\x12$.backtrail.v1.DownloadJobFileRequest\x1a%.backtrail.v1.DownloadJobFileResponse0\x01\x12L\n\tGetStatus\x12\x1e.backtrail.v1.GetStatusRequest\x1a\x1f.backtrail.v1.GetStatusResponse\x12:\n\x03\x41sk\x12\x18.backtrail.v1.AskRequest\x1a\x19.backtrail.v1.AskResponse\x12O\n\nSendAlerts\x12\x1f.backtrail.v1.SendAlertsRequest\x1a .backtrail.v1.SendAlertsResponse\x12P\n\tGuestPush\x12\x1e.backtrail.v1.GuestPushRequest\x1a\x1f.backtrail.v1.GuestPushResponse(\x01\x30\x01\x12R\n\x0bRevokeToken\x12 .backtrail.v1.RevokeTokenRequest\x1a!.backtrail.v1.RevokeTokenResponse\x12=\n\x04Sync\x12\x19.backtrail.v1.SyncRequest\x1a\x1a.backtrail.v1.SyncResponse\x12O\n\nListRobots\x12\x1f.backtrail.v1.ListRobotsRequest\x1a .backtrail.v1.ListRobotsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'backtrail.model.v1.service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PUSHREQUEST']._serialized_start=317
-  _globals['_PUSHREQUEST']._serialized_end=557
-  _globals['_CHANNEL']._serialized_start=559
-  _globals['_CHANNEL']._serialized_end=671
-  _globals['_MESSAGE']._serialized_start=673
-  _globals['_MESSAGE']._serialized_end=786
-  _globals['_STEP']._serialized_start=789
-  _globals['_STEP']._serialized_end=1036
-  _globals['_PUSHRESPONSE']._serialized_start=1038
-  _globals['_PUSHRESPONSE']._serialized_end=1142
-  _globals['_GUESTPUSHREQUEST']._serialized_start=1144
-  _globals['_GUESTPUSHREQUEST']._serialized_end=1270
-  _globals['_GUESTPUSHRESPONSE']._serialized_start=1273
-  _globals['_GUESTPUSHRESPONSE']._serialized_end=1431
-  _globals['_REPORTOUTCOMEREQUEST']._serialized_start=1433
-  _globals['_REPORTOUTCOMEREQUEST']._serialized_end=1503
-  _globals['_REPORTOUTCOMERESPONSE']._serialized_start=1505
-  _globals['_REPORTOUTCOMERESPONSE']._serialized_end=1570
-  _globals['_SAVEREQUEST']._serialized_start=1572
-  _globals['_SAVEREQUEST']._serialized_end=1600
-  _globals['_SAVERESPONSE']._serialized_start=1602
-  _globals['_SAVERESPONSE']._serialized_end=1658
-  _globals['_ATTRIBUTERECORDINGREQUEST']._serialized_start=1660
-  _globals['_ATTRIBUTERECORDINGREQUEST']._serialized_end=1741
-  _globals['_ATTRIBUTERECORDINGRESPONSE']._serialized_start=1744
-  _globals['_ATTRIBUTERECORDINGRESPONSE']._serialized_end=1891
-  _globals['_LISTINCIDENTSREQUEST']._serialized_start=1894
-  _globals['_LISTINCIDENTSREQUEST']._serialized_end=2237
-  _globals['_LISTINCIDENTSRESPONSE']._serialized_start=2239
-  _globals['_LISTINCIDENTSRESPONSE']._serialized_end=2346
-  _globals['_GETINCIDENTREQUEST']._serialized_start=2348
-  _globals['_GETINCIDENTREQUEST']._serialized_end=2402
-  _globals['_GETINCIDENTRESPONSE']._serialized_start=2405
-  _globals['_GETINCIDENTRESPONSE']._serialized_end=2571
-  _globals['_ADDREVIEWREQUEST']._serialized_start=2573
-  _globals['_ADDREVIEWREQUEST']._serialized_end=2629
-  _globals['_ADDREVIEWRESPONSE']._serialized_start=2631
-  _globals['_ADDREVIEWRESPONSE']._serialized_end=2692
-  _globals['_ADDNOTEREQUEST']._serialized_start=2694
-  _globals['_ADDNOTEREQUEST']._serialized_end=2744
-  _globals['_ADDNOTERESPONSE']._serialized_start=2746
-  _globals['_ADDNOTERESPONSE']._serialized_end=2805
-  _globals['_WATCHINCIDENTSREQUEST']._serialized_start=2807
-  _globals['_WATCHINCIDENTSREQUEST']._serialized_end=2866
-  _globals['_WATCHINCIDENTSRESPONSE']._serialized_start=2868
-  _globals['_WATCHINCIDENTSRESPONSE']._serialized_end=2969
-  _globals['_DOWNLOADCLIPREQUEST']._serialized_start=2971
-  _globals['_DOWNLOADCLIPREQUEST']._serialized_end=3020
-  _globals['_DOWNLOADCLIPRESPONSE']._serialized_start=3022
-  _globals['_DOWNLOADCLIPRESPONSE']._serialized_end=3079
-  _globals['_GETSTATUSREQUEST']._serialized_start=3081
-  _globals['_GETSTATUSREQUEST']._serialized_end=3099
-  _globals['_GETSTATUSRESPONSE']._serialized_start=3102
-  _globals['_GETSTATUSRESPONSE']._serialized_end=3477
-  _globals['_BRIDGESTATUS']._serialized_start=3479
-  _globals['_BRIDGESTATUS']._serialized_end=3579
-  _globals['_GAP']._serialized_start=3581
-  _globals['_GAP']._serialized_end=3635
-  _globals['_RINGSTATUS']._serialized_start=3637
-  _globals['_RINGSTATUS']._serialized_end=3710
-  _globals['_TOPICSTATUS']._serialized_start=3713
-  _globals['_TOPICSTATUS']._serialized_end=3953
-  _globals['_COUNTERS']._serialized_start=3956
-  _globals['_COUNTERS']._serialized_end=4301
-  _globals['_BACKTRAILSERVICE']._serialized_start=4304
-  _globals['_BACKTRAILSERVICE']._serialized_end=6624
+  _globals['_PUSHREQUEST']._serialized_start=341
+  _globals['_PUSHREQUEST']._serialized_end=581
+  _globals['_CHANNEL']._serialized_start=583
+  _globals['_CHANNEL']._serialized_end=695
+  _globals['_MESSAGE']._serialized_start=697
+  _globals['_MESSAGE']._serialized_end=810
+  _globals['_STEP']._serialized_start=813
+  _globals['_STEP']._serialized_end=1060
+  _globals['_PUSHRESPONSE']._serialized_start=1062
+  _globals['_PUSHRESPONSE']._serialized_end=1166
+  _globals['_GUESTPUSHREQUEST']._serialized_start=1168
+  _globals['_GUESTPUSHREQUEST']._serialized_end=1294
+  _globals['_GUESTPUSHRESPONSE']._serialized_start=1297
+  _globals['_GUESTPUSHRESPONSE']._serialized_end=1455
+  _globals['_REPORTOUTCOMEREQUEST']._serialized_start=1457
+  _globals['_REPORTOUTCOMEREQUEST']._serialized_end=1527
+  _globals['_REPORTOUTCOMERESPONSE']._serialized_start=1529
+  _globals['_REPORTOUTCOMERESPONSE']._serialized_end=1594
+  _globals['_SAVEREQUEST']._serialized_start=1596
+  _globals['_SAVEREQUEST']._serialized_end=1624
+  _globals['_SAVERESPONSE']._serialized_start=1626
+  _globals['_SAVERESPONSE']._serialized_end=1682
+  _globals['_ATTRIBUTERECORDINGREQUEST']._serialized_start=1684
+  _globals['_ATTRIBUTERECORDINGREQUEST']._serialized_end=1765
+  _globals['_ATTRIBUTERECORDINGRESPONSE']._serialized_start=1768
+  _globals['_ATTRIBUTERECORDINGRESPONSE']._serialized_end=1915
+  _globals['_LISTINCIDENTSREQUEST']._serialized_start=1918
+  _globals['_LISTINCIDENTSREQUEST']._serialized_end=2261
+  _globals['_LISTINCIDENTSRESPONSE']._serialized_start=2263
+  _globals['_LISTINCIDENTSRESPONSE']._serialized_end=2370
+  _globals['_GETINCIDENTREQUEST']._serialized_start=2372
+  _globals['_GETINCIDENTREQUEST']._serialized_end=2426
+  _globals['_GETINCIDENTRESPONSE']._serialized_start=2429
+  _globals['_GETINCIDENTRESPONSE']._serialized_end=2595
+  _globals['_ADDREVIEWREQUEST']._serialized_start=2597
+  _globals['_ADDREVIEWREQUEST']._serialized_end=2653
+  _globals['_ADDREVIEWRESPONSE']._serialized_start=2655
+  _globals['_ADDREVIEWRESPONSE']._serialized_end=2716
+  _globals['_ADDNOTEREQUEST']._serialized_start=2718
+  _globals['_ADDNOTEREQUEST']._serialized_end=2768
+  _globals['_ADDNOTERESPONSE']._serialized_start=2770
+  _globals['_ADDNOTERESPONSE']._serialized_end=2829
+  _globals['_WATCHINCIDENTSREQUEST']._serialized_start=2831
+  _globals['_WATCHINCIDENTSREQUEST']._serialized_end=2890
+  _globals['_WATCHINCIDENTSRESPONSE']._serialized_start=2892
+  _globals['_WATCHINCIDENTSRESPONSE']._serialized_end=2993
+  _globals['_DOWNLOADCLIPREQUEST']._serialized_start=2995
+  _globals['_DOWNLOADCLIPREQUEST']._serialized_end=3044
+  _globals['_DOWNLOADCLIPRESPONSE']._serialized_start=3046
+  _globals['_DOWNLOADCLIPRESPONSE']._serialized_end=3103
+  _globals['_GETSTATUSREQUEST']._serialized_start=3105
+  _globals['_GETSTATUSREQUEST']._serialized_end=3123
+  _globals['_GETSTATUSRESPONSE']._serialized_start=3126
+  _globals['_GETSTATUSRESPONSE']._serialized_end=3501
+  _globals['_BRIDGESTATUS']._serialized_start=3503
+  _globals['_BRIDGESTATUS']._serialized_end=3603
+  _globals['_GAP']._serialized_start=3605
+  _globals['_GAP']._serialized_end=3659
+  _globals['_RINGSTATUS']._serialized_start=3661
+  _globals['_RINGSTATUS']._serialized_end=3734
+  _globals['_TOPICSTATUS']._serialized_start=3737
+  _globals['_TOPICSTATUS']._serialized_end=3977
+  _globals['_COUNTERS']._serialized_start=3980
+  _globals['_COUNTERS']._serialized_end=4325
+  _globals['_BACKTRAILSERVICE']._serialized_start=4328
+  _globals['_BACKTRAILSERVICE']._serialized_end=7121
 # @@protoc_insertion_point(module_scope)

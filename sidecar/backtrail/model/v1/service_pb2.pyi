@@ -4,6 +4,7 @@ from backtrail.model.v1 import bundle_pb2 as _bundle_pb2
 from backtrail.model.v1 import curation_pb2 as _curation_pb2
 from backtrail.model.v1 import hub_pb2 as _hub_pb2
 from backtrail.model.v1 import incident_pb2 as _incident_pb2
+from backtrail.model.v1 import job_pb2 as _job_pb2
 from backtrail.model.v1 import memory_pb2 as _memory_pb2
 from backtrail.model.v1 import recording_pb2 as _recording_pb2
 from backtrail.model.v1 import retention_pb2 as _retention_pb2

@@ -13,6 +13,7 @@ from google.protobuf.message import Message
 from backtrail.doors import bodies
 from backtrail.model.errors import NotFoundError, UsageError
 from backtrail.model.v1 import bundle_pb2 as bundles
+from backtrail.model.v1 import job_pb2 as jobs
 from backtrail.model.v1 import memory_pb2 as memory
 from backtrail.model.v1 import retention_pb2 as retention
 from backtrail.model.v1 import service_pb2 as api
@@ -59,6 +60,15 @@ SERVICES = (
     ),
     Service("ask", AskRequest, AskResponse, lambda sidecar, request: sidecar.questions.poll(request)),
     Service("robots", ListRobotsRequest, ListRobotsResponse, Sidecar.list_robots),
+    Service("start_job", jobs.StartJobRequest, jobs.StartJobResponse, lambda sidecar, given: sidecar.jobs.start(given)),
+    Service("get_job", jobs.GetJobRequest, jobs.GetJobResponse, lambda sidecar, given: sidecar.jobs.get(given)),
+    Service("list_jobs", jobs.ListJobsRequest, jobs.ListJobsResponse, lambda sidecar, given: sidecar.jobs.list(given)),
+    Service(
+        "cancel_job", jobs.CancelJobRequest, jobs.CancelJobResponse, lambda sidecar, given: sidecar.jobs.cancel(given)
+    ),
+    Service(
+        "resume_job", jobs.ResumeJobRequest, jobs.ResumeJobResponse, lambda sidecar, given: sidecar.jobs.resume(given)
+    ),
 )
 
 

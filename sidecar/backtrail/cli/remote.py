@@ -1,0 +1,26 @@
+"""What --server, --token-file and --tls-ca lead to."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import TYPE_CHECKING
+
+from backtrail.model.errors import UsageError
+
+if TYPE_CHECKING:
+    from backtrail.api.client import Client
+
+
+def client_of(options: Namespace) -> Client:
+    from backtrail.api.client import Client
+    from backtrail.doors.access import read_token
+    from backtrail.workbench.paths import absolute
+
+    token = read_token(options.token_file and absolute(options.token_file))
+    return Client(options.server, token=token, tls_ca=options.tls_ca)
+
+
+def is_remote(options: Namespace) -> bool:
+    if options.server is None and (options.token_file or options.tls_ca):
+        raise UsageError("--token-file and --tls-ca go with --server. Add it, or drop them.")
+    return options.server is not None
