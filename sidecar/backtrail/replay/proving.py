@@ -21,6 +21,8 @@ from backtrail.replay.validation import Rerun
 # Besides those that a lead points at.
 _MOST_UNLED = 12
 _PLACEBOS, _PLACEBO_SHARE = 3, 0.01
+# A repair shows nothing when a placebo keeps this share of its margin.
+_AS_WELL = 0.8
 # Of the margin that the robot kept before. A rerun that survives on less may have been lucky.
 _CLEAR = 0.5
 # An outcome may be noticed this long after the failure, or before it.
@@ -61,13 +63,13 @@ class _Trial:
     def proved(self) -> Proved:
         mends, untried = self._mends()
         runs = [self._run([mend]) for mend in mends]
-        is_fragile = any(run.failed_at is None for run in runs) and any(map(self._is_clear, self._placebos()))
-        repairs = [self._repair(mend, run, is_fragile) for mend, run in zip(mends, runs, strict=True)]
+        placebos = list(self._placebos()) if any(run.failed_at is None for run in runs) else []
+        repairs = [self._repair(mend, run, placebos) for mend, run in zip(mends, runs, strict=True)]
         order = sorted(
             range(len(mends)), key=lambda at: (not _removes(repairs[at]), repairs[at].narrow, -repairs[at].margin)
         )
         best = runs[order[0]] if order else None
-        finding = _finding([repairs[at] for at in order], is_fragile)
+        finding = _finding([repairs[at] for at in order])
         if not any(map(_removes, repairs)) and (together := self._together(mends)):
             for at in together:
                 repairs[at].effect = contract.REPAIR_EFFECT_UNSPECIFIED
@@ -119,9 +121,10 @@ class _Trial:
                 kept.remove(at)
         return kept
 
-    def _repair(self, mend: Mend, run: Run, is_fragile: bool) -> Repair:
+    def _repair(self, mend: Mend, run: Run, placebos: Sequence[Run]) -> Repair:
         times, places = self._made.tape.time_ns, self._robot.places[mend.part]
         removes, margin = run.failed_at is None, _least(run, mend.first)
+        is_fragile = any(_least(each, mend.first) >= _AS_WELL * margin for each in placebos)
         is_doubted = is_fragile or not (mend.gist and mend.is_sure)
         narrow = removes and (is_doubted or not self._is_clear(run, mend.first))
         if removes and is_doubted:
@@ -165,11 +168,7 @@ def _untried(lead: Binding, why: str) -> Repair:
     return Repair(topic=lead.topic, time_ns=lead.time_ns, end_ns=lead.end_ns, text=why)
 
 
-def _finding(repairs: Sequence[Repair], is_fragile: bool) -> str:
-    if is_fragile:
-        return (
-            "The failure also goes when the actions are only shaken a little, so a repair that removes it shows little."
-        )
+def _finding(repairs: Sequence[Repair]) -> str:
     clear = [repair.gist for repair in repairs if _removes(repair) and not repair.narrow]
     if len(clear) == 1:
         return f"The failure goes when this is repaired: {clear[0]}."

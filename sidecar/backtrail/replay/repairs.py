@@ -151,7 +151,8 @@ class Mender:
         before = values[max(first - 1, 0)]
         apart = np.abs(values - before).max(axis=1)
         # A command holds until the next, which a lead that is one message does not show.
-        while end < len(values) and apart[end] > apart[first:end].max() / 2:
+        limit = min((m.first for m in self.found if m.topic == topic and m.first >= end), default=len(values))
+        while end < limit and apart[end] > apart[first:end].max() / 2:
             end += 1
         normal, how = np.tile(before, (end - first, 1)), "held at its earlier value"
         for column, at in enumerate(columns):

@@ -16,8 +16,9 @@ from backtrail.replay.tape import Run, Tape
 
 # A fault may own the rest of the steps.
 _LEAST_AGREEMENT = 0.2
-# Of an action's range. It allows for a recording in single precision.
+# Of an action's size. It allows for inference in low precision.
 _ACTION_SLACK = 0.01
+_FEWEST_MOVES = 20
 _FAILURE_SLACK_S = 0.1
 
 
@@ -106,8 +107,11 @@ def _largest_difference(robot: Robot, run: Run, surveyed: Surveyed, steps: int) 
 def _policy_doubt(entry: Policy, action: Offset, steps: int) -> str:
     """The rerun carries over whatever the policy does not explain, so it would match with any policy at all."""
     recorded = action.recorded[:steps]
-    slack = _ACTION_SLACK * np.ptp(recorded, axis=0) + 1e-6 * np.abs(recorded).max(axis=0) + 1e-12
-    share = float((np.abs(action.residual[:steps]) <= slack).all(axis=1).mean())
+    slack = _ACTION_SLACK * (np.abs(recorded) + np.median(np.abs(recorded - np.median(recorded, axis=0)), axis=0))
+    agrees = (np.abs(action.residual[:steps]) <= slack + 1e-12).all(axis=1)
+    # At rest, every policy may give the same.
+    moves = np.append(False, (recorded[1:] != recorded[:-1]).any(axis=1))
+    share = float((agrees[moves] if moves.sum() >= _FEWEST_MOVES else agrees).mean())
     if share >= _LEAST_AGREEMENT:
         return ""
     return (

@@ -32,6 +32,7 @@ from backtrail.workbench import (
     reviewing,
     training_calls,
 )
+from backtrail.workbench.adapters import add_reach
 from backtrail.workbench.alerter import Alerter
 from backtrail.workbench.bundler import Bundler
 from backtrail.workbench.dashcam import Dashcam
@@ -202,10 +203,13 @@ class Sidecar:
 
     def list_incidents(self, request: api.ListIncidentsRequest) -> api.ListIncidentsResponse:
         indexing.catch_up_for(self._store, request)
-        return self._store.page(request)
+        page = self._store.page(request)
+        add_reach(self._store, self._store.database.folder, page.incidents)
+        return page
 
     def get_incident(self, request: api.GetIncidentRequest) -> api.GetIncidentResponse:
         incident = keeping.as_it_stands(self._store.incident(request.id))
+        add_reach(self._store, self._store.database.folder, [incident])
         excerpt = self._store.excerpt(incident) if request.with_excerpt else None
         return api.GetIncidentResponse(
             incident=incident,
