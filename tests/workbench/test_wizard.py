@@ -23,7 +23,7 @@ def stream(name, size, rate_hz, schema="pkg/msg/Blob"):
 
 
 def setup(*traffic, **choices):
-    return Setup(Sample("ws://127.0.0.1:8765", 5 * 10**9, list(traffic)), **choices)
+    return Setup(Sample("ws://127.0.0.1:8765", "ws://127.0.0.1:8765", 5 * 10**9, list(traffic)), **choices)
 
 
 def test_silent_topics_get_rules_only_where_their_type_makes_it_plain():

@@ -271,6 +271,7 @@ export interface GetStatusResponse {
   clips_pending: number;
   alert_targets: AlertTarget[];
   detectors: Detector[];
+  ros2?: Ros2Status;
 }
 export interface Identity {
   tenant_id: string;
@@ -509,6 +510,19 @@ export interface RingStatus {
   used_bytes: bigint;
   whole_s: number;
 }
+export interface Ros2Status {
+  domain_id: number;
+  rmw: string;
+  node: string;
+  topics: Ros2Topic[];
+}
+export interface Ros2Topic {
+  topic: string;
+  type: string;
+  publishers: number;
+  subscriptions: string[];
+  not_built: boolean;
+}
 export interface SaveRequest {
   label: string;
 }
@@ -630,6 +644,8 @@ export interface Messages {
   ResolveResponse: ResolveResponse;
   Review: Review;
   RingStatus: RingStatus;
+  Ros2Status: Ros2Status;
+  Ros2Topic: Ros2Topic;
   SaveRequest: SaveRequest;
   SaveResponse: SaveResponse;
   Series: Series;
@@ -690,7 +706,7 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   GetStatsRequest: { since_ns: ["bigint", ""], until_ns: ["bigint", ""], robot_id: ["string", ""], site: ["string", ""], kind: ["string", ""], pattern_id: ["string", ""], version_before: ["string", ""], version_after: ["string", ""], top: ["number", ""] },
   GetStatsResponse: { request: ["GetStatsRequest", "?"], total: ["Tally", "?"], kinds: ["Tally", "[]"], robots: ["Tally", "[]"], sites: ["Tally", "[]"], policy_versions: ["Tally", "[]"], periods: ["Tally", "[]"], period_ns: ["bigint", ""], pattern_count: ["number", ""], recurrences: ["number", ""], returned_patterns: ["number", ""], patterns: ["Pattern", "[]"], states: ["Count", "[]"], failure_classes: ["Count", "[]"], hours_to_resolve: ["Estimate", "?"], comparison: ["Comparison", "?"], left_out: ["Count", "[]"], notes: ["string", "[]"] },
   GetStatusRequest: {  },
-  GetStatusResponse: { version: ["string", ""], robot_id: ["string", ""], uptime_s: ["number", ""], bridge: ["BridgeStatus", "?"], ring: ["RingStatus", "?"], topics: ["TopicStatus", "[]"], counters: ["Counters", "?"], problems: ["string", "[]"], clips_pending: ["number", ""], alert_targets: ["AlertTarget", "[]"], detectors: ["Detector", "[]"] },
+  GetStatusResponse: { version: ["string", ""], robot_id: ["string", ""], uptime_s: ["number", ""], bridge: ["BridgeStatus", "?"], ring: ["RingStatus", "?"], topics: ["TopicStatus", "[]"], counters: ["Counters", "?"], problems: ["string", "[]"], clips_pending: ["number", ""], alert_targets: ["AlertTarget", "[]"], detectors: ["Detector", "[]"], ros2: ["Ros2Status", "?"] },
   Identity: { tenant_id: ["string", ""], robot_id: ["string", ""], embodiment: ["string", ""], policy_version: ["string", ""], task_id: ["string", ""], model_hash: ["string", ""], boot_id: ["string", ""], episode_id: ["string", ""], site: ["string", ""] },
   Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""], linked_to: ["string", ""], linked: ["LinkedIncident", "[]"], position: ["Position", "?"], resolution: ["Resolution", "?"], earlier_resolutions: ["Resolution", "[]"], summary: ["string", ""], utc_offset_s: ["number", "?"], pinned: ["boolean", ""], sender: ["string", ""], proof: ["Proof", "?"], reach: ["Reach", "?"] },
   LinkedIncident: { id: ["string", ""], outcome: ["Outcome", "?"], possible_cause: ["string", ""] },
@@ -717,6 +733,8 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   ResolveResponse: { incident: ["Incident", "?"], class_hint: ["FailureClass", ""] },
   Review: { incident_id: ["string", ""], verdict: ["Status", ""], topic: ["string", ""], time_ns: ["bigint", ""], end_ns: ["bigint", ""], reviewer: ["string", ""], reviewed_ns: ["bigint", ""], note: ["string", ""], outside_software: ["boolean", ""], replaced_status: ["Status", ""], replaced_topic: ["string", ""], replaced_time_ns: ["bigint", ""], linked_ids: ["string", "[]"] },
   RingStatus: { capacity_bytes: ["bigint", ""], used_bytes: ["bigint", ""], whole_s: ["number", ""] },
+  Ros2Status: { domain_id: ["number", ""], rmw: ["string", ""], node: ["string", ""], topics: ["Ros2Topic", "[]"] },
+  Ros2Topic: { topic: ["string", ""], type: ["string", ""], publishers: ["number", ""], subscriptions: ["string", "[]"], not_built: ["boolean", ""] },
   SaveRequest: { label: ["string", ""] },
   SaveResponse: { incident: ["Incident", "?"] },
   Series: { topic: ["string", ""], field: ["string", ""], role: ["Role", ""], offsets_s: ["number", "[]"], values: ["number", "[]"], labels: ["string", "[]"], expected: ["number", "[]"], tolerance: ["number", ""], unit: ["string", ""] },

@@ -88,6 +88,7 @@ def parser() -> argparse.ArgumentParser:
     live.add_argument(
         "--bridge", metavar="URL", help="measure the topics of this Foxglove bridge, and ask what to keep"
     )
+    live.add_argument("--ros2", action="store_true", help="the same for ROS 2 itself, through rclpy")
     live.add_argument("--listen", metavar="DURATION", help="how long to measure (default: 5s)")
     live.add_argument("--yes", "-y", action="store_true", help="ask nothing, and leave heavy topics out")
 
@@ -185,7 +186,9 @@ def parser() -> argparse.ArgumentParser:
         "--bridge ws://127.0.0.1:8765",
         "--grpc 0.0.0.0:50051 --token-file token --tls-cert cert.pem --tls-key key.pem",
     )
-    serve.add_argument("--bridge", metavar="URL", help="the robot's Foxglove bridge (default: the config's)")
+    source = serve.add_mutually_exclusive_group()
+    source.add_argument("--bridge", metavar="URL", help="the robot's Foxglove bridge (default: the config's)")
+    source.add_argument("--ros2", action="store_true", help="subscribe to ROS 2 through rclpy, with no bridge")
     rerun: dict[str, Any] = {"metavar": "H:P", "nargs": "?", "const": "127.0.0.1:9876"}
     serve.add_argument("--rerun", help=f"also stream to Rerun, on loopback (default: {rerun['const']})", **rerun)
     hub = command(
@@ -194,7 +197,7 @@ def parser() -> argparse.ArgumentParser:
         "",
         "--grpc 0.0.0.0:50051 --tls-cert cert.pem --tls-key key.pem",
     )
-    hub.set_defaults(config=None, baseline=None, calibration=None, bridge=None, rerun=None)
+    hub.set_defaults(config=None, baseline=None, calibration=None, bridge=None, ros2=False, rerun=None)
     for listener in (serve, hub):
         _add_doors(listener)
     fleet.add(command, _REMOTE)

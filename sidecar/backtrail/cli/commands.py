@@ -85,10 +85,10 @@ def _run_wizard(options: Namespace) -> int:
 
 
 def run_init(options: Namespace) -> int:
-    if options.bridge is not None:
+    if options.bridge is not None or options.ros2:
         return _run_wizard(options)
     if options.listen is not None:
-        raise UsageError("--listen goes with --bridge. Add that, or drop it.")
+        raise UsageError("--listen goes with --bridge or --ros2. Add one, or drop it.")
     from backtrail.workbench.initializing import written
 
     out = None if options.out == "-" else options.out

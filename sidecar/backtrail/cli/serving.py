@@ -23,6 +23,7 @@ from backtrail.model.v1.service_pb2 import GetStatusResponse, WatchIncidentsRequ
 from backtrail.viewers.foxglove.links import viewer_links
 from backtrail.viewers.rerun import feed
 from backtrail.workbench import configs, paths
+from backtrail.workbench.ros2_source import DISCOVERY_S
 from backtrail.workbench.sidecar import Sidecar
 
 STATUS_EVERY_S = 2.0
@@ -92,6 +93,8 @@ class Commentary:
             if key not in self._problems:
                 self._say(f"problem: {problem}")
         self._problems = set(now)
+        if status.HasField("ros2") and status.uptime_s < DISCOVERY_S:
+            return
         # A lost bridge is a problem already, and blinds every rule.
         if status.bridge.connected or not status.HasField("bridge") or not self._sidecar.robot.parsed.rule_names:
             blind = {line: None for label, line in told([status.detectors]) if label == BLIND}
@@ -149,6 +152,7 @@ def serve(options: Namespace) -> None:
         options.workspace,
         config=None if is_hub else configs.config_path(options.config),
         bridge=options.bridge,
+        ros2=options.ros2,
         baseline=options.baseline,
         calibration=options.calibration,
         grpc=Address.parse(options.grpc),
@@ -195,7 +199,8 @@ def _introduce(server: Server, access: Access, say: Callable[[str], None]) -> No
 
 def _tell_of_robot(sidecar: Sidecar, say: Callable[[str], None]) -> None:
     status = sidecar.status()
-    say(f"bridge: {status.bridge.url or 'none; only pushed messages are heard. Give one with --bridge.'}")
+    bridge = status.bridge.url or "none; only pushed messages are heard. Give --bridge or --ros2."
+    say(f"ros2: {status_text.ros2(status.ros2)}" if status.HasField("ros2") else f"bridge: {bridge}")
     if sidecar.outlook.note:
         say(f"note: {sidecar.outlook.note}")
     rules = sidecar.robot.parsed.rule_names

@@ -8,6 +8,7 @@ from backtrail.cli import alerting, text
 from backtrail.memory.account import duration, printable
 from backtrail.memory.detectors import told
 from backtrail.model.v1.incident_pb2 import Role
+from backtrail.model.v1.ros2_pb2 import Ros2Status
 from backtrail.model.v1.service_pb2 import BridgeStatus, GetStatusResponse, TopicStatus
 from backtrail.model.wording import size as size
 
@@ -21,11 +22,12 @@ def lines(status: GetStatusResponse) -> Iterator[str]:
     counts.pop("bytes", None)
     if status.clips_pending:
         counts["clips_pending"] = status.clips_pending
+    bridge = _bridge(status.bridge) if status.HasField("bridge") else "none"
     yield from text.columns(
         [
             ("sidecar", f"{status.version}, up {_seconds(status.uptime_s)}"),
             *([("robot", status.robot_id)] if status.robot_id else []),
-            ("bridge", _bridge(status.bridge) if status.HasField("bridge") else "none"),
+            ("ros2", ros2(status.ros2)) if status.HasField("ros2") else ("bridge", bridge),
             ("ring", f"{size(ring.used_bytes)} of {size(ring.capacity_bytes)}, whole for {_seconds(ring.whole_s)}"),
             ("counts", ", ".join(f"{name.replace('_', ' ')} {value:,}" for name, value in counts.items())),
         ]
@@ -49,6 +51,10 @@ def problems(status: GetStatusResponse) -> Iterator[str]:
     yield from status.problems
     for topic in status.topics:
         yield from (each if topic.topic in each else f"{topic.topic}: {each}" for each in topic.problems)
+
+
+def ros2(status: Ros2Status) -> str:
+    return f"domain {status.domain_id}, {status.rmw}, as {status.node}"
 
 
 def _bridge(bridge: BridgeStatus) -> str:

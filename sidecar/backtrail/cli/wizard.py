@@ -28,13 +28,15 @@ _Answer = TypeVar("_Answer")
 def set_up(options: Namespace) -> None:
     out = None if options.out == "-" else options.out
     initializing.check_sources(options.recording, options.from_file, options.bridge)
+    if options.ros2 and (options.recording, options.from_file, options.bridge) != (None, None, None):
+        raise UsageError("Give only one of a recording, --from, --bridge and --ros2.")
     out_file = initializing.output_file(out, [], options.force)
     length_ns = sampling.listen_ns(options.listen)
     if not options.yes and not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         raise UsageError("There is no terminal to ask questions on. Add --yes to take the suggested answers.")
     # With `--out -`, standard output is the file's.
     report = sys.stdout if out else sys.stderr
-    print(printable(f"Listening to {options.bridge} for {duration(length_ns)}."), file=sys.stderr)
+    print(printable(f"Listening to {options.bridge or 'ROS 2'} for {duration(length_ns)}."), file=sys.stderr)
     with progress_bar("Listening") as progress:
         setup = Setup(sampling.sample(options.bridge, length_ns, progress))
     print("", *_table(setup), "", sep="\n", file=report, flush=True)
@@ -51,7 +53,8 @@ def set_up(options: Namespace) -> None:
         sys.stdout.write(draft.text())
         return
     counts = [text.count(len(draft.active(f"{noun}s")), noun) for noun in ("decision", "signal", "outcome")]
-    then = shlex.join(["backtrail", "serve", *([] if out == "robot.toml" else ["--config", out])])
+    flags = [*(["--ros2"] if options.ros2 else []), *([] if out == "robot.toml" else ["--config", out])]
+    then = shlex.join(["backtrail", "serve", *flags])
     print(printable(f"Wrote {out}: {', '.join(counts)}. Read it through, then run: {then}"))
 
 

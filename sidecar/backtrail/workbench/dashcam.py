@@ -15,11 +15,13 @@ from backtrail.model.kinds import is_failure, mistyped_success_hint, normal_kind
 from backtrail.model.v1.incident_pb2 import Identity, Incident, Origin, ReportedOutcome
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.model.v1.service_pb2 import GetStatusResponse, PushRequest, PushResponse
+from backtrail.ros2.node import Node
 from backtrail.store import Store
 from backtrail.workbench.announcing import Announcer
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.recovering import CLIPS
 from backtrail.workbench.relaying import Relay
+from backtrail.workbench.ros2_source import Ros2Source
 from backtrail.workbench.senders import Senders
 from backtrail.workbench.studying import Student
 
@@ -42,10 +44,12 @@ class Dashcam:
         workspace: Path,
         bridge: str | None,
         on_stored: Callable[[], None],
+        node: Node | None = None,
     ) -> None:
+        """With a `node`, it listens to ROS 2 and to no bridge."""
         self._store, self._student = store, student
         is_configured = not bridge
-        bridge = bridge or robot.parsed.bridge_url
+        bridge = None if node else bridge or robot.parsed.bridge_url
         # Times since boot repeat from run to run, so ids are then made from this as well.
         self._origin = Origin(fingerprint=secrets.token_hex(16), config_id=robot.stored.id)
         self._source = bridge or "live"
@@ -65,6 +69,7 @@ class Dashcam:
                 raise ConfigError(f"{robot.name}: `url` under [bridge]: {error}") from None
             raise
         self._announcer = Announcer(self._live, store, robot, self._recording, on_stored)
+        self._ros2 = node and Ros2Source(node, self._live)
         self._senders = Senders()
         self._journal = Journal(workspace, Identity(tenant_id=robot.parsed.tenant_id, robot_id=robot.parsed.robot_id))
         # One batch at a time, so that a batch sent twice at once is still taken once.
@@ -78,11 +83,15 @@ class Dashcam:
     def start(self) -> None:
         self._announcer.start()
         self._student.start()
+        if self._ros2:
+            self._ros2.start()
 
     def stop(self) -> None:
         """Finishes pending clips with what they have, and stores everything."""
         with self._pushing:
             self._is_stopping = True
+        if self._ros2:
+            self._ros2.stop()
         self._journal.close()
         self._live.stop()
         self._announcer.stop()
@@ -175,6 +184,8 @@ class Dashcam:
 
     def status(self) -> GetStatusResponse:
         status = GetStatusResponse.FromString(self._live.status())
+        if self._ros2:
+            self._ros2.describe(status)
         counters = status.counters
         counters.dropped += self._dropped
         counters.duplicate_batches, counters.sender_dropped = self._senders.duplicates, self._senders.dropped

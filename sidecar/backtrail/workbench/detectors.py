@@ -18,7 +18,7 @@ from backtrail.workbench.drafts import table_text
 if TYPE_CHECKING:
     from backtrail.model.v1.service_pb2 import GetStatusResponse
 
-Feed = Literal["recorder", "ulog", "bridge"]
+Feed = Literal["recorder", "ulog", "bridge", "ros2"]
 
 # These are published all the time, so with no message the recorder was not hearing them. A bumper may well be silent.
 _STREAMS = (
@@ -35,11 +35,13 @@ _ABSENT = {
     "recorder": "If the robot has it, add it to the recorder's topics, or record all with `-a`.",
     "ulog": "Log it through SDLOG_PROFILE or etc/logging/logger_topics.txt.",
     "bridge": "If the robot has it, start its node and check the bridge's `topic_whitelist`.",
+    "ros2": "If the robot has it, start its node, on the same domain and RMW.",
 }
 _SILENT = {
     "recorder": "Check its publisher, and the recorder's QoS (`--qos-profile-overrides-path`).",
     "ulog": "Check that its module was running.",
     "bridge": "Check its publisher, and the bridge's `best_effort_qos_topic_whitelist`.",
+    "ros2": "Check its publisher, and that its type is built here.",
 }
 
 
@@ -79,7 +81,7 @@ class Blindness:
         self._feed, self._topics = feed, {name.lstrip("/"): topic for name, topic in topics.items()}
 
     def absent(self, name: str, kind: str, topic: str) -> Detector:
-        verb = "offered" if self._feed == "bridge" else "recorded"
+        verb = {"bridge": "offered", "ros2": "published"}.get(self._feed, "recorded")
         if "_action/" in topic and self._feed in _HIDDEN:
             obstacle, remedy = f"action status, a hidden topic, is not {verb}", _HIDDEN[self._feed]
         else:
@@ -143,15 +145,17 @@ def of_status(robot: Robot, status: GetStatusResponse) -> Iterator[Detector]:
     topics = {
         t.topic: Topic(schema=t.schema, count=min(t.messages, 1), decoded=t.topic not in undecoded) for t in heard
     }
-    blindness, faults = Blindness("bridge", topics), {}
+    blindness, faults = Blindness("ros2" if status.HasField("ros2") else "bridge", topics), {}
+    unbuilt = {topic.topic.lstrip("/") for topic in status.ros2.topics if topic.not_built}
     for topic in heard:
         if any(robot.name in problem for problem in topic.problems):
             faults[topic.topic.lstrip("/")] = f"{topic.topic} does not fit the config"
+    faults |= {name: f"the type of /{name} is not built here" for name in unbuilt}
     for rule in rules_of(robot):
         detector = blindness.judge(rule, faults, expects_messages=status.uptime_s > _STREAMS_WITHIN_S)
         if status.HasField("bridge") and not (status.bridge.connected and heard):
             detector.active = False
             detector.obstacle, detector.remedy = "the bridge has not been heard", "Start it, or check its address."
-        elif not status.HasField("bridge") and not detector.active and not detector.topic:
+        elif not (status.HasField("bridge") or status.HasField("ros2") or detector.active or detector.topic):
             detector.obstacle, detector.remedy = "nothing was pushed for it yet", "Push its topics, or give --bridge."
         yield detector

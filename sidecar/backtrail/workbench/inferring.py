@@ -71,7 +71,7 @@ def _note_blindness(draft: Draft, topics: Sequence[Topic], feed: Feed) -> None:
     kinds |= {detector.outcome_kind for detector in draft.blind}
     drives = any(type_of(topic) in TWISTS and "cmd_vel" in topic.topic for topic in topics)
     if drives and not kinds & {"collision", "failsafe"}:
-        by_hand = "`backtrail save`" if feed == "bridge" else "--at TIME --within 10m"
+        by_hand = "`backtrail save`" if feed in ("bridge", "ros2") else "--at TIME --within 10m"
         remedy = f"Add a rule for one to robot.toml, or mark the moment with {by_hand}."
         obstacle = "no topic is known to be a bumper"
         draft.blind.append(Detector(name="collision", outcome_kind="collision", obstacle=obstacle, remedy=remedy))

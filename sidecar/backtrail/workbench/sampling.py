@@ -1,10 +1,10 @@
-"""Listens to a bridge for a few seconds, to learn what each topic is and what it would cost the ring."""
+"""Listens to a live robot for a few seconds, to learn what each topic is and what it would cost the ring."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from backtrail import _core
@@ -13,6 +13,8 @@ from backtrail.model.v1.recording_pb2 import Field, Recording, Topic
 from backtrail.recordings.pieces import Channel
 from backtrail.recordings.times import parse_duration
 from backtrail.workbench import configs
+from backtrail.workbench.drafts import Draft
+from backtrail.workbench.inferring import infer
 from backtrail.workbench.paths import storable
 from backtrail.workbench.progress import Progress, part
 
@@ -68,9 +70,16 @@ class Traffic:
 @dataclass(frozen=True)
 class Sample:
     url: str
+    """Empty for ROS 2 itself."""
+    place: str
     listened_ns: int
     traffic: list[Traffic]
     """The busiest first."""
+    problems: Sequence[str] = ()
+
+    def inferred(self) -> Draft:
+        topics = [each.topic for each in self.traffic if not each.is_bulky]
+        return infer(Recording(topics=topics), "", feed="bridge" if self.url else "ros2")
 
 
 def listen_ns(listen: str | None) -> int:
@@ -80,17 +89,25 @@ def listen_ns(listen: str | None) -> int:
     return length_ns
 
 
-def sample(url: str, length_ns: int, progress: Progress | None) -> Sample:
-    url, robot = storable(url.strip()), configs.load(None)
+def sample(bridge: str | None, length_ns: int, progress: Progress | None) -> Sample:
+    """With no `bridge`, it listens to ROS 2 itself."""
+    url = place = storable((bridge or "").strip())
+    robot = configs.load(None)
+    problems: list[str] = []
     channels: dict[str, Channel] = {}
 
     def complete(channel: Channel) -> Channel:
         channels[channel.topic] = robot.definitions.complete(channel)
         return channels[channel.topic]
 
-    heard = Recording.FromString(
-        _core.sample_bridge(url, length_ns // 1_000_000, robot.parsed, complete, part(progress, 0, 1))
-    )
+    if bridge is None:
+        from backtrail.workbench.ros2_source import listen
+
+        place, heard, problems = listen(length_ns, robot, complete, part(progress, 0, 1))
+    else:
+        heard = Recording.FromString(
+            _core.sample_bridge(url, length_ns // 1_000_000, robot.parsed, complete, part(progress, 0, 1))
+        )
     for topic in heard.empty_topics:
         if not topic.fields and topic.topic in channels:
             topic.fields.extend(_declared_fields(channels[topic.topic]))
@@ -101,7 +118,7 @@ def sample(url: str, length_ns: int, progress: Progress | None) -> Sample:
         raise InputError(f"The bridge at {url} hung up before its topics were measured. Check its log, and try again.")
     traffic = [Traffic(topic, _rate_hz(topic, heard)) for topic in topics]
     traffic.sort(key=lambda each: (-each.bytes_per_s, -each.topic.size_bytes, each.name))
-    return Sample(url, heard.duration_ns, traffic)
+    return Sample(url, place, heard.duration_ns, traffic, problems)
 
 
 def _rate_hz(topic: Topic, heard: Recording) -> float:

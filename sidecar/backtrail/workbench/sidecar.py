@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from backtrail.memory.account import account
@@ -17,6 +17,7 @@ from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.token_pb2 import RevokeTokenRequest, RevokeTokenResponse
 from backtrail.model.v1.viewer_pb2 import CatchUpRequest, CatchUpResponse
+from backtrail.ros2.node import Node
 from backtrail.store import Store
 from backtrail.workbench import (
     catching_up,
@@ -68,13 +69,14 @@ class Sidecar:
         *,
         config: Path | None = None,
         bridge: str | None = None,
+        ros2: bool = False,
         baseline: StrPath | None = None,
         calibration: StrPath | None = None,
         allowed_folders: Iterable[Path] = (),
         export_folders: Iterable[Path] = (),
         is_hub: bool = False,
     ) -> None:
-        """With no `config`, one is inferred from what `bridge` offers. `bridge` replaces the config's."""
+        """With no `config`, one is inferred from what `bridge` offers. `bridge` or `ros2` replaces the config's."""
         given = paths.workspace_folder(workspace)
         self.is_hub = is_hub
         if is_hub:
@@ -82,9 +84,10 @@ class Sidecar:
         self._folders = AllowedFolders(given, allowed_folders)
         writable = training_calls.export_folders(export_folders)
         self._config = config and paths.absolute(config)
-        self.outlook = Outlook(self._config, bridge)
+        self.outlook = Outlook(self._config, bridge, ros2)
         self.robot, self._baseline, self._calibration = self.outlook.robot, baseline, calibration
         with ExitStack() as opened:
+            node = opened.enter_context(closing(Node())) if ros2 else None
             self._store = opened.enter_context(Store.open(given, create=True))
             self.workspace = given.resolve()
             opened.enter_context(recovering.lock_workspace(self.workspace))
@@ -98,7 +101,7 @@ class Sidecar:
             self.sweeper = Sweeper(self._store, self.workspace, self.clip_file, self._go_on, self._watchers.wake)
             self.bundler = Bundler(self._store, self.workspace, self.clip_file, self._go_on, self._watchers.wake)
             student = Student(self.robot, self._store, given, baseline, calibration)
-            self._dashcam = Dashcam(self.robot, self._store, student, self.workspace, bridge, self._watchers.wake)
+            self._dashcam = Dashcam(self.robot, self._store, student, self.workspace, bridge, self._watchers.wake, node)
             self._opened = opened.pop_all()
         self.caller = OWNER
         self.guests = Guests(self._store, self.workspace, self.gatekeeper, self._watchers.wake)

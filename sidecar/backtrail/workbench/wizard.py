@@ -6,10 +6,8 @@ import math
 from dataclasses import dataclass, field
 
 from backtrail.memory.account import duration
-from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.recordings.findings import some
 from backtrail.workbench.drafts import AFTER_S, BEFORE_S, Draft
-from backtrail.workbench.inferring import infer
 from backtrail.workbench.sampling import Sample, Traffic
 
 WINDOW_S = BEFORE_S + AFTER_S
@@ -72,12 +70,13 @@ class Setup:
 
     def draft(self) -> Draft:
         sample = self.sample
-        draft = infer(Recording(topics=[each.topic for each in sample.traffic if not each.is_bulky]), "", feed="bridge")
+        draft = sample.inferred()
         draft.heading = (
-            f"What the topics at {sample.url} mean, guessed from their names and types after listening for "
+            f"What the topics at {sample.place} mean, guessed from their names and types after listening for "
             f"{duration(sample.listened_ns)}. Check each guess."
         )
         draft.identity["robot_id"], draft.bridge_url = self.robot_id, sample.url
+        draft.remarks.extend(sample.problems)
         if not any(each.topic.count for each in sample.traffic):
             draft.remarks.append("No message came. To measure the topics, run this again while the robot is working.")
         if not draft.active("outcomes"):

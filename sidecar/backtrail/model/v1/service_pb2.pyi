@@ -8,6 +8,7 @@ from backtrail.model.v1 import job_pb2 as _job_pb2
 from backtrail.model.v1 import memory_pb2 as _memory_pb2
 from backtrail.model.v1 import recording_pb2 as _recording_pb2
 from backtrail.model.v1 import retention_pb2 as _retention_pb2
+from backtrail.model.v1 import ros2_pb2 as _ros2_pb2
 from backtrail.model.v1 import token_pb2 as _token_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -297,7 +298,7 @@ class GetStatusRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetStatusResponse(_message.Message):
-    __slots__ = ("version", "robot_id", "uptime_s", "bridge", "ring", "topics", "counters", "problems", "clips_pending", "alert_targets", "detectors")
+    __slots__ = ("version", "robot_id", "uptime_s", "bridge", "ring", "topics", "counters", "problems", "clips_pending", "alert_targets", "detectors", "ros2")
     VERSION_FIELD_NUMBER: _ClassVar[int]
     ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
     UPTIME_S_FIELD_NUMBER: _ClassVar[int]
@@ -309,6 +310,7 @@ class GetStatusResponse(_message.Message):
     CLIPS_PENDING_FIELD_NUMBER: _ClassVar[int]
     ALERT_TARGETS_FIELD_NUMBER: _ClassVar[int]
     DETECTORS_FIELD_NUMBER: _ClassVar[int]
+    ROS2_FIELD_NUMBER: _ClassVar[int]
     version: str
     robot_id: str
     uptime_s: float
@@ -320,7 +322,8 @@ class GetStatusResponse(_message.Message):
     clips_pending: int
     alert_targets: _containers.RepeatedCompositeFieldContainer[_alert_pb2.AlertTarget]
     detectors: _containers.RepeatedCompositeFieldContainer[_recording_pb2.Detector]
-    def __init__(self, version: _Optional[str] = ..., robot_id: _Optional[str] = ..., uptime_s: _Optional[float] = ..., bridge: _Optional[_Union[BridgeStatus, _Mapping]] = ..., ring: _Optional[_Union[RingStatus, _Mapping]] = ..., topics: _Optional[_Iterable[_Union[TopicStatus, _Mapping]]] = ..., counters: _Optional[_Union[Counters, _Mapping]] = ..., problems: _Optional[_Iterable[str]] = ..., clips_pending: _Optional[int] = ..., alert_targets: _Optional[_Iterable[_Union[_alert_pb2.AlertTarget, _Mapping]]] = ..., detectors: _Optional[_Iterable[_Union[_recording_pb2.Detector, _Mapping]]] = ...) -> None: ...
+    ros2: _ros2_pb2.Ros2Status
+    def __init__(self, version: _Optional[str] = ..., robot_id: _Optional[str] = ..., uptime_s: _Optional[float] = ..., bridge: _Optional[_Union[BridgeStatus, _Mapping]] = ..., ring: _Optional[_Union[RingStatus, _Mapping]] = ..., topics: _Optional[_Iterable[_Union[TopicStatus, _Mapping]]] = ..., counters: _Optional[_Union[Counters, _Mapping]] = ..., problems: _Optional[_Iterable[str]] = ..., clips_pending: _Optional[int] = ..., alert_targets: _Optional[_Iterable[_Union[_alert_pb2.AlertTarget, _Mapping]]] = ..., detectors: _Optional[_Iterable[_Union[_recording_pb2.Detector, _Mapping]]] = ..., ros2: _Optional[_Union[_ros2_pb2.Ros2Status, _Mapping]] = ...) -> None: ...
 
 class BridgeStatus(_message.Message):
     __slots__ = ("url", "connected", "subprotocol", "gaps")

@@ -1,0 +1,1 @@
+"""Private. Listens to a ROS 2 graph through rclpy, which only `node` imports."""
