@@ -6,6 +6,8 @@ from argparse import ArgumentParser
 from collections.abc import Callable
 from typing import Any
 
+from backtrail.cli import jobs
+
 
 def add(command: Callable[..., ArgumentParser], remote: str) -> ArgumentParser:
     replay = command(
@@ -31,4 +33,5 @@ def add(command: Callable[..., ArgumentParser], remote: str) -> ArgumentParser:
         "--before", metavar="DURATION", help="begin this long before the outcome (default: at the first lead)"
     )
     changes.add_argument("--for", dest="lasting", metavar="DURATION", help="end after this long (default: never)")
+    jobs.add_flags(replay)
     return replay

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from backtrail.cli import text
+from backtrail.cli import jobs, text
 from backtrail.memory import account
 from backtrail.model import tiers
 from backtrail.model.errors import UsageError
@@ -19,19 +19,16 @@ _DIFFERENCES = 5
 
 
 def replay(options: Namespace) -> Replay:
-    from backtrail.workbench import jobs
-
     request = request_of(options)
     out = options.out and paths.absolute(options.out)
-    if out and options.server:
-        raise UsageError("With --server, the runs stay in the sidecar's workspace. Drop --out.")
     if out and out.exists() and not out.is_dir():
         raise UsageError(f"{out} is no folder. Give --out a folder.")
-    result = jobs.run(request, workspace=options.workspace).result.replay
+    job = jobs.run(options, request)
+    result = job.result.replay
     for run in (result.unchanged, result.changed) if out else ():
         if run.path:
             out.mkdir(parents=True, exist_ok=True)
-            paths.write_whole_bytes(copy := out / Path(run.path).name, [Path(run.path).read_bytes()])
+            jobs.save_file(options, job, Path(run.path).name, copy := out / Path(run.path).name)
             run.path = paths.storable(copy)
     print(json_line(result) if options.json else "\n".join(lines(result)))
     return result
