@@ -3,11 +3,13 @@
 cost   CPU, memory, latency and the cost of a clip at real speed, beside a client that only receives (3 minutes)
 limit  the highest rate held without loss (2 minutes)
 soak   ten minutes at five times real speed, for memory
+agent  what `backtrail-agent` costs beside a sidecar, and whether they agree (3 minutes; run packaging/build first)
 """
 
 from __future__ import annotations
 
 import argparse
+import json
 import statistics
 import subprocess
 import sys
@@ -15,7 +17,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,9 +25,12 @@ from measuring import ENVIRONMENT, HERE, load
 from playing import Player, playing
 
 import backtrail
+from backtrail.workbench.baselines import export
 
 LOOP_S = 80
 RING_MB = 256
+AGENT = HERE.parent / "dist/backtrail-agent"
+AGENT_RING_MB = 220
 
 
 def cpu_s(pid: int, thread_name: str = "") -> float:
@@ -152,17 +157,63 @@ def soak(sidecar: Sidecar, player: Player) -> None:
     row("lost", sidecar.losses(sent - sidecar.heard(), sent))
 
 
+def findings(incidents: list[backtrail.Incident]) -> list[backtrail.Incident]:
+    """Every field, but for what names one run of one program."""
+    for incident in incidents:
+        incident.origin.ClearField("fingerprint")
+        incident.clip.path = Path(incident.clip.path).name
+    return sorted(incidents, key=lambda incident: incident.id)
+
+
+def agent(path: Path, player: Player) -> None:
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        config, baseline, workspace = (Path(folder, name) for name in ("robot.toml", "baseline", "robot"))
+        config.write_text(f'{path.with_suffix(".toml").read_text()}\n[clip]\nmax_memory = "{AGENT_RING_MB}MB"\n')
+        backtrail.attribute(path, config=config, workspace=folder)
+        export(None, baseline, workspace=folder)
+        pin = f"--baseline={baseline}"
+        command = [str(AGENT), "run", f"--workspace={workspace}", f"--config={config}", f"--bridge={player.url}", pin]
+        with ExitStack() as running:
+            process = running.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+            running.callback(process.terminate)
+            sidecar, pid = running.enter_context(serving(config, player, pin)), process.pid
+            player.start(2 * LOOP_S + 10, 1)
+            samples = each_second(player, lambda: (cpu_s(pid), cpu_s(pid, "backtrail-clips")))
+            sent, size, seconds = player.finish()
+            while any(incident.clip.pending for incident in backtrail.list_incidents(workspace=workspace)):
+                time.sleep(1)
+            status = json.loads(subprocess.check_output([AGENT, "status", "--json", "--workspace", workspace]))
+            peak_mb, lost = memory_mb(pid, "VmHWM"), sent - int(status["counters"]["messages"])
+            time.sleep(3)
+            theirs = findings(sidecar.client.list_incidents(with_linked=True))
+        ours = findings(backtrail.list_incidents(with_linked=True, workspace=workspace))
+    # Only the second pass counts, when the ring is full and every clip has its whole minute.
+    length_s, all_cpu_s, clips_cpu_s = (b - a for a, b in zip(samples[LOOP_S], samples[-1], strict=True))
+    cut = sum(any("memory" in text for text in incident.clip.missing) for incident in ours)
+    row("load", f"{sent / seconds:,.0f} messages a second, {size / seconds * 60 / 1e6:.0f} MB a minute")
+    row("CPU, without writing clips", f"{(all_cpu_s - clips_cpu_s) / length_s:.1%} of one core")
+    row("CPU, with a clip every 20 s or so", f"{all_cpu_s / length_s:.1%}")
+    row("peak memory", f"{peak_mb:.0f} MB, with a ring of {AGENT_RING_MB} MB")
+    row("the ring is whole for", f"{status['ring']['whole_s']:.1f} s")
+    row("lost", f"{lost:,} of {sent:,} messages; {cut} of {len(ours)} clips cut short")
+    row("equal to the sidecar's in every field", f"{sum(each in theirs for each in ours)} of {len(theirs)} incidents")
+
+
 def main() -> None:
     parts = {"cost": cost, "limit": limit, "soak": soak}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=parts)
+    parser.add_argument("part", choices=[*parts, "agent"])
     parser.add_argument("--work", type=Path, default=HERE / ".work", help="where the recording and the clips go")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     path = load(options.work, "sensors", "--seconds", str(LOOP_S), "--every", "20", "--sensors")
-    with playing(path, LOOP_S) as player, serving(path.with_suffix(".toml"), player) as sidecar:
+    with playing(path, LOOP_S) as player:
         print("| | |\n| --- | --- |")
-        parts[options.part](sidecar, player)
+        if options.part == "agent":
+            agent(path, player)
+        else:
+            with serving(path.with_suffix(".toml"), player) as sidecar:
+                parts[options.part](sidecar, player)
 
 
 if __name__ == "__main__":

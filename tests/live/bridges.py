@@ -75,11 +75,13 @@ class Bridge:
 class SdkBridge(Bridge, ServerListener):
     def __init__(self, port=0):
         self.subscribed, self._channels, self._context = set(), {}, foxglove.Context()
+        self.subscriptions = set()
         self._server = foxglove.start_server(host="127.0.0.1", port=port, server_listener=self, context=self._context)
         self.port = self._server.port
 
     def on_subscribe(self, client, channel):
         self.subscribed.add(channel.topic)
+        self.subscriptions.add((client.id, channel.topic))
 
     def advertise(self, kinds):
         for kind in (kind for kind in kinds if kind not in self._channels):

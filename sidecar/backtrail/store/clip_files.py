@@ -16,6 +16,7 @@ class ClipFile(NamedTuple):
     stamp: str
     """Differs whenever the file has changed."""
     incident_id: str = ""
+    """Empty for a record of the agent's, which is no clip."""
     problem: str = ""
     """Why it is not a whole clip. Such a file has no incident."""
     tenant: str = ""

@@ -21,7 +21,7 @@ from backtrail.model.errors import AccessError, InputError, WorkspaceError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.recording_pb2 import Config
 from backtrail.store import FILE_NAME, ClipFile, Store
-from backtrail.workbench import homes
+from backtrail.workbench import agent_records, homes
 from backtrail.workbench.paths import storable
 
 CLIPS = "clips"
@@ -52,9 +52,11 @@ def lock_workspace(workspace: Path) -> BinaryIO:
 
 def recover(store: Store, workspace: Path) -> None:
     """Clears up after a sidecar that was killed. Only the holder of the lock may call it."""
+    has_agent = os.path.isdir(workspace / agent_records.FOLDER)  # noqa: PTH112 (Path's raises without permission)
     for folder in (workspace, workspace / CLIPS):
         with suppress(OSError):
-            for partial in folder.glob(".clip-*.partial"):
+            # An agent may be writing one, and clears up by itself.
+            for partial in () if has_agent and folder.name == CLIPS else folder.glob(".clip-*.partial"):
                 partial.unlink()
             # A command may be at work in a young one.
             for scratch in folder.glob(".bundle-*"):
@@ -62,6 +64,8 @@ def recover(store: Store, workspace: Path) -> None:
                     shutil.rmtree(scratch)
     pick_up(store, listing(workspace))
     for incident in store.pending():
+        if agent_records.has_record(workspace, incident.id):
+            continue
         incident.clip.pending, incident.clip.path = False, ""
         incident.clip.missing.append(STOPPED_FIRST)
         store.set_clip(incident, incident.clip)
@@ -72,7 +76,7 @@ def open_store(workspace: Path) -> Store:
     files = listing(workspace)
     # Any folder may hold recordings, and that does not make it a workspace.
     exists = os.path.exists(workspace / FILE_NAME)  # noqa: PTH110 (Path's raises without permission)
-    store = Store.open(workspace, create=not exists and any(map(_is_clip, files)))
+    store = Store.open(workspace, create=not exists and any(agent_records.is_record(p) or _is_clip(p) for p in files))
     try:
         pick_up(store, files)
     except BaseException:
@@ -82,9 +86,9 @@ def open_store(workspace: Path) -> Store:
 
 
 def listing(workspace: Path) -> Listing:
-    """Every *.mcap in the top folder, under clips/ or among a guest's clips, hidden ones apart."""
+    """Every *.mcap in the top folder, under clips/ or among a guest's clips, hidden ones apart; and agent records."""
     top = Path(os.path.realpath(workspace))
-    found: Listing = {}
+    found = agent_records.listing(top)
     folders = [top, top / CLIPS, *(top / homes.FOLDER).glob(f"{GUEST_PREFIX}*/{CLIPS}")]
     while folders:
         folder = folders.pop()
@@ -118,7 +122,7 @@ def pick_up(store: Store, files: Listing, go_on: Callable[[], None] = lambda: No
     known = {file.path for file in seen} - stale
     # Of two clips of one incident, the first to be read is used.
     fresh = sorted((path for path in files if storable(path) not in known), key=lambda p: -files[p].st_mtime_ns)
-    for path in fresh:
+    for path in sorted(fresh, key=agent_records.is_of_incident):
         go_on()
         if guest := homes.guest_of(path):
             # The guest may have been purged since the listing.
@@ -131,6 +135,9 @@ def pick_up(store: Store, files: Listing, go_on: Callable[[], None] = lambda: No
 def take(store: Store, path: Path, facts: os.stat_result) -> None:
     file = ClipFile(storable(path), stamp(facts), tenant=store.tenant or "")
     try:
+        if agent_records.is_record(path):
+            agent_records.take(store, file, path, path.parent.parent / CLIPS)
+            return
         incident, excerpt, config_text = read_clip(path)
     except InputError as error:
         store.note_clip_file(file._replace(problem=storable(error).replace("\0", "")))

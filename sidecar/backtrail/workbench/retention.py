@@ -21,7 +21,7 @@ from backtrail.model.wording import size, wall_time
 from backtrail.store import Store
 from backtrail.store.retaining import Owner
 from backtrail.store.runs import batches
-from backtrail.workbench import job_retention, keeping, recovering
+from backtrail.workbench import agent_records, job_retention, keeping, recovering
 from backtrail.workbench.paths import StrPath, storable, workspace_folder
 from backtrail.workbench.recovering import open_store
 
@@ -70,6 +70,7 @@ def pin(incident_id: str, *, unpin: bool = False, workspace: StrPath | None = No
 
 def pinned(store: Store, incident_id: str, is_pinned: bool, cut: Callable[[Incident], object]) -> Incident:
     incident = store.retainer.pin(store.incident(incident_id), is_pinned)
+    agent_records.mark_pinned(store, incident, is_pinned)
     if is_pinned:
         # With no clip to be had, the pin still keeps the incident.
         with suppress(BacktrailError, OSError):

@@ -367,7 +367,7 @@ class Sidecar:
             self._watchers.wake()
 
     def _problems_of_files(self) -> list[str]:
-        problems = [file.problem for file in self._store.clip_files("")]
+        problems = [file.problem for file in self._store.clip_files("") if file.problem]
         if (more := len(problems) - MAX_FILE_PROBLEMS) > 0:
             problems[MAX_FILE_PROBLEMS:] = [f"{more:,} more files in the workspace are not whole clips."]
         return problems

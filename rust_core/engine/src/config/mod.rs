@@ -7,8 +7,10 @@ mod streams;
 pub(crate) mod table;
 
 pub use clip::{ClipSettings, Limit};
+pub use outcomes::normal_kind;
 use robot_type::RobotType;
 pub use streams::Stream;
+pub use table::size_bytes;
 use table::{Table, line_of};
 
 use crate::{

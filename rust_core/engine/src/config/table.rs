@@ -23,6 +23,17 @@ pub fn line_of(source: &str, span: Option<Range<usize>>) -> usize {
     source.as_bytes()[..offset].iter().filter(|&&byte| byte == b'\n').count() + 1
 }
 
+/// A size with its unit, such as `256MB` or `1 GiB`.
+pub fn size_bytes(text: &str) -> Option<u64> {
+    let text = text.trim().to_lowercase();
+    let (digits, unit) = text.split_at(text.find(char::is_alphabetic)?);
+    let units = [("b", 1), ("kb", 1_000), ("mb", 1_000_000), ("gb", 1_000_000_000), ("tb", 1_000_000_000_000)];
+    let binary = [("kib", 1 << 10), ("mib", 1 << 20), ("gib", 1 << 30), ("tib", 1u64 << 40)];
+    let (_, size) = units.into_iter().chain(binary).find(|(name, _)| *name == unit)?;
+    let bytes = digits.trim().parse::<f64>().ok()? * size as f64;
+    (1.0..1e15).contains(&bytes).then_some(bytes as u64)
+}
+
 impl<'a> Table<'a> {
     pub fn new(source: &'a str, items: &'a dyn TableLike, title: String, span: Option<Range<usize>>) -> Self {
         Self { source, items, title, line: line_of(source, span), asked: RefCell::default() }
@@ -155,15 +166,7 @@ impl<'a> Table<'a> {
     }
 
     pub fn bytes(&self, key: &'static str) -> Result<Option<u64>, ConfigError> {
-        self.get(key, "a size with its unit, such as \"256MB\" or \"1GiB\"", |item| {
-            let text = item.as_str()?.trim().to_lowercase();
-            let (digits, unit) = text.split_at(text.find(char::is_alphabetic)?);
-            let units = [("b", 1), ("kb", 1_000), ("mb", 1_000_000), ("gb", 1_000_000_000)];
-            let binary = [("kib", 1 << 10), ("mib", 1 << 20), ("gib", 1u64 << 30)];
-            let (_, size) = units.into_iter().chain(binary).find(|(name, _)| *name == unit)?;
-            let bytes = digits.trim().parse::<f64>().ok()? * size as f64;
-            (1.0..1e15).contains(&bytes).then_some(bytes as u64)
-        })
+        self.get(key, "a size with its unit, such as \"256MB\" or \"1GiB\"", |item| size_bytes(item.as_str()?))
     }
 
     pub fn choice<T: Copy>(&self, key: &'static str, choices: &[(&str, T)]) -> Result<Option<T>, ConfigError> {
