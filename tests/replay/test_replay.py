@@ -12,7 +12,7 @@ from mcap.reader import make_reader
 import backtrail
 from backtrail import Change, ConfigError, Method, RefusalKind, ReplayError, Status, Tier, UsageError
 from backtrail.cli import main
-from backtrail.model.v1.incident_pb2 import REPAIR_EFFECT_REMOVES_FAILURE, REPAIR_EFFECT_STILL_FAILS
+from backtrail.model.v1.incident_pb2 import PART_ORIGIN, REPAIR_EFFECT_REMOVES_FAILURE, REPAIR_EFFECT_STILL_FAILS
 from manual_robot import FAULT_NS, edit, in_this_process, recorded
 
 NO_BIAS = ("record.py", "0.7 * (step >= 150)", "0")
@@ -94,6 +94,7 @@ def test_a_louder_and_nearer_decoy_loses_rank():
     assert after.bindings[0].topic == "/estimate"
     decoy = next(lead for lead in after.bindings if lead.topic == "/force" and lead.repair.gist)
     assert decoy.repair.effect == REPAIR_EFFECT_STILL_FAILS
+    assert [link.topic for link in after.chain if link.part == PART_ORIGIN] == ["/estimate"]
     assert decoy.score < min(each.score for each in after.proof.unproved_bindings if each.time_ns == decoy.time_ns)
 
 

@@ -420,6 +420,7 @@ export interface Proof {
   unproved_bindings: Binding[];
   unproved_status: Status;
   unproved_refusal?: Refusal;
+  unproved_chain: Departure[];
 }
 export interface Reach {
   tier: Tier;
@@ -722,7 +723,7 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   PlayResponse: { playback: ["Playback", "?"] },
   Playback: { incident_id: ["string", ""], start_ns: ["bigint", ""], end_ns: ["bigint", ""], time_ns: ["bigint", ""], finished: ["boolean", ""] },
   Position: { x: ["number", ""], y: ["number", ""], z: ["number", ""], frame: ["string", ""] },
-  Proof: { tier: ["Tier", ""], validation: ["Validation", "?"], repairs: ["Repair", "[]"], finding: ["string", ""], proved_ns: ["bigint", ""], unproved_bindings: ["Binding", "[]"], unproved_status: ["Status", ""], unproved_refusal: ["Refusal", "?"] },
+  Proof: { tier: ["Tier", ""], validation: ["Validation", "?"], repairs: ["Repair", "[]"], finding: ["string", ""], proved_ns: ["bigint", ""], unproved_bindings: ["Binding", "[]"], unproved_status: ["Status", ""], unproved_refusal: ["Refusal", "?"], unproved_chain: ["Departure", "[]"] },
   Reach: { tier: ["Tier", ""], why_not_higher: ["string", ""] },
   Recurrence: { pattern_id: ["string", ""], earlier: ["number", ""], returned: ["boolean", ""], fix: ["Resolution", "?"] },
   Refusal: { kind: ["RefusalKind", ""], reason: ["string", ""] },

@@ -12,7 +12,7 @@ from backtrail.cli.arguments import parser
 from backtrail.model.errors import BacktrailError
 
 _UNUSABLE, _INTERRUPTED = 2, 130
-_CHANGE_INCIDENTS = ("attribute", "review", "resolve")
+_CHANGE_INCIDENTS = ("attribute", "replay", "review", "resolve")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

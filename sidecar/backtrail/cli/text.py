@@ -12,7 +12,7 @@ from backtrail.memory.account import printable
 from backtrail.memory.detectors import told
 from backtrail.model import tiers
 from backtrail.model.v1 import recording_pb2
-from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_NEARNESS_ONLY, TIER_PLAYBACK, Incident, Role
+from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_NEARNESS_ONLY, Incident, Role
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.model.wording import SHORT_ID as SHORT_ID
 from backtrail.model.wording import count as count
@@ -94,10 +94,7 @@ def table(incidents: Sequence[Incident]) -> Iterator[str]:
 
 def _standing(incident: Incident) -> str:
     resolved = f", {resolutions.state_word(incident.resolution.state)}" if incident.resolution.state else ""
-    tier = f", {tiers.name(incident.proof.tier)}" if incident.HasField("proof") else ""
-    if not tier and incident.reach.tier > TIER_PLAYBACK:
-        tier = f", can reach {tiers.name(incident.reach.tier)}"
-    return account.status_word(incident.status) + resolved + tier
+    return ", ".join(filter(None, (account.status_word(incident.status) + resolved, tiers.badge(incident))))
 
 
 def queue(incidents: Sequence[Incident]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from backtrail.memory import evidence
 from backtrail.model import tiers
 from backtrail.model.events import TWIN_NS
+from backtrail.model.proofs import is_proved
 from backtrail.model.summary import summary as summary
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident, Outcome, Review
@@ -110,7 +111,11 @@ def account(incident: Incident) -> str:
 def proof(incident: Incident) -> list[str]:
     if not incident.HasField("proof"):
         return []
-    return [f"Its leads were replayed at the tier {tiers.explained(incident.proof.tier)}", incident.proof.finding]
+    is_said = [is_proved(lead) for lead in incident.bindings[:2]] in ([True], [True, False])
+    return [
+        f"Its leads were replayed at {tiers.explained(incident.proof.tier)}",
+        incident.proof.finding * (not is_said),
+    ]
 
 
 def outside(incident: Incident) -> str:

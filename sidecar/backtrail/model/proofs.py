@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from backtrail.model import tiers
 from backtrail.model.v1 import incident_pb2 as contract
-from backtrail.model.v1.incident_pb2 import Binding, Incident, Proof, Refusal, Repair
+from backtrail.model.v1.incident_pb2 import Binding, Departure, Incident, Proof, Refusal, Repair
 from backtrail.model.wording import is_outside
 
 # How far apart a lead and a repair may lie and still be of one span.
@@ -16,7 +16,7 @@ _SCORES = {contract.TIER_PHYSICS_VALIDATED: (0.99, 0.1), contract.TIER_PHYSICS_R
 
 
 def is_proved(lead: Binding) -> bool:
-    return _is_clear(lead.repair)
+    return tiers.is_clear(lead.repair)
 
 
 def better(old: Proof, new: Proof) -> Proof:
@@ -29,7 +29,8 @@ def unproved(incident: Incident) -> Incident:
     plain = Incident()
     plain.CopyFrom(incident)
     if incident.proof.unproved_status:
-        del plain.bindings[:]
+        del plain.bindings[:], plain.chain[:]
+        plain.chain.extend(incident.proof.unproved_chain)
         plain.bindings.extend(incident.proof.unproved_bindings)
         plain.engine_status = incident.proof.unproved_status
         _refuse(plain, incident.proof.unproved_refusal)
@@ -43,28 +44,27 @@ def with_proof(incident: Incident, proof: Proof) -> Incident:
     if not proof.tier:
         return proved
     proved.proof.CopyFrom(proof)
-    del proved.proof.unproved_bindings[:]
+    del proved.proof.unproved_bindings[:], proved.proof.unproved_chain[:]
+    proved.proof.unproved_chain.extend(proved.chain)
     proved.proof.unproved_bindings.extend(proved.bindings)
     proved.proof.unproved_status = proved.engine_status or contract.STATUS_UNATTRIBUTED
     proved.proof.unproved_refusal.CopyFrom(proved.refusal)
-    leads = _repaired(proved, proof.repairs)
+    leads = _repaired(proved, [each for each in proof.repairs if proof.tier in _SCORES or not each.effect])
     if proof.tier in _SCORES and any(lead.repair.effect for lead in leads):
         was_first, is_ranked = leads[0], bool(proved.bindings)
         leads = _ranked(leads, proof.tier)
         _judge(proved, leads, was_first if is_ranked else None)
+        del proved.chain[:]
+        proved.chain.extend(_chain(proved.proof, leads))
     del proved.bindings[:]
     proved.bindings.extend(leads)
     return proved
 
 
-def _is_clear(repair: Repair) -> bool:
-    return repair.effect == contract.REPAIR_EFFECT_REMOVES_FAILURE and not repair.narrow
-
-
 def _repaired(incident: Incident, repairs: Sequence[Repair]) -> list[Binding]:
     """The leads, each with its repair, and a new one for a clear repair that no lead points at."""
     leads = [Binding.FromString(lead.SerializeToString()) for lead in incident.bindings]
-    for repair in filter(_is_clear, repairs):
+    for repair in filter(tiers.is_clear, repairs):
         free = [lead for lead in leads if not lead.HasField("repair") and _overlap(lead, repair) >= 0]
         lead = min(free, key=lambda each: abs(each.time_ns - repair.time_ns), default=None)
         if lead is None or lead.method != contract.METHOD_EXPLICIT:
@@ -80,17 +80,15 @@ def _repaired(incident: Incident, repairs: Sequence[Repair]) -> list[Binding]:
         if not lead.HasField("repair") and (near := [each for each in repairs if _overlap(lead, each) >= 0]):
             best = max(near, key=lambda each: (each.time_ns == lead.time_ns, _overlap(lead, each)))
             # A second lead on a span that is already proved adds nothing, and takes nothing away.
-            if not _is_clear(best):
+            if not tiers.is_clear(best):
                 lead.repair.CopyFrom(best)
-    for lead in leads:
-        if lead.repair.text:
-            lead.reasons.insert(
-                0, f"{lead.repair.text} [{tiers.name(lead.repair.tier)}]" if lead.repair.tier else lead.repair.text
-            )
+    for lead in filter(lambda lead: lead.repair.text, leads):
+        tier = f" ({tiers.name(lead.repair.tier)})" if lead.repair.tier else ""
+        lead.reasons.insert(0, f"Replay{tier}: {lead.repair.text}")
     return leads
 
 
-def _overlap(lead: Binding, repair: Repair) -> int:
+def _overlap(lead: Binding | Departure, repair: Repair) -> int:
     if lead.topic.removeprefix("/") != repair.topic.removeprefix("/"):
         return -1
     return min(max(lead.time_ns, lead.end_ns), repair.end_ns) - max(lead.time_ns, repair.time_ns) + SLACK_NS
@@ -124,6 +122,34 @@ def _ranked(leads: list[Binding], tier: int) -> list[Binding]:
     for lead in ranked:
         lead.credit = lead.score / total if total else 1 / len(ranked)
     return ranked
+
+
+def _chain(proof: Proof, leads: Sequence[Binding]) -> list[Departure]:
+    """What the engine took to follow from an origin that the proof has cleared is left out."""
+    chain = [Departure.FromString(link.SerializeToString()) for link in proof.unproved_chain]
+    causes = [lead for lead in leads if is_proved(lead)] if is_proved(leads[0]) else []
+    if not causes and proof.tier != contract.TIER_PHYSICS_VALIDATED:
+        return chain
+    kept = []
+    for link in chain:
+        repairs = [each for each in proof.repairs if _overlap(link, each) >= 0]
+        is_later = any(link.time_ns >= lead.time_ns for lead in causes)
+        if any(map(tiers.is_clear, repairs)):
+            if not causes:
+                kept.append(link)
+        elif any(each.effect == contract.REPAIR_EFFECT_STILL_FAILS for each in repairs) and (
+            link.part == contract.PART_ORIGIN or any(each.gist for each in repairs)
+        ):
+            link.part = contract.PART_DECOY
+            kept.append(link)
+        elif link.part == contract.PART_DECOY or not causes or (link.part != contract.PART_ORIGIN and is_later):
+            kept.append(link)
+    for lead in causes:
+        link = Departure(topic=lead.topic, time_ns=lead.time_ns, end_ns=lead.end_ns, part=contract.PART_ORIGIN)
+        link.role, link.gist, link.reason = contract.ROLE_DECISION, lead.repair.gist, lead.reasons[0]
+        link.field, link.evidence = next(iter(lead.fields), ""), next(iter(lead.evidence), link.evidence)
+        kept.insert(0, link)
+    return sorted(kept, key=lambda link: link.time_ns)
 
 
 def _judge(incident: Incident, leads: Sequence[Binding], was_first: Binding | None) -> None:

@@ -1,11 +1,13 @@
 """How a replay result was obtained, in the words that every surface uses."""
 
 from backtrail.model.v1.incident_pb2 import (
+    REPAIR_EFFECT_REMOVES_FAILURE,
     TIER_PHYSICS_REROLL,
     TIER_PHYSICS_VALIDATED,
     TIER_PLAYBACK,
     TIER_POLICY_ONLY,
     Incident,
+    Repair,
     Tier,
 )
 
@@ -24,6 +26,18 @@ def name(tier: int) -> str:
 
 def explained(tier: int) -> str:
     return f"{name(tier)} ({MEANINGS[tier]})" if tier in MEANINGS else name(tier)
+
+
+def badge(incident: Incident) -> str:
+    """For a list. A tier alone would read as if the lead beside it were proved. Empty when there is only playback."""
+    if not incident.HasField("proof"):
+        return f"can reach {name(incident.reach.tier)}" if incident.reach.tier > TIER_PLAYBACK else ""
+    is_proved = bool(incident.bindings) and is_clear(incident.bindings[0].repair)
+    return f"{'proved' if is_proved else 'nothing proved'} at {name(incident.proof.tier)}"
+
+
+def is_clear(repair: Repair) -> bool:
+    return repair.effect == REPAIR_EFFECT_REMOVES_FAILURE and not repair.narrow
 
 
 def earned(incident: Incident) -> int:

@@ -272,7 +272,7 @@ class Validation(_message.Message):
     def __init__(self, matched: bool = ..., error: _Optional[float] = ..., tolerance: _Optional[float] = ..., text: _Optional[str] = ..., adapter_hash: _Optional[str] = ...) -> None: ...
 
 class Proof(_message.Message):
-    __slots__ = ("tier", "validation", "repairs", "finding", "proved_ns", "unproved_bindings", "unproved_status", "unproved_refusal")
+    __slots__ = ("tier", "validation", "repairs", "finding", "proved_ns", "unproved_bindings", "unproved_status", "unproved_refusal", "unproved_chain")
     TIER_FIELD_NUMBER: _ClassVar[int]
     VALIDATION_FIELD_NUMBER: _ClassVar[int]
     REPAIRS_FIELD_NUMBER: _ClassVar[int]
@@ -281,6 +281,7 @@ class Proof(_message.Message):
     UNPROVED_BINDINGS_FIELD_NUMBER: _ClassVar[int]
     UNPROVED_STATUS_FIELD_NUMBER: _ClassVar[int]
     UNPROVED_REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    UNPROVED_CHAIN_FIELD_NUMBER: _ClassVar[int]
     tier: Tier
     validation: Validation
     repairs: _containers.RepeatedCompositeFieldContainer[Repair]
@@ -289,7 +290,8 @@ class Proof(_message.Message):
     unproved_bindings: _containers.RepeatedCompositeFieldContainer[Binding]
     unproved_status: Status
     unproved_refusal: Refusal
-    def __init__(self, tier: _Optional[_Union[Tier, str]] = ..., validation: _Optional[_Union[Validation, _Mapping]] = ..., repairs: _Optional[_Iterable[_Union[Repair, _Mapping]]] = ..., finding: _Optional[str] = ..., proved_ns: _Optional[int] = ..., unproved_bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., unproved_status: _Optional[_Union[Status, str]] = ..., unproved_refusal: _Optional[_Union[Refusal, _Mapping]] = ...) -> None: ...
+    unproved_chain: _containers.RepeatedCompositeFieldContainer[Departure]
+    def __init__(self, tier: _Optional[_Union[Tier, str]] = ..., validation: _Optional[_Union[Validation, _Mapping]] = ..., repairs: _Optional[_Iterable[_Union[Repair, _Mapping]]] = ..., finding: _Optional[str] = ..., proved_ns: _Optional[int] = ..., unproved_bindings: _Optional[_Iterable[_Union[Binding, _Mapping]]] = ..., unproved_status: _Optional[_Union[Status, str]] = ..., unproved_refusal: _Optional[_Union[Refusal, _Mapping]] = ..., unproved_chain: _Optional[_Iterable[_Union[Departure, _Mapping]]] = ...) -> None: ...
 
 class Repair(_message.Message):
     __slots__ = ("topic", "time_ns", "end_ns", "fields", "effect", "tier", "text", "margin", "gist", "narrow")
