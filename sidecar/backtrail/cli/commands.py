@@ -55,6 +55,11 @@ def run_attribute(options: Namespace) -> int:
 
 
 def run_replay(options: Namespace) -> int:
+    if options.program:
+        from backtrail.cli import programs
+
+        run = programs.replay(options)
+        return _CHECK_SAID_NO if not run.matches else _PART_LOST if run.lost else _DONE
     from backtrail.cli.replaying import replay
 
     replay(options)

@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from backtrail.cli import jobs, text
+from backtrail.cli import jobs, text, viewing
 from backtrail.memory import account
 from backtrail.model import tiers
 from backtrail.model.errors import UsageError
@@ -19,7 +19,11 @@ _DIFFERENCES = 5
 
 
 def replay(options: Namespace) -> Replay:
-    request = request_of(options)
+    request, is_drawn = request_of(options), options.view or options.save is not None
+    if options.config is not None:
+        raise UsageError("--config goes with --program. An incident is replayed with its own. Drop it.")
+    if is_drawn:
+        viewing.check_replay(options)
     out = options.out and paths.absolute(options.out)
     if out and out.exists() and not out.is_dir():
         raise UsageError(f"{out} is no folder. Give --out a folder.")
@@ -31,6 +35,8 @@ def replay(options: Namespace) -> Replay:
             jobs.save_file(options, job, Path(run.path).name, copy := out / Path(run.path).name)
             run.path = paths.storable(copy)
     print(json_line(result) if options.json else "\n".join(lines(result)))
+    if is_drawn:
+        viewing.view_replay(job, options)
     return result
 
 

@@ -1,4 +1,4 @@
-"""`view`, and the end of `attribute --view` and `demo --view`."""
+"""`view`, and the end of `attribute --view`, `demo --view` and `replay --view`."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from backtrail.cli import jobs
+from backtrail.cli.remote import client_of, is_remote
 from backtrail.cli.terminal import progress_bar, tell
 from backtrail.cli.text import SHORT_ID
 from backtrail.memory.account import printable, title
@@ -23,6 +25,7 @@ from backtrail.workbench import paths, viewing
 
 if TYPE_CHECKING:
     from backtrail.api.client import Client
+    from backtrail.model.v1.job_pb2 import Job
 
 _MOST_TOLD, _WAIT_FOR_CLIP_S = 10, 30
 
@@ -45,10 +48,7 @@ def view(options: Namespace, connect: Callable[[], Client] | None) -> None:
     if connect and options.recording:
         raise UsageError("A sidecar cuts from the recording that it knows. Drop --recording, or --server.")
     if options.save is not None:
-        out = paths.absolute(options.save)
-        paths.check_output(out, [paths.workspace_folder(options.workspace) / FILE_NAME])
-        if out.suffix != ".rrd":
-            raise UsageError(f"Rerun opens only a file whose name ends in .rrd, and {out} does not. Rename it.")
+        _check_file(options)
     elif not window.has_display():
         again = ["backtrail", "view", options.id, "--save", "incident.rrd"]
         for flag in ("workspace", "recording", "server", "token_file", "tls_ca"):
@@ -81,14 +81,56 @@ def view(options: Namespace, connect: Callable[[], Client] | None) -> None:
                 )
             )
             return
-        print(f"Showing {title(showing.incident)} in Rerun. Close its window, or press Ctrl-C, to end.", flush=True)
-        # However this ends, the window closes and the scratch file goes.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        try:
-            with window.opened(out) as (process, _):
-                process.wait()
-        except KeyboardInterrupt:
-            return
+        _show(out, title(showing.incident))
+
+
+def check_replay(options: Namespace) -> None:
+    """Before the replay is run."""
+    rerun.require()
+    from backtrail.viewers.rerun import window
+
+    if options.save is not None:
+        _check_file(options)
+    if options.view and not window.has_display():
+        raise UsageError("There is no display to open Rerun on. Use --save replay.rrd, and open it where there is one.")
+
+
+def view_replay(job: Job, options: Namespace) -> None:
+    """Standard output has been given to the result, which may be JSON."""
+    from backtrail.viewers.rerun import replay
+    from backtrail.workbench.browsing import show
+
+    sys.stdout.flush()
+    result = job.result.replay
+    with client_of(options) if is_remote(options) else nullcontext() as client:
+        incident = client.get(result.incident_id) if client else show(result.incident_id, workspace=options.workspace)
+    with tempfile.TemporaryDirectory(prefix="backtrail-") as folder, redirect_stdout(sys.stderr):
+        out = Path(folder, "replay.rrd") if options.save is None else paths.absolute(options.save)
+        files = {name: Path(folder, f"{name}.mcap") for name in replay.RUNS if getattr(result, name).path}
+        for file in files.values():
+            jobs.save_file(options, job, file.name, file)
+        replay.save(result, incident, files, out)
+        if options.save is not None:
+            print(printable(f"Wrote {options.save}. Open it with: rerun {shlex.quote(options.save)}"))
+        if options.view:
+            _show(out, "the replay")
+
+
+def _check_file(options: Namespace) -> None:
+    out = paths.absolute(options.save)
+    paths.check_output(out, [paths.workspace_folder(options.workspace) / FILE_NAME])
+    if out.suffix != ".rrd":
+        raise UsageError(f"Rerun opens only a file whose name ends in .rrd, and {out} does not. Rename it.")
+
+
+def _show(file: Path, what: str) -> None:
+    from backtrail.viewers.rerun import window
+
+    print(f"Showing {what} in Rerun. Close its window, or press Ctrl-C, to end.", flush=True)
+    # However this ends, the window closes and the scratch file goes.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), window.opened(file) as (process, _):
+        process.wait()
 
 
 def _fetched(client: Client, incident_id: str, file: Path) -> viewing.Showing:

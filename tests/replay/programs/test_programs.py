@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import backtrail
+from backtrail.cli import main
 from backtrail.model.v1 import program_pb2 as contract
 from scenes import STOP, config, cut_short, ns, odometry, presses, ros, stream, twist, write
 from served import eventually
@@ -234,3 +235,19 @@ def test_a_damaged_recording_is_rerun_as_far_as_it_goes_and_says_so():
     declare()
     run = backtrail.replay_programs(cut_short(write(halved(), chunk_size=4000), 0.5), "node")
     assert run.matches and 0 < run.agreed < 100 and run.lost
+
+
+def test_the_command_exits_as_a_ci_step_needs(capsys):
+    declare()
+    command = ["replay", str(write(halved(), chunk_size=4000)), "--program", "node"]
+    assert main(command) == 0
+    assert capsys.readouterr().out.startswith("node matches run.mcap")
+    assert main([*command, "--set", "gain=1"]) == 2
+    assert "takes no --set" in capsys.readouterr().err
+    cut_short("run.mcap", 0.5)
+    assert main(command) == 3
+    declare(more="parameters = { gain = 2 }")
+    capsys.readouterr()
+    assert main([*command, "--json"]) == 1
+    found = json.loads(capsys.readouterr().out)["first_difference"]
+    assert (found["field"], found["recorded"], found["produced"]) == ("linear.x", "0.05", "0.2")

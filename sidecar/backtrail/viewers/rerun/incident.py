@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,12 +9,12 @@ import numpy as np
 import rerun as rr
 
 from backtrail.memory.account import title
-from backtrail.model.errors import UsageError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.viewers.rerun import body, clip, evidence, layout, lerobot, marks, pins, roles, story
-from backtrail.viewers.rerun.canvas import Canvas, new_stream
+from backtrail.viewers.rerun.canvas import Canvas
 from backtrail.viewers.rerun.clip import Topic
 from backtrail.viewers.rerun.contents import Contents
+from backtrail.viewers.rerun.saving import stream_to
 from backtrail.viewers.rerun.studio import Studio
 from backtrail.workbench.progress import Progress, part
 from backtrail.workbench.viewing import Showing
@@ -26,31 +25,13 @@ _TICKS = 600
 
 def save(showing: Showing, out: Path, progress: Progress | None = None) -> Contents:
     """Writes the whole file or nothing."""
-    incident, draft = showing.incident, out.with_name(f".{out.name}.{os.urandom(4).hex()}.part")
+    incident = showing.incident
     topics = clip.read(showing.clip, incident.clip.start_ns) if showing.clip else []
-    # Rerun keeps a person's changes to a layout for each application, and another incident's would not fit.
-    stream = new_stream(f"Backtrail {incident.id[:10]}")
-    try:
-        draft.touch()
-        stream.save(draft)
-        stream.send_recording_name(title(incident))
+    with stream_to(out, f"Backtrail {incident.id[:10]}", title(incident)) as stream:
         canvas = Canvas(stream, incident.outcome.time_ns, marks.focus_of(incident))
         _draw(canvas, showing, topics, part(progress, 0, 1))
         start_ns, end_ns = (time_ns - incident.outcome.time_ns for time_ns in marks.focus_of(incident))
         stream.send_blueprint(layout.fitted(canvas.contents, (start_ns, end_ns)))
-        try:
-            stream.flush()
-        except RuntimeError as error:
-            raise OSError(None, str(error)) from None
-        stream.disconnect()
-        draft.replace(out)
-    except OSError as error:
-        raise UsageError(
-            f"{out} cannot be written: {error.strerror}. Free some space, or choose another path."
-        ) from None
-    finally:
-        stream.disconnect()
-        draft.unlink(missing_ok=True)
     return canvas.contents
 
 

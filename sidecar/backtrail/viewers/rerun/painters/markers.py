@@ -133,11 +133,11 @@ class SceneUpdates(_Kept):
             for entity in getattr(message, "entities", ()):
                 if getattr(entity, "models", None):
                     self.canvas.note(f"{self.topic}: models are left out.")
-                parts = [(pose_of(part) or Pose(), shape) for part, shape in _primitives(entity)]
+                parts = [(pose_of(part) or Pose(), shape) for part, shape in primitives(entity)]
                 self.show(time_ns, entity.id, entity, parts[:MAX_MARKERS])
 
 
-def _primitives(entity: Any) -> Iterator[tuple[Any, Any]]:
+def primitives(entity: Any) -> Iterator[tuple[Any, Any]]:
     nothing = np.zeros((0, 3))
     for group, kind in (("cubes", _CUBE), ("spheres", _SPHERE), ("cylinders", _CYLINDER)):
         for part in getattr(entity, group, ()):
