@@ -164,8 +164,8 @@ def test_each_command_that_it_prints_works(capsys):
     assert err == ""
     assert "back after the fix" in out
     commands = [shlex.split(line) for line in re.findall(r"(?m)^ +(?:\$ )?backtrail (.*?)(?:  |$)", out)]
-    assert len(commands) == 15
-    # Those two need a display and half a minute, and have tests of their own.
+    assert len(commands) == 16
+    # Those need a display or half a minute, and have tests of their own.
     for command in (each for each in commands if each[0] not in ("view", "demo")):
         assert main(command) == 0, command
         assert "warning" not in capsys.readouterr().err or command[0] == "export"

@@ -76,6 +76,7 @@ def parser() -> argparse.ArgumentParser:
     demo = command("demo", "run the whole loop on bundled recordings", "", "", "--view", "--live", "--workspace try-it")
     demo.add_argument("--view", action="store_true", help="then open today's collision in Rerun")
     demo.add_argument("--live", action="store_true", help="play it as a live robot, with the sidecar beside it")
+    demo.add_argument("--replay", action="store_true", help="replay, scan and gate two simulated robots, in MuJoCo")
     demo.add_argument("--speed", metavar="N", type=float, help="with --live: 1 to 100 times real time (default: 4)")
 
     examples = ("run.mcap", "--bridge ws://127.0.0.1:8765", "--from missiondebug.yaml", "run.mcap --out -")

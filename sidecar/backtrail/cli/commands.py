@@ -343,6 +343,11 @@ def run_status(options: Namespace) -> int:
 
 
 def run_demo(options: Namespace) -> int:
+    if options.replay:
+        from backtrail.cli import replay_demo
+
+        _print(replay_demo.demo(options))
+        return _DONE
     if options.view and options.live:
         raise UsageError("--view opens the recording's first incident, and does not go with --live. Drop one.")
     if options.live:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from backtrail.cli import memory_text, text
@@ -16,23 +17,28 @@ from backtrail.workbench import demo_history
 from backtrail.workbench import demonstrating as demo
 from backtrail.workbench.demonstrating import Tour
 
-_INDENT = 3
-_MARGIN = " " * _INDENT
+INDENT = 3
+MARGIN = " " * INDENT
 
-_Step = Iterator[str | list[str]]
+Step = Iterator[str | list[str]]
 """A heading, then lines to print and the arguments of commands."""
 
 
-def lines(tour: Tour, workspace: str | None) -> Iterator[str]:
-    def command(*arguments: str) -> str:
-        return printable(shlex.join(["backtrail", *arguments, *(["--workspace", workspace] if workspace else [])]))
+def command_line(workspace: str | None, *arguments: str) -> str:
+    return printable(shlex.join(["backtrail", *arguments, *(["--workspace", workspace] if workspace else [])]))
 
+
+def numbered(steps: Iterable[Step], workspace: str | None) -> Iterator[str]:
+    for number, (heading, *rest) in enumerate(steps, 1):
+        yield from ("", f"{number}. {heading}")
+        yield from (line if isinstance(line, str) else f"{MARGIN}$ {command_line(workspace, *line)}" for line in rest)
+
+
+def lines(tour: Tour, workspace: str | None) -> Iterator[str]:
+    command = partial(command_line, workspace)
     steps = (_attribute, _similar, _review, _resolve, _stats, _ask, _curate, _export, _uploads, _bundle)
     yield "The whole loop, on recordings of simulated warehouse robots. Each step gives the command that repeats it."
-    for number, step in enumerate(steps, 1):
-        heading, *rest = step(tour)
-        yield from ("", f"{number}. {heading}")
-        yield from (line if isinstance(line, str) else f"{_MARGIN}$ {command(*line)}" for line in rest)
+    yield from numbered((step(tour) for step in steps), workspace)
     collision, _, stall, *_ = map(_id, tour.today.events)
     tries = [
         (command("show", collision), "the collision, with all its leads"),
@@ -40,8 +46,9 @@ def lines(tour: Tour, workspace: str | None) -> Iterator[str]:
         (command("review", stall, "--outside"), "the stall was jammed wheels, and no decision's fault"),
         (command("list"), "the whole history"),
         (command("demo", "--live"), "the same shift, live, with the sidecar beside it"),
+        (command("demo", "--replay"), "prove a cause in physics, and gate the next policy"),
     ]
-    yield from ("", "The demo has not reviewed today's incidents. Try:", *text.columns(tries, _MARGIN), "")
+    yield from ("", "The demo has not reviewed today's incidents. Try:", *text.columns(tries, MARGIN), "")
     yield "For your own recordings: backtrail attribute YOUR-RECORDING"
     yield "The demo's incidents count in this workspace's `stats`. Another --workspace starts without them."
 
@@ -55,19 +62,19 @@ def _path(tour: Tour, name: str) -> str:
 
 
 def _said(sentence: str) -> list[str]:
-    return text.wrapped(sentence, _INDENT)
+    return text.wrapped(sentence, INDENT)
 
 
-def _attribute(tour: Tour) -> _Step:
+def _attribute(tour: Tour) -> Step:
     events = tour.today.events
     yield f"Attribute: {text.count(len(events), 'incident')} on today's shift, weighed against an uneventful one"
     told = [(_id(each), f"{account.summary(each)} [{account.status_word(each.status)}]") for each in events]
-    yield from memory_text.facts(told, _INDENT)
+    yield from memory_text.facts(told, INDENT)
     yield from _said(f"Report: {_path(tour, demo.REPORT)}")
     yield ["attribute", _path(tour, demo.RECORDING), "--config", _path(tour, demo.CONFIG)]
 
 
-def _similar(tour: Tour) -> _Step:
+def _similar(tour: Tour) -> Step:
     found, recordings = tour.similar, tour.history.recordings
     robots = text.count(len({each.robot_id for each in recordings}), "robot")
     yield f"Similar: has that collision happened before? The history has {len(recordings)} short runs of {robots}"
@@ -78,11 +85,11 @@ def _similar(tour: Tour) -> _Step:
         rows.append(("the fix", f"{fix.fix}, {account.minute(fix.fixed_ns)} ({fix.cause})"))
     if tour.first_time.changes.changes:
         rows.append(("it began after", figures.changes_in_brief(tour.first_time.changes)))
-    yield from memory_text.facts(rows, _INDENT)
+    yield from memory_text.facts(rows, INDENT)
     yield ["similar", found.incident_id[: text.SHORT_ID]]
 
 
-def _review(tour: Tour) -> _Step:
+def _review(tour: Tour) -> Step:
     incidents = tour.history.incidents
     reviewed = [each for each in incidents if each.reviews]
     yield f"Review: {len(reviewed)} of the {len(incidents)} earlier incidents have a verdict; the rest name their goal"
@@ -90,7 +97,7 @@ def _review(tour: Tour) -> _Step:
         (_id(each), account.minute(each.outcome.time_ns), each.identity.robot_id, each.outcome.kind, _verdict(each))
         for each in reviewed
     ]
-    yield from text.columns(rows, _MARGIN)
+    yield from text.columns(rows, MARGIN)
     first = tour.history.of(demo_history.JUMP)[0]
     rank = demo_history.rank_of(first, demo_history.JUMP)
     yield ["review", _id(first), "--confirm", str(rank), "--reviewer", demo_history.AUTHOR]
@@ -101,7 +108,7 @@ def _verdict(incident: Incident) -> str:
     return " ".join(filter(None, (account.status_word(incident.status), review.topic, f"({review.reviewer})")))
 
 
-def _resolve(tour: Tour) -> _Step:
+def _resolve(tour: Tour) -> Step:
     yield "Resolve: what was done about them"
     told = [each for each in tour.history.incidents if not each.resolution.duplicate_of]
     rows = []
@@ -110,28 +117,28 @@ def _resolve(tour: Tour) -> _Step:
         repeats = sum(each.resolution.duplicate_of == incident.id for each in tour.history.incidents)
         more = f"; {text.count(repeats, 'duplicate')}" if repeats else ""
         rows.append((_id(incident), f"{resolutions.heading(done)}: {done.fix or done.cause}{more}"))
-    yield from memory_text.facts(rows, _INDENT)
+    yield from memory_text.facts(rows, INDENT)
     jump = demo_history.JUMP
     said = jump.resolution
     yield ["resolve", _id(tour.history.of(jump)[0]), "--fix", said["fix"], "--fixed-at", said["fixed_at"]]
 
 
-def _stats(tour: Tour) -> _Step:
+def _stats(tour: Tour) -> Step:
     yield "Stats: the history in figures"
-    yield from text.columns(figures.headlines(tour.stats), _MARGIN)
+    yield from text.columns(figures.headlines(tour.stats), MARGIN)
     yield from _said(tour.stats.comparison.sentence)
     yield from _said(f"Page with charts: {_path(tour, demo.STATS)}")
     yield ["stats", "--report", _path(tour, demo.STATS)]
 
 
-def _ask(tour: Tour) -> _Step:
+def _ask(tour: Tour) -> Step:
     yield "Ask: with no language model, it lists the best matches and sends nothing anywhere"
     best = tour.answer.matches[:1]
-    yield from memory_text.facts([(_id(m.incident), resolutions.sentence(m.resolution)) for m in best], _INDENT)
+    yield from memory_text.facts([(_id(m.incident), resolutions.sentence(m.resolution)) for m in best], INDENT)
     yield ["ask", demo.QUESTION, "--no-model"]
 
 
-def _curate(tour: Tour) -> _Step:
+def _curate(tour: Tour) -> Step:
     made = tour.slice
     failures = sum(pair.label == curation.LABEL_FAILURE for pair in made.pairs)
     waiting, near = (
@@ -146,7 +153,7 @@ def _curate(tour: Tour) -> _Step:
     yield ["curate", _path(tour, demo.SPEC)]
 
 
-def _export(tour: Tour) -> _Step:
+def _export(tour: Tour) -> Step:
     yield "Export: that slice as Parquet and as LeRobot v3, each split into train and eval"
     for made in tour.exports:
         frames = text.count(sum(episode.frames for episode in made.episodes), "frame")
@@ -154,7 +161,7 @@ def _export(tour: Tour) -> _Step:
     yield ["export", tour.slice.id[: text.SHORT_ID], "--out", "dataset"]
 
 
-def _uploads(tour: Tour) -> _Step:
+def _uploads(tour: Tour) -> Step:
     plan = tour.uploads
     safety = sum(each.priority == curation.PRIORITY_SAFETY for each in plan.chosen)
     yield f"Uploads: what to pull from the robots first, within {demo.BUDGET}"
@@ -165,7 +172,7 @@ def _uploads(tour: Tour) -> _Step:
     yield ["uploads", "--max-bytes", demo.BUDGET]
 
 
-def _bundle(tour: Tour) -> _Step:
+def _bundle(tour: Tour) -> Step:
     yield "Bundle: today's collision in one file for a colleague"
     yield from _said(
         f"{_path(tour, demo.BUNDLE)}, {size(tour.bundle.size_bytes)}: its clip, report, config and evidence"

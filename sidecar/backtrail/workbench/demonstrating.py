@@ -98,7 +98,7 @@ def unpack(workspace: StrPath | None) -> Path:
     home = workspace_folder(workspace)
     Store.open(home, create=True).close()
     folder = home / FOLDER
-    with _writing(folder):
+    with writing(folder):
         # Not copytree, which would also copy the modes of a read-only installation.
         for bundled in (*_BUNDLED.rglob("*.mcap"), *_BUNDLED.glob("*.toml")):
             copy = folder / bundled.relative_to(_BUNDLED)
@@ -139,11 +139,11 @@ def _training_data(folder: Path) -> tuple[Slice, list[ExportSliceResponse]]:
 
     home, exports = folder.parent, []
     made = curating.curate(folder / SPEC, workspace=home)
-    with _writing(folder):
+    with writing(folder):
         # `export` takes the newest manifest by default, and that must stay the user's own.
         os.utime(home / curating.FOLDER / f"{made.id}.json", (0, 0))
     for name in FORMATS:
-        with _writing(folder):
+        with writing(folder):
             if (folder / name).exists():
                 shutil.rmtree(folder / name)
         exports.append(export(made.id, out=folder / name, format=name, config=folder / CONFIG, workspace=home))
@@ -151,7 +151,7 @@ def _training_data(folder: Path) -> tuple[Slice, list[ExportSliceResponse]]:
 
 
 @contextmanager
-def _writing(folder: Path) -> Iterator[None]:
+def writing(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -1,0 +1,44 @@
+"""`demo --replay`: two simulated robots record and fall, and each fall is attributed, replayed and made a test."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from backtrail.model.extras import require
+from backtrail.model.v1.incident_pb2 import Incident
+from backtrail.replay.episodes import CONFIG
+from backtrail.workbench import demo_falls
+from backtrail.workbench.attributing import attribute
+from backtrail.workbench.paths import StrPath, workspace_folder
+from backtrail.workbench.progress import Progress, part
+from backtrail.workbench.replaying import replay_incident
+
+
+@dataclass(frozen=True)
+class Leg:
+    """What each step gave for one robot."""
+
+    name: str
+    folder: Path
+    incidents: list[Incident]
+    """With their proofs."""
+
+
+def tour(workspace: StrPath | None, progress: Progress | None = None) -> list[Leg]:
+    require("`demo --replay`", "sim", {"mujoco": "mujoco", "onnxruntime": "onnxruntime"})
+    home = workspace_folder(workspace)
+    folders = demo_falls.set_up(home)
+    return [
+        _leg(name, folder, home, part(progress, number, len(folders)) or (lambda _: None))
+        for number, (name, folder) in enumerate(folders.items())
+    ]
+
+
+def _leg(name: str, folder: Path, home: Path, progress: Progress) -> Leg:
+    demo_falls.record_runs(name, folder)
+    found = attribute(folder / demo_falls.RUNS, config=folder / CONFIG, workspace=home)
+    progress(0.2)
+    incidents = [replay_incident(each.id, leads=True, workspace=home).incident for each in found.events]
+    progress(0.4)
+    return Leg(name, folder, incidents)
