@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from backtrail.replay.adapter import Place
 from backtrail.replay.faults import faults
-from backtrail.replay.offsets import Offset
+from backtrail.replay.offsets import Carrier, Offset
 from backtrail.replay.sampling import _decisions
 
 PLACES, STEPS, PERIOD_S = [Place("/a", "x"), Place("/b", "x")], 200, 0.02
@@ -31,9 +31,10 @@ def spoiled(form, truth, noise, first, end):
 
 
 def carried(offset, now):
-    carry, out = offset.carrier(), np.empty_like(now)
-    for step, row in enumerate(now):
-        carry(step, row, out[step])
+    carry = Carrier(offset, *now.shape)
+    out = now + carry.residual
+    for step in sorted(carry.steps):
+        carry(step, now[step], out[step])
     return out
 
 

@@ -13,6 +13,7 @@ from backtrail.model.wording import is_outside
 SLACK_NS = 250_000_000
 # By tier: the score of a lead whose repair clearly removes the failure, and what is left of one that changes nothing.
 _SCORES = {contract.TIER_PHYSICS_VALIDATED: (0.99, 0.1), contract.TIER_PHYSICS_REROLL: (0.75, 0.5)}
+_SUSPECT_SCORE = 0.3
 
 
 def is_proved(lead: Binding) -> bool:
@@ -50,7 +51,7 @@ def with_proof(incident: Incident, proof: Proof) -> Incident:
     proved.proof.unproved_status = proved.engine_status or contract.STATUS_UNATTRIBUTED
     proved.proof.unproved_refusal.CopyFrom(proved.refusal)
     leads = _repaired(proved, [each for each in proof.repairs if proof.tier in _SCORES or not each.effect])
-    if proof.tier in _SCORES and any(lead.repair.effect for lead in leads):
+    if proof.tier in _SCORES and any(lead.repair.effect or lead.repair.gist for lead in leads):
         was_first, is_ranked = leads[0], bool(proved.bindings)
         leads = _ranked(leads, proof.tier)
         _judge(proved, leads, was_first if is_ranked else None)
@@ -59,6 +60,12 @@ def with_proof(incident: Incident, proof: Proof) -> Incident:
     del proved.bindings[:]
     proved.bindings.extend(leads)
     return proved
+
+
+def _is_suspect(repair: Repair) -> bool:
+    """Something was wrong, and physics neither proved nor cleared it."""
+    is_open = repair.effect != contract.REPAIR_EFFECT_STILL_FAILS and not tiers.is_clear(repair)
+    return is_open and bool(repair.gist) and repair.tier in _SCORES
 
 
 def _repaired(incident: Incident, repairs: Sequence[Repair]) -> list[Binding]:
@@ -82,6 +89,11 @@ def _repaired(incident: Incident, repairs: Sequence[Repair]) -> list[Binding]:
             # A second lead on a span that is already proved adds nothing, and takes nothing away.
             if not tiers.is_clear(best):
                 lead.repair.CopyFrom(best)
+    for repair in filter(_is_suspect, repairs):
+        if not any(lead.repair == repair for lead in leads):
+            start_ns, end_ns = (min(each, incident.outcome.time_ns) for each in (repair.time_ns, repair.end_ns))
+            leads.append(lead := Binding(topic=repair.topic, time_ns=start_ns, end_ns=end_ns, repair=repair))
+            lead.method, lead.incident_id, lead.fields[:] = contract.METHOD_REPLAY, incident.id, repair.fields
     for lead in filter(lambda lead: lead.repair.text, leads):
         tier = f" ({tiers.name(lead.repair.tier)})" if lead.repair.tier else ""
         lead.reasons.insert(0, f"Replay{tier}: {lead.repair.text}")
@@ -114,6 +126,8 @@ def _ranked(leads: list[Binding], tier: int) -> list[Binding]:
                 lead.part = contract.PART_DECOY
         elif proved and not is_passed_on:
             score *= 0.5 / len(proved)
+        elif _is_suspect(lead.repair) and not proved:
+            score = max(score, _SUSPECT_SCORE)
         if score != lead.score:
             # No review has calibrated this number.
             lead.score, lead.confidence, lead.calibration_reviews = score, score, 0
@@ -169,7 +183,9 @@ def _judge(incident: Incident, leads: Sequence[Binding], was_first: Binding | No
         else:
             kind = contract.REFUSAL_KIND_REPLAY_NOT_VALIDATED
             reason = "The first lead's repair removes the failure, but the rerun is not validated."
-    elif is_outside(incident) or not was_first or was_first.repair.effect != contract.REPAIR_EFFECT_STILL_FAILS:
+    elif was_first is None:
+        kind, reason = contract.REFUSAL_KIND_BELOW_THRESHOLD, "A replay found these leads, and proved none."
+    elif is_outside(incident) or was_first.repair.effect != contract.REPAIR_EFFECT_STILL_FAILS:
         return
     else:
         kind = contract.REFUSAL_KIND_REPAIR_CHANGES_NOTHING

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,20 +46,6 @@ class Offset(NamedTuple):
     def forms(self) -> tuple[NDArray[np.intp], Numbers]:
         return _plain(self.recorded) if self.source is None or self.gain is None else (self.source, self.gain)
 
-    def carrier(self) -> Callable[[int, Numbers, Numbers], None]:
-        """For one run. It takes each step in turn with what is computed now, and fills in what the run uses."""
-        (source, gain), departures = self.forms, np.empty_like(self.recorded)
-        is_formed = ((source != np.arange(len(source))[:, None]) | (gain != 1)).any(axis=1)
-        rows = list(zip(self.computed, self.recorded, departures, is_formed.tolist(), strict=True))
-        columns, subtract, add = np.arange(source.shape[1]), np.subtract, np.add
-
-        def carry(step: int, now: Numbers, out: Numbers) -> None:
-            computed, recorded, departure, has_form = rows[step]
-            subtract(now, computed, departure)
-            add(departures[source[step], columns] * gain[step] if has_form else departure, recorded, out)
-
-        return carry
-
     def cleared(self, first: int, end: int, columns: Sequence[int]) -> Offset:
         """With these values as the adapter computes them."""
         recorded, (source, gain) = self.recorded.copy(), (each.copy() for each in self.forms)
@@ -80,6 +66,25 @@ class Offset(NamedTuple):
         source[later] += np.where(is_frozen, 0, (later - last)[:, None])
         recorded[later] = gain[later] * computed[source[later], columns] + rest
         return Offset(computed, recorded, source, gain)
+
+
+class Carrier:
+    """Applies an offset during one run. At most steps, adding a row of `residual` is all that it takes."""
+
+    def __init__(self, offset: Offset | None, steps: int, width: int) -> None:
+        self._offset = offset = offset or Offset.of(np.zeros((steps, width)))
+        self._source, self._gain = offset.forms
+        self._departures, self._columns = np.empty_like(offset.recorded), np.arange(width)
+        self.residual = offset.residual
+        is_formed = ((self._source != np.arange(steps)[:, None]) | (self._gain != 1)).any(axis=1)
+        is_rounded = (offset.computed + self.residual != offset.recorded).any(axis=1)
+        self.steps = {*np.flatnonzero(is_formed | is_rounded).tolist(), *np.unique(self._source[is_formed]).tolist()}
+        """The others, for which it must be called in order."""
+
+    def __call__(self, step: int, now: Numbers, out: Numbers) -> None:
+        np.subtract(now, self._offset.computed[step], self._departures[step])
+        departure = self._departures[self._source[step], self._columns] * self._gain[step]
+        np.add(departure, self._offset.recorded[step], out)
 
 
 def _plain(like: Numbers) -> tuple[NDArray[np.intp], Numbers]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from backtrail.model.errors import BacktrailError, ReplayError
 from backtrail.replay.editing import Edits
+from backtrail.replay.offsets import Carrier
 from backtrail.replay.policies import Act
 from backtrail.replay.robot import Robot
 from backtrail.replay.scripts import Offset, Script, as_recorded, check_width, fresh
@@ -43,13 +44,18 @@ def roll(
     # Looked up once: the loop's own cost is what benchmarks/reroll.py measures.
     forward, advance, get_state = mujoco.mj_forward, mujoco.mj_step, mujoco.mj_getState
     observe, act, margin_of, reward = code.observe, code.act, code.margin, robot.hook("reward") if rewards else None
-    observation_offset, action_offset = (each and each.carrier() for each in (script.observation, script.action))
-    edited_observations, edited_actions = edit_observation.steps, edit_action.steps
+    carry_observation, carry_action = Carrier(script.observation, steps, width), Carrier(script.action, *actions.shape)
+    carried_observations, carried_actions, add = carry_observation.steps, carry_action.steps, np.add
+    altered_actions = (
+        carried_actions | edit_action.steps | {*np.flatnonzero(carry_action.residual.any(axis=1)).tolist()}
+    )
+    rows = zip(vectors, observations, carry_observation.residual, strict=True)
+    edited_observations = edit_observation.steps
     named: dict[str, float] = {}
     last, step, clock_s, least_s = steps - 1, 0, data.time, robot.adapter.period_s / 2
     unstable = data.warning.number
     try:
-        for step, (vector, observation, action) in enumerate(zip(vectors, observations, actions, strict=True)):
+        for step, (vector, observation, residual) in enumerate(rows):
             if step in retuned:
                 model, named = robot.model_with(parameters[step]), robot.named(parameters[step])
             if step in outside and world is not None:
@@ -65,23 +71,26 @@ def roll(
             observed = observe(model, data)
             if not step:
                 check_width(robot, np.size(observed), width)
-            if observation_offset:
-                observation_offset(step, observed, observation)
+            if step in carried_observations:
+                carry_observation(step, observed, observation)
             else:
-                observation[:] = observed
+                add(observed, residual, observation)
             if step in edited_observations:
                 edit_observation(step, observation)
-            # Copies, since the owner's code may work in place.
-            chosen = policies[step](vector.copy())
-            if action_offset:
-                action_offset(step, chosen, action)
-            else:
-                action[:] = chosen
-            if step in edited_actions:
-                edit_action(step, action)
+            # A copy, since the owner's code may work in place.
+            action = policies[step](vector.copy())
+            if step in altered_actions:
+                action, chosen = np.empty_like(action), action
+                if step in carried_actions:
+                    carry_action(step, chosen, action)
+                else:
+                    add(chosen, carry_action.residual[step], action)
+                if step in edit_action.steps:
+                    edit_action(step, action)
+            actions[step] = action
             if step == last:
                 break
-            act(model, data, action.copy(), named)
+            act(model, data, action, named)
             advance(model, data, substeps)
             # MuJoCo answers a divergence by starting again from time zero.
             clock_s, before_s = data.time, clock_s
