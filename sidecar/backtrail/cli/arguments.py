@@ -106,11 +106,13 @@ def parser() -> argparse.ArgumentParser:
         "run.mcap --at '2026-03-02 02:14:07' --tz Europe/Berlin",
         "bag/ --at 02:14 --tz Europe/Berlin --within 10m --view",
         "logs/ --outcomes tickets.csv --out incidents.jsonl",
+        "s3://fleet-logs/2026/ --workers 8",
     )
     attribute.add_argument("--out", metavar="F", help="write the incidents to a JSON Lines file")
     attribute.add_argument("--report", metavar="F", help="write a report: .html or .md")
     attribute.add_argument("--no-store", dest="store", action="store_false", help="leave the workspace alone")
     attribute.add_argument("--view", action="store_true", help="then open the first incident in Rerun")
+    jobs.add_flags(attribute, "in one process")
     outside = attribute.add_argument_group("outcomes from outside the recording")
     outside.add_argument("--outcomes", metavar="F", help="a CSV or JSON Lines file of times and kinds")
     outside.add_argument(

@@ -30,8 +30,8 @@ def add(command: Callable[..., ArgumentParser], remote: str) -> None:
     add_flags(jobs)
 
 
-def add_flags(parser: ArgumentParser) -> None:
-    where = parser.add_argument_group("where the work runs (default: [jobs] in backtrail.toml)")
+def add_flags(parser: ArgumentParser, default: str = "[jobs] in backtrail.toml") -> None:
+    where = parser.add_argument_group(f"where the work runs (default: {default})")
     where.add_argument("--workers", metavar="N", type=int, help="in N processes on this machine")
     where.add_argument("--scheduler", metavar="ADDRESS", help="on a Dask cluster, as in tcp://host:8786")
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-import os
+import uuid
+import warnings
 from contextlib import suppress
 from typing import Any
 
@@ -15,6 +16,7 @@ from backtrail.jobs import workers
 from backtrail.model.errors import UnavailableError
 
 _CONNECT_S = 10
+_SMALL_BYTES = 1 << 14
 # The local cluster only waits on pipes, so it need not watch itself.
 _QUIET = {
     "distributed.worker.profile.enabled": False,
@@ -70,9 +72,16 @@ class Cluster:
     def slots(self) -> int:
         return self._slots or sum(self._client.nthreads().values())
 
-    def submit(self, batch: bytes) -> Any:
-        key = f"backtrail-{os.urandom(12).hex()}"
-        return self._client.submit(workers.run_batch, batch, key=key)
+    def share(self, function: bytes) -> Any:
+        """As a task's result, which unlike scattered data outlives the worker that held it."""
+        if len(function) < _SMALL_BYTES:
+            return function
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(bytes, function, key=_key())
+
+    def submit(self, batch: bytes, function: Any) -> Any:
+        return self._client.submit(workers.run_batch, batch, function, key=_key())
 
     def abandon(self, token: str) -> None:
         if self._own:
@@ -89,3 +98,7 @@ class Cluster:
         for part in filter(None, (self._client, self._own)):
             with suppress(Exception):
                 part.close(timeout=_CONNECT_S)
+
+
+def _key() -> str:
+    return f"backtrail-{uuid.uuid4().hex}"

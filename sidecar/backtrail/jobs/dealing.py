@@ -25,7 +25,7 @@ class UnitError(Exception):
 
 def deal(
     pool: Pool,
-    function: str,
+    function: bytes,
     items: dict[bytes, bytes],
     stuck_after_s: float,
     finish: Callable[[bytes, bytes], None],
@@ -36,6 +36,8 @@ def deal(
     out: dict[Pending, list[bytes]] = {}
     back: SimpleQueue[Pending] = SimpleQueue()
     slots, size = _Slots(pool, stuck_after_s), 1
+    with _reaching():
+        shared = pool.share(function)
     try:
         while waiting or out:
             # One more a slot than can run, so that no worker waits for its next.
@@ -43,7 +45,7 @@ def deal(
                 # Smaller toward the end, so that all finish together.
                 keys = _taken(waiting, items, min(size, len(waiting) // (2 * slots.count)))
                 with _reaching():
-                    pending = pool.submit(pickle.dumps(Batch(token, function, [items[k] for k in keys], stuck_after_s)))
+                    pending = pool.submit(pickle.dumps(Batch(token, [items[k] for k in keys], stuck_after_s)), shared)
                     out[pending] = keys
                     pending.add_done_callback(back.put)
             try:

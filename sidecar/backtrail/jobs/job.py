@@ -58,16 +58,22 @@ class Job:
         self._basis.update(f"{facts}\0".encode(errors="backslashreplace"))
 
     def map(self, stage: str, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        """`function(item)` for each, in worker processes. `function` is at the top of an importable module."""
+        """`function(item)` for each, in worker processes.
+
+        `function` is pickled, and reaches each worker once. So what all items share is best held by a `partial`.
+        """
         return list(self.each(stage, function, items))
 
-    def each(self, stage: str, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """As `map`, but the results are read from the disk one at a time."""
-        name = f"{function.__module__}:{function.__qualname__}"
+    def each(
+        self, stage: str, function: Callable[[Item], Result], items: Iterable[Item], *, patience: int = 1
+    ) -> Iterator[Result]:
+        """As `map`, but the results are read from the disk one at a time. `patience` multiplies `stuck_after`."""
+        sent, basis = pickle.dumps(function), self._basis.copy()
+        basis.update(f"{stage}\0".encode() + sent)
         keys, left = [], {}
         for item in items:
-            pickled, digest = pickle.dumps(item), self._basis.copy()
-            digest.update(f"{stage}\0{name}\0".encode() + pickled)
+            pickled, digest = pickle.dumps(item), basis.copy()
+            digest.update(pickled)
             keys.append(key := digest.digest()[:KEY_BYTES])
             if key not in self._journal:
                 left[key] = pickled
@@ -81,7 +87,7 @@ class Job:
         if left:
             pool = pools.pool(self._settings, len(left))
             try:
-                deal(pool, name, left, self._settings.stuck_after / 1e9, finish, self.go_on)
+                deal(pool, sent, left, patience * self._settings.stuck_after / 1e9, finish, self.go_on)
             except UnitError as failed:
                 place = f"Unit {keys.index(failed.key) + 1:,} of {len(keys):,}" if len(keys) > 1 else "The unit"
                 raise type(failed.error)(f"{place} of {stage!r} failed. {failed.error}") from None

@@ -24,7 +24,10 @@ class Pool(Protocol):
     def slots(self) -> int:
         """How many units can run at once."""
 
-    def submit(self, batch: bytes) -> Pending: ...
+    def share(self, function: bytes) -> Any:
+        """What `submit` takes in its place, so that it is not sent with every batch."""
+
+    def submit(self, batch: bytes, function: Any) -> Pending: ...
     def abandon(self, token: str) -> None: ...
     def close(self) -> None: ...
     def is_open(self) -> bool: ...
@@ -37,8 +40,11 @@ class _Threads:
     def slots(self) -> int:
         return self._count
 
-    def submit(self, batch: bytes) -> Pending:
-        return self._threads.submit(workers.run_batch, batch)
+    def share(self, function: bytes) -> bytes:
+        return function
+
+    def submit(self, batch: bytes, function: bytes) -> Pending:
+        return self._threads.submit(workers.run_batch, batch, function)
 
     def abandon(self, token: str) -> None:
         workers.abandon(token)

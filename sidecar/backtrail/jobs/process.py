@@ -41,6 +41,7 @@ class Process:
         self._lifeline = os.fdopen(held, "wb")
         self._traces = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)
         self._surroundings: object = None
+        self._function = b""
         files = [theirs.fileno(), lifeline, self._traces.fileno()]
         try:
             self._child = subprocess.Popen(
@@ -69,11 +70,12 @@ class Process:
             folder = "/"
         self._surroundings = folder, dict(os.environ) | _ONE_THREAD, _path()
 
-    def call(self, function: str, item: bytes, stuck_after_s: float, abandoned: threading.Event) -> bytes:
+    def call(self, function: bytes, item: bytes, stuck_after_s: float, abandoned: threading.Event) -> bytes:
         """The worker's answer. After `LostError`, the process has been closed."""
         surroundings, self._surroundings = self._surroundings, None
+        is_new, self._function = function != self._function, function
         try:
-            self._channel.send((surroundings, function, item))
+            self._channel.send((surroundings, function if is_new else None, item))
             heard = time.monotonic()
             while not abandoned.is_set():
                 if self._channel.poll(_LOOK_EVERY_S):

@@ -12,8 +12,9 @@ import sys
 import threading
 import time
 import traceback
-from importlib import import_module
+from functools import lru_cache
 from multiprocessing.connection import Connection
+from typing import Any
 
 from backtrail.model import errors
 
@@ -53,10 +54,11 @@ def serve(descriptors: str) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     faulthandler.enable(traces, all_threads=False)
     _channel = Connection(channel)
+    function = b""
     try:
         while True:
-            surroundings, name, item = _channel.recv()
-            answer = _answer(surroundings, name, item)
+            surroundings, new, item = _channel.recv()
+            answer = _answer(surroundings, function := new or function, item)
             sys.stdout.flush()
             with _sending:
                 _channel.send_bytes(answer)
@@ -64,7 +66,7 @@ def serve(descriptors: str) -> None:
         os._exit(0)
 
 
-def _answer(surroundings: tuple[str, dict[str, str], list[str]] | None, name: str, item: bytes) -> bytes:
+def _answer(surroundings: tuple[str, dict[str, str], list[str]] | None, function: bytes, item: bytes) -> bytes:
     try:
         if surroundings:
             folder, environment, sys.path[:] = surroundings
@@ -72,11 +74,16 @@ def _answer(surroundings: tuple[str, dict[str, str], list[str]] | None, name: st
             if environment != dict(os.environ):
                 os.environ.clear()
                 os.environ.update(environment)
-        module, _, function = name.partition(":")
-        return RESULT + pickle.dumps(getattr(import_module(module), function)(pickle.loads(item)))
+        return RESULT + pickle.dumps(_loaded(function)(pickle.loads(item)))
     except BaseException as error:
         # As text, since unpickling a user's own error would load their code into the driver.
         return ERROR + pickle.dumps((errors.type_name(error), cause(error)))
+
+
+@lru_cache(1)
+def _loaded(function: bytes) -> Any:
+    """Once, so that it can keep what it works out from one unit to the next."""
+    return pickle.loads(function)
 
 
 def _die_with(lifeline: int) -> None:

@@ -28,7 +28,6 @@ _abandoned: dict[str, threading.Event] = {}
 class Batch:
     token: str
     """The same for all the batches of one stage."""
-    function: str
     items: list[bytes]
     stuck_after_s: float
     version: str = _core.VERSION
@@ -43,7 +42,7 @@ class Done:
     quickest_s: float = float("inf")
 
 
-def run_batch(pickled: bytes) -> bytes:
+def run_batch(pickled: bytes, function: bytes) -> bytes:
     """Bytes both ways, so that Dask has nothing to look into."""
     batch: Batch = pickle.loads(pickled)
     done = Done()
@@ -51,7 +50,7 @@ def run_batch(pickled: bytes) -> bytes:
         text = f"A worker has Backtrail {_core.VERSION}, and the job {batch.version}. Install the same on both."
         done.error = "ConfigError", text
     else:
-        _run(batch, done)
+        _run(batch, function, done)
     return pickle.dumps(done)
 
 
@@ -73,12 +72,12 @@ def close_idle() -> None:
             _idle.pop().close()
 
 
-def _run(batch: Batch, done: Done) -> None:
+def _run(batch: Batch, function: bytes, done: Done) -> None:
     abandoned, process, kills = _flag(batch.token), None, 0
     while len(done.results) < len(batch.items) and not done.error and not abandoned.is_set():
         process, started = process or _take(), time.monotonic()
         try:
-            answer = process.call(batch.function, batch.items[len(done.results)], batch.stuck_after_s, abandoned)
+            answer = process.call(function, batch.items[len(done.results)], batch.stuck_after_s, abandoned)
         except LostError as lost:
             process, kills = None, kills + 1
             if not lost.was_killed:

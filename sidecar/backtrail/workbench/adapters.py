@@ -11,6 +11,7 @@ from backtrail.model.settings import FILE_NAME, load_settings
 from backtrail.model.v1.incident_pb2 import TIER_PLAYBACK, Incident, Reach
 from backtrail.store import Store
 from backtrail.workbench import keeping
+from backtrail.workbench.places import is_s3
 
 if TYPE_CHECKING:
     from backtrail.replay.adapter import Adapter
@@ -59,7 +60,7 @@ def add_reach(store: Store, workspace: Path, incidents: Iterable[Incident]) -> N
             incident.reach.CopyFrom(Reach(tier=TIER_PLAYBACK, why_not_higher=str(error)))
 
 
-def source_of(store: Store, workspace: Path, incident: Incident) -> tuple[Path, bool]:
+def source_of(store: Store, workspace: Path, incident: Incident) -> tuple[Path | str, bool]:
     """Where its messages are, and whether that is its clip. A path that a clip or bundle claims is never opened."""
     recording = Path(incident.recording)
     is_here = store.is_found_here(incident)
@@ -67,6 +68,8 @@ def source_of(store: Store, workspace: Path, incident: Incident) -> tuple[Path, 
         return recording, False
     if kept := keeping.kept_file(store, workspace, incident):
         return kept, True
+    if is_here and is_s3(incident.recording):
+        return incident.recording, False
     if is_here:
         raise NotFoundError(f"{recording} is not there. If it has moved, attribute it where it is now.")
     keeping.check_has_recording(store, incident)
@@ -79,7 +82,7 @@ def _topics(store: Store, workspace: Path, incident: Incident) -> Collection[str
         if is_clip:
             from backtrail import _core
 
-            names = [channel.topic for channel in _core.ClipMessages(path).channels()]
+            names = [channel.topic for channel in _core.ClipMessages(Path(path)).channels()]
         else:
             names = [t.topic for t in store.recording(incident.identity.tenant_id, incident.origin.fingerprint).topics]
     except BacktrailError as error:

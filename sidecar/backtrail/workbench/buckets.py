@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 from backtrail.model.errors import AccessError, ConfigError, InputError, UnavailableError, UsageError
@@ -13,6 +16,7 @@ from backtrail.model.s3_settings import S3
 
 _KEYS = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name the keys under [s3] in backtrail.toml."
 _ENDPOINT = "Check AWS_ENDPOINT_URL, or `endpoint` under [s3] in backtrail.toml, and try again."
+_making = threading.Lock()
 
 
 def split(url: str) -> tuple[str, str]:
@@ -24,12 +28,20 @@ def split(url: str) -> tuple[str, str]:
 
 def client(settings: S3) -> Any:
     """A boto3 client, which threads may share. Use it inside `reaching`."""
+    keys = tuple(key.reveal() if key else None for key in (settings.access_key_id, settings.secret_access_key))
+    variables = tuple(entry for entry in os.environ.items() if entry[0].startswith("AWS_"))
+    with _making:
+        return _client(settings, keys, variables)
+
+
+@lru_cache(4)
+def _client(settings: S3, keys: tuple[str | None, ...], _variables: object) -> Any:
+    """Making one takes longer than fetching a small recording."""
     require("S3", "hub", {"boto3": "boto3"})
     import boto3.session
     from botocore.config import Config
     from botocore.exceptions import BotoCoreError
 
-    keys = (key and key.reveal() for key in (settings.access_key_id, settings.secret_access_key))
     # Not every S3-compatible server knows the checksums that boto3 would add by itself.
     config = Config(
         connect_timeout=10,
@@ -46,7 +58,7 @@ def client(settings: S3) -> Any:
 
 
 @contextmanager
-def reaching(url: str) -> Iterator[None]:
+def reaching(url: str, *, is_one_of_many: bool = False) -> Iterator[None]:
     """`InputError` is about this one object. `AccessError` and `UnavailableError` may be about all."""
     from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, ParamValidationError
 
@@ -56,7 +68,8 @@ def reaching(url: str) -> Iterator[None]:
         status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 500)
         code = error.response.get("Error", {}).get("Code") or status
         if status in (401, 403) and code != "InvalidObjectState":
-            raise AccessError(f"S3 refused {url} ({code}). Check the keys and what they may do.") from None
+            kind = InputError if is_one_of_many and code == "AccessDenied" else AccessError
+            raise kind(f"S3 refused {url} ({code}). Check the keys and what they may do.") from None
         if status == 404:
             raise InputError(f"{url} does not exist ({code}). Check the bucket and the key.") from None
         if status == 412:

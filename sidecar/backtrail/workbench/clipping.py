@@ -16,7 +16,7 @@ from backtrail.recordings.narrowing import Index
 from backtrail.recordings.pieces import Source
 from backtrail.store import FILE_NAME, ClipFile, Store
 from backtrail.store.tables import storable
-from backtrail.workbench import keeping, paths
+from backtrail.workbench import keeping, paths, places
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.progress import Progress, part
@@ -64,10 +64,19 @@ def cut(
     store: Store, folder: Path, incident: Incident, out: StrPath, recording: StrPath | None, progress: Progress | None
 ) -> None:
     """Writes the clip and fills in `incident.clip`. The store is only read."""
+    where, out_file = places.spelled(recording or incident.recording), paths.absolute(out)
+    paths.check_output(out_file, [Path(where), folder / FILE_NAME])
+    if recording is None and places.is_s3(where) and not store.is_found_here(incident):
+        raise InputError(f"{incident.id} came from elsewhere, so {where} is not fetched. Give it with --recording.")
+    with places.on_disk(where, folder, lambda _: part(progress, 0, 1)(0.0)) as path:
+        found = _cut_from(path, store, incident, out_file, progress)
+    losses = [f"{DAMAGED} {f.text.replace(str(path), str(where))}" for f in found if f.severity == SEVERITY_LOSS]
+    incident.clip.missing.extend(loss for loss in losses if loss not in incident.clip.missing)
+
+
+def _cut_from(path: Path, store: Store, incident: Incident, out_file: Path, progress: Progress | None) -> list[Finding]:
     config = store.config(incident.identity.tenant_id, incident.origin.config_id)
     robot = Robot(config.text, "the stored config", Path(config.folder) if config.folder else None)
-    path, out_file = paths.absolute(recording or incident.recording), paths.absolute(out)
-    paths.check_output(out_file, [path, folder / FILE_NAME])
     if not path.exists():
         raise InputError(
             f"{path}, the recording of {incident.id}, is not there. If it moved, give it with --recording."
@@ -94,8 +103,7 @@ def cut(
         encoded = cut_from(_narrowed(source, store, incident, robot))
     except UnindexedError:
         encoded = cut_from(source)
-    losses = [f"{DAMAGED} {f.text}" for f in map(Finding.FromString, encoded) if f.severity == SEVERITY_LOSS]
-    incident.clip.missing.extend(loss for loss in losses if loss not in incident.clip.missing)
+    return [Finding.FromString(each) for each in encoded]
 
 
 def _narrowed(source: Source, store: Store, incident: Incident, robot: Robot) -> Source:

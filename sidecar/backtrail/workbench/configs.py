@@ -20,9 +20,9 @@ class Robot:
 
     def __init__(self, text: str, name: str, folder: Path | None) -> None:
         """With no `folder`, as inside a clip, its message_definitions are not looked for."""
-        self.name = storable(name)
+        self.name, self.made_from = storable(name), (text, name, folder)
         self.parsed = _core.Config(text, self.name)
-        folders = definition_folders(self.parsed, folder) if folder else []
+        self.definition_folders = folders = definition_folders(self.parsed, folder) if folder else []
         self.definitions = Definitions(folders)
         # Only a config with relative paths depends on where it lies.
         home = storable(folder) if folders else ""

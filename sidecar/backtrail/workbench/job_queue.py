@@ -83,7 +83,7 @@ class JobQueue:
         error = None
         try:
             self._driver.follow()
-            answer = self._driver.call(f"{__name__}:{drive.__name__}", item, STUCK_AFTER_S, self._stopping)
+            answer = self._driver.call(pickle.dumps(drive), item, STUCK_AFTER_S, self._stopping)
             error = named(*pickle.loads(answer[1:])) if answer[:1] == unit.ERROR else None
         except LostError as lost:
             self._driver = None

@@ -17,6 +17,9 @@ from backtrail.recordings.times import parse_duration, parse_moment
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.paths import storable
 
+Seen = dict[int, tuple[int, str | None, str | None]]
+"""By row: its time, that time in words, and the same once it is placed."""
+
 _LATEST_NS = 1 << 62
 _LONGEST_WINDOW_NS = 30 * 86_400 * 10**9
 
@@ -106,6 +109,17 @@ class Reported:
 
     def note_placed(self, numbers: Sequence[int]) -> None:
         self._placed.update({number: self._resolved.get(number, "") for number in numbers})
+
+    def seen(self) -> Seen:
+        """What reading has shown, for `note_seen` in another process."""
+        numbers = sorted({*self._resolved, *self._placed})
+        return {n: (self._rows[n].outcome.time_ns, self._resolved.get(n), self._placed.get(n)) for n in numbers}
+
+    def note_seen(self, seen: Seen) -> None:
+        for number, (time_ns, resolved, placed) in seen.items():
+            self._rows[number].outcome.time_ns = time_ns
+            self._resolved |= {} if resolved is None else {number: resolved}
+            self._placed |= {} if placed is None else {number: placed}
 
     def notes(self, recordings: Sequence[Recording]) -> list[str]:
         """Echoes each `--at`, and names the rows that fell in no recording. An `--at` that did is an error."""

@@ -47,10 +47,19 @@ class Reading:
     again: Callable[[Learning], Reading]
     superseded: frozenset[str] = frozenset()
     """The ids of earlier suggestions that this reading no longer makes."""
+    reported: Reported | None = None
 
     @property
     def robot_type(self) -> str:
         return robot_type(self.robot, self.embodiment)
+
+    @property
+    def baseline_key(self) -> tuple[str, str]:
+        return self.robot.parsed.tenant_id, self.robot_type
+
+    @property
+    def calibration_key(self) -> tuple[str, str]:
+        return self.robot.parsed.tenant_id, self.embodiment
 
 
 def read(
@@ -99,6 +108,7 @@ def read(
         dict(ran["windows"]),
         ran["window_room"],
         again,
+        reported=reported,
     )
 
 

@@ -27,6 +27,7 @@ from backtrail.workbench import (
     keeping,
     matching,
     paths,
+    places,
     recovering,
     recurring,
     resolving,
@@ -317,7 +318,8 @@ class Sidecar:
         config = self._store.config(incident.identity.tenant_id, incident.origin.config_id)
         # A caller names only an id. The paths are the owner's, unless they came in a clip file.
         is_owners = self._store.is_found_here(incident)
-        recording = self._folders.admit(incident.recording, is_owners=is_owners)
+        is_in_s3 = is_owners and places.is_s3(incident.recording)
+        recording = None if is_in_s3 else self._folders.admit(incident.recording, is_owners=is_owners)
         if config != self.robot.stored:
             self._folders.admit_definitions(config.text, "the stored config", Path(config.folder), is_owners=is_owners)
         return keep(self._store, self.workspace, incident, recording, self._go_on)

@@ -25,7 +25,7 @@ from backtrail.recordings.lerobot_cameras import ODD, Catalog
 from backtrail.recordings.narrowing import Index
 from backtrail.store import Store
 from backtrail.store.history import History
-from backtrail.workbench import paths, recovering
+from backtrail.workbench import paths, places, recovering
 from backtrail.workbench.configs import Robot
 from backtrail.workbench.folders import AllowedFolders
 
@@ -84,6 +84,8 @@ class Sources:
         return self._opened[place]
 
     def _open(self, place: Place, make_robot: Callable[[], Robot]) -> Opened:
+        if places.is_s3(place.path):
+            raise InputError(f"{place.path} is in S3. `backtrail disk --pin ID` keeps an incident's clip here.")
         path = self._reach.admit(place.path)
         if not os.path.lexists(path):
             way_out = "Copy it back." if place.incident_id else "If it has moved, attribute it where it is now."

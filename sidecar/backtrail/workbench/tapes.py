@@ -20,14 +20,16 @@ from backtrail.replay.tape import Tape
 from backtrail.store import Store
 from backtrail.workbench.adapters import source_of
 from backtrail.workbench.configs import Robot
+from backtrail.workbench.places import on_disk
 
 
 def tape_of(store: Store, workspace: Path, adapter: Adapter, incident: Incident, start_ns: int, end_ns: int) -> Tape:
-    path, is_clip = source_of(store, workspace, incident)
+    source, is_clip = source_of(store, workspace, incident)
     origin = incident.origin
     config = _config(store, incident.identity.tenant_id, origin.config_id)
     stretch = Stretch(origin.episode, 0 if is_clip else origin.clock_jumps, start_ns, end_ns)
-    return read_tape(adapter, path, stretch, config, "" if is_clip else origin.fingerprint)
+    with on_disk(source, workspace, lambda _: None) as path:
+        return read_tape(adapter, path, stretch, config, "" if is_clip else origin.fingerprint)
 
 
 def tape_of_recording(

@@ -41,7 +41,6 @@ class Weigher:
         self._learns = baseline is None
         self._room = 0 if baselines.is_off(baseline) else WINDOW_ROOM
         self._learned: dict[tuple[str, str], _Learned] = {}
-        self._known: dict[tuple[str, str], tuple[_core.Knowledge, bool]] = {}
         self._calibrations: dict[tuple[str, str], Calibration | None] = {}
         self.notes: list[str] = []
 
@@ -57,7 +56,7 @@ class Weigher:
         if self._pinned and (doubt := self._pinned.doubt(reading.robot_type)) and doubt not in self.notes:
             self.notes.append(doubt)
         if self._learns and reading.sample:
-            learned = self._learned.setdefault((reading.robot.parsed.tenant_id, reading.robot_type), _Learned())
+            learned = self._learned.setdefault(reading.baseline_key, _Learned())
             learned.sample.merge(reading.sample)
             is_whole = not (reading.is_clip or reading.recording.parts)
             learned.fingerprints |= {reading.recording.fingerprint} if is_whole else set()
@@ -68,6 +67,30 @@ class Weigher:
         if store := self._store():
             for (tenant, robot_type), learned in self._learned.items():
                 learned.sample = baselines.keep(store, tenant, robot_type, learned.sample, learned.fingerprints)
+
+    def scales(self) -> Scales:
+        """Call it after `settle`."""
+        return Scales(self._sample_of, self._calibration_of, self.notes, THREADS)
+
+    def _sample_of(self, reading: Reading) -> _core.Sample | None:
+        source = self._pinned or self._learned.get(reading.baseline_key)
+        return source.sample if source else None
+
+    def _calibration_of(self, reading: Reading) -> Calibration | None:
+        key = reading.calibration_key
+        if key not in self._calibrations:
+            store = self._store() if self._calibration is None else None
+            self._calibrations[key] = calibrations.in_force(store, *key, self._calibration)
+        return self._calibrations[key]
+
+
+@dataclass
+class Scales:
+    sample_of: Callable[[Reading], _core.Sample | None]
+    calibration_of: Callable[[Reading], Calibration | None]
+    notes: list[str]
+    threads: int
+    _known: dict[tuple[str, str], tuple[_core.Knowledge, bool]] = field(default_factory=dict)
 
     def weigh(self, reading: Reading) -> Reading:
         if not reading.incidents:
@@ -93,21 +116,14 @@ class Weigher:
             incident.caveats.append("The recording changed while it was read, so no baseline was used.")
         return [again.get(entry[0].id, entry) for entry in reading.incidents]
 
-    def _calibration_of(self, reading: Reading) -> Calibration | None:
-        key = reading.robot.parsed.tenant_id, reading.embodiment
-        if key not in self._calibrations:
-            store = self._store() if self._calibration is None else None
-            self._calibrations[key] = calibrations.in_force(store, *key, self._calibration)
-        return self._calibrations[key]
-
     def _knowledge(self, reading: Reading) -> tuple[_core.Knowledge, bool]:
         robot = reading.robot
         # An inferred config names its recording in a comment, and a fit for each would take minutes.
         settings = "\n".join(line for line in robot.stored.text.splitlines() if not line.startswith("#"))
         key = settings, reading.robot_type
         if key not in self._known:
-            knowledge, calibration = _core.Knowledge(), self._calibration_of(reading)
+            knowledge, calibration = _core.Knowledge(), self.calibration_of(reading)
             knowledge.calibrate(calibration.SerializeToString() if calibration else None)
-            source = self._pinned or self._learned.get((robot.parsed.tenant_id, reading.robot_type))
-            self._known[key] = knowledge, source is not None and baselines.fit(knowledge, robot, source.sample, THREADS)
+            sample = self.sample_of(reading)
+            self._known[key] = knowledge, sample is not None and baselines.fit(knowledge, robot, sample, self.threads)
         return self._known[key]

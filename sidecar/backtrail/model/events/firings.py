@@ -32,7 +32,8 @@ class Sighting:
 
     @property
     def is_live(self) -> bool:
-        return self.incident.recording == "live" or "://" in self.incident.recording
+        recording = self.incident.recording
+        return recording == "live" or ("://" in recording and not recording.startswith("s3://"))
 
 
 def sighting(incident: Incident, namespaces: Namespaces) -> Sighting:

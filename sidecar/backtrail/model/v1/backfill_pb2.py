@@ -24,15 +24,15 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x62\x61\x63ktrail/v1/backfill.proto\x12\x0c\x62\x61\x63ktrail.v1\"%\n\x0f\x42\x61\x63kfillRequest\x12\x12\n\nrecordings\x18\x01 \x03(\t\"$\n\x0e\x42\x61\x63kfillResult\x12\x12\n\nrecordings\x18\x01 \x01(\rb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x62\x61\x63ktrail/v1/backfill.proto\x12\x0c\x62\x61\x63ktrail.v1\"\xf3\x02\n\x0f\x42\x61\x63kfillRequest\x12\x12\n\nrecordings\x18\x01 \x03(\t\x12\x13\n\x06\x63onfig\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x15\n\x08\x62\x61seline\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\x18\n\x0b\x63\x61libration\x18\x04 \x01(\tH\x02\x88\x01\x01\x12\x10\n\x03out\x18\x05 \x01(\tH\x03\x88\x01\x01\x12\x13\n\x06report\x18\x06 \x01(\tH\x04\x88\x01\x01\x12\x15\n\x08outcomes\x18\x07 \x01(\tH\x05\x88\x01\x01\x12\n\n\x02\x61t\x18\x08 \x03(\t\x12\x11\n\x04kind\x18\t \x01(\tH\x06\x88\x01\x01\x12\x0f\n\x02tz\x18\n \x01(\tH\x07\x88\x01\x01\x12\x13\n\x06window\x18\x0b \x01(\tH\x08\x88\x01\x01\x12\x14\n\x07\x65pisode\x18\x0c \x01(\tH\t\x88\x01\x01\x42\t\n\x07_configB\x0b\n\t_baselineB\x0e\n\x0c_calibrationB\x06\n\x04_outB\t\n\x07_reportB\x0b\n\t_outcomesB\x07\n\x05_kindB\x05\n\x03_tzB\t\n\x07_windowB\n\n\x08_episode\"h\n\x0e\x42\x61\x63kfillResult\x12\x12\n\nrecordings\x18\x01 \x01(\r\x12\x11\n\tincidents\x18\x02 \x01(\r\x12\x0e\n\x06unread\x18\x03 \x03(\t\x12\r\n\x05notes\x18\x04 \x03(\t\x12\x10\n\x08\x63omplete\x18\x05 \x01(\x08\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'backtrail.model.v1.backfill_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_BACKFILLREQUEST']._serialized_start=45
-  _globals['_BACKFILLREQUEST']._serialized_end=82
-  _globals['_BACKFILLRESULT']._serialized_start=84
-  _globals['_BACKFILLRESULT']._serialized_end=120
+  _globals['_BACKFILLREQUEST']._serialized_start=46
+  _globals['_BACKFILLREQUEST']._serialized_end=417
+  _globals['_BACKFILLRESULT']._serialized_start=419
+  _globals['_BACKFILLRESULT']._serialized_end=523
 # @@protoc_insertion_point(module_scope)
