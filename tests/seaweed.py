@@ -7,17 +7,20 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 KEY_ID, SECRET = "backtrail-tests", "only-for-this-server"
+# One for all tests, since a second would take no object for the first 15 s.
+BUCKET = "backtrail-tests"
 _PORTS = [f"-{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
 
 
 @dataclass(frozen=True)
 class Bucket:
-    """An empty one. `client` is boto3's own, and so an independent reader."""
+    """`client` is boto3's own, and so an independent reader."""
 
     name: str
     endpoint: str
@@ -33,6 +36,12 @@ class Bucket:
         for path in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
             self.put(f"{prefix}{path.relative_to(folder).as_posix()}", path.read_bytes())
 
+    def empty(self):
+        for key in self.keys():
+            self.client.delete_object(Bucket=self.name, Key=key)
+        for each in self.client.list_multipart_uploads(Bucket=self.name).get("Uploads", ()):
+            self.client.abort_multipart_upload(Bucket=self.name, Key=each["Key"], UploadId=each["UploadId"])
+
     def keys(self):
         pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.name)
         return [each["Key"] for page in pages for each in page.get("Contents", ())]
@@ -42,6 +51,7 @@ def program():
     return shutil.which("weed") or shutil.which("weed", path=Path(__file__).parents[1] / ".seaweedfs" / "bin")
 
 
+@cache
 def client_of(endpoint):
     import boto3.session
     from botocore.config import Config
@@ -73,6 +83,9 @@ def running():
                 yield endpoint
             finally:
                 server.kill()
+                for port in ports:
+                    for left in Path("/tmp").glob(f"seaweedfs-*-grpc-{port}.sock"):
+                        left.unlink()
 
 
 def _wait(endpoint, server, log):
@@ -81,8 +94,9 @@ def _wait(endpoint, server, log):
     client, deadline = client_of(endpoint), time.monotonic() + 120
     while True:
         try:
-            client.create_bucket(Bucket=(name := f"ready-{os.urandom(4).hex()}"))
-            client.put_object(Bucket=name, Key="ready", Body=bytes(4096))
+            with suppress(ClientError):
+                client.create_bucket(Bucket=BUCKET)
+            client.put_object(Bucket=BUCKET, Key="ready", Body=bytes(4096))
             return
         except (BotoCoreError, ClientError):
             assert server.poll() is None and time.monotonic() < deadline, log.read_text()[-3000:]

@@ -1,15 +1,14 @@
 """Whatever runs it, a backfill gives what one process gives."""
 
-import json
 import shutil
 import tempfile
 from pathlib import Path
 
-import cart
 import psutil
 import pytest
 
 import backtrail
+import cart
 from backtrail.cli import main
 from backtrail.model.v1 import job_pb2 as pb
 from backtrail.workbench import fetching, jobs, viewing
@@ -59,6 +58,10 @@ def outcome(found, workspace=".backtrail", rename=("", "")):
     return str(told).replace(*rename).splitlines()
 
 
+def robots_messages(clip):
+    return [each for _, channel, each in messages_of(clip) if not channel.topic.startswith("/backtrail")]
+
+
 def last_job():
     return jobs.list_jobs(pb.ListJobsRequest())[0]
 
@@ -69,7 +72,6 @@ def test_on_a_cluster_that_loses_a_worker_midway(fleet, alone, tmp_path):
 
         def kill_one(share):
             if not killed and 0 < share < 0.5:
-                # The later of the two to start is sure to have a unit yet to give.
                 busy = [worker for worker in workers if psutil.Process(worker.pid).children()]
                 if len(busy) == 2:
                     killed.extend(child.pid for child in psutil.Process(busy[1].pid).children())
@@ -113,8 +115,8 @@ def test_jobs_resume_finishes_one_that_was_stopped_and_reads_a_changed_file_agai
         attribute(fleet, "logs", workers=2, out="found.jsonl", progress=stop)
     assert last_job().state == pb.JOB_STATE_CANCELLED
     cart.record("logs/0.mcap", 0, 50, [20])
-    assert main(["jobs", "resume", last_job().id[:6], "--json", "--workers", "2"]) == 0
-    assert json.loads(capsys.readouterr().out)["result"]["backfill"]["incidents"] == 3
+    assert main(["jobs", "resume", last_job().id[:6], "--workers", "2"]) == 0
+    assert "3 incidents in 5 recordings" in capsys.readouterr().out
     attribute(fleet, "logs", workspace="alone", out="alone.jsonl")
     assert Path("found.jsonl").read_text() == Path("alone.jsonl").read_text()
 
@@ -169,11 +171,11 @@ def test_a_prefix_gives_what_its_folder_gives_and_its_incidents_can_be_clipped(f
     incident = found.events[-1]
     backtrail.clip(incident.id, "remote.mcap")
     backtrail.clip(incident.id, "local.mcap", workspace="two", recording=incident.recording.replace(*rename))
-    assert messages_of("remote.mcap") == messages_of("local.mcap")
+    assert robots_messages("remote.mcap") == robots_messages("local.mcap") != []
     assert viewing.from_workspace(incident.id, Path.cwd()).clip == Path.cwd() / "clip.mcap"
     with serving() as (_, client):
         client.download_clip(incident.id, "served.mcap")
-    assert len(messages_of("served.mcap")) == len(messages_of("local.mcap"))
+    assert robots_messages("served.mcap") == robots_messages("local.mcap")
     s3.put(found.events[0].recording.removeprefix(s3.url()), Path("local.mcap").read_bytes())
     with pytest.raises(backtrail.InputError, match=f"^{s3.url()}.* has changed since"):
         backtrail.clip(found.events[0].id, "changed.mcap")

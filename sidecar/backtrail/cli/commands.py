@@ -118,8 +118,7 @@ def run_init(options: Namespace) -> int:
 def run_jobs(options: Namespace) -> int:
     from backtrail.cli.jobs import jobs
 
-    jobs(options)
-    return _DONE
+    return _DONE if jobs(options) else _PART_LOST
 
 
 def run_list(options: Namespace) -> int:

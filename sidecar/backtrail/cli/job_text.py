@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 
-from backtrail.cli.text import SHORT_ID, columns
+from backtrail.cli.text import SHORT_ID, columns, count
 from backtrail.memory.account import duration, printable
 from backtrail.model.job_states import UNENDED, state_name
 from backtrail.model.v1 import job_pb2 as pb
@@ -33,6 +33,10 @@ def full(job: pb.Job) -> Iterator[str]:
     ]
     yield from columns([row for row in rows if row[1]])
     yield from map(printable, job.error.splitlines())
+    if job.result.HasField("backfill"):
+        found = job.result.backfill
+        unread = f", and {len(found.unread):,} more could not be read" if found.unread else ""
+        yield f"It found {count(found.incidents, 'incident')} in {count(found.recordings, 'recording')}{unread}."
     if job.state == pb.JOB_STATE_DONE:
         yield f"`backtrail jobs show {job.id} --json` has its result."
     elif job.state not in UNENDED:

@@ -94,7 +94,8 @@ def watching() -> Iterator[Callable[[Job], None]]:
         raise
 
 
-def jobs(options: Namespace) -> None:
+def jobs(options: Namespace) -> bool:
+    """False when a backfill that it resumed lost part of its input."""
     from backtrail.cli import job_text
     from backtrail.cli.terminal import tell
     from backtrail.workbench.printing import json_line
@@ -107,6 +108,7 @@ def jobs(options: Namespace) -> None:
         print(*map(json_line, found), sep="\n")
     else:
         print(*job_text.table(found) if options.action == "list" else job_text.full(found[0]), sep="\n")
+    return not (options.action == "resume" and found[0].kind == "backfill" and not found[0].result.backfill.complete)
 
 
 def _check(options: Namespace) -> None:

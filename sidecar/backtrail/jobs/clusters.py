@@ -86,13 +86,10 @@ class Cluster:
     def abandon(self, token: str) -> None:
         if self._own:
             workers.abandon(token)
-        elif self.is_open():
+        elif self._client.status == "running":
             # Where this does not arrive, the watchdog ends the unit.
             with suppress(Exception):
                 self._client.run(workers.abandon, token, on_error="ignore", callback_timeout=_CONNECT_S)
-
-    def is_open(self) -> bool:
-        return bool(self._client.status == "running")
 
     def close(self) -> None:
         for part in filter(None, (self._client, self._own)):

@@ -85,9 +85,9 @@ class Job:
             self._row.units_done += counts[key]
 
         if left:
-            pool = pools.pool(self._settings, len(left))
             try:
-                deal(pool, sent, left, patience * self._settings.stuck_after / 1e9, finish, self.go_on)
+                with pools.pool(self._settings, len(left)) as pool:
+                    deal(pool, sent, left, patience * self._settings.stuck_after / 1e9, finish, self.go_on)
             except UnitError as failed:
                 place = f"Unit {keys.index(failed.key) + 1:,} of {len(keys):,}" if len(keys) > 1 else "The unit"
                 raise type(failed.error)(f"{place} of {stage!r} failed. {failed.error}") from None

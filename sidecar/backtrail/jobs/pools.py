@@ -1,12 +1,13 @@
-"""Where batches go: to Dask, or without it to plain threads. One process keeps one pool for all its jobs."""
+"""Where batches go: to Dask, or without it to plain threads. One process keeps one local pool for all its jobs."""
 
 from __future__ import annotations
 
 import atexit
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from typing import Any, Protocol
 
@@ -29,8 +30,6 @@ class Pool(Protocol):
 
     def submit(self, batch: bytes, function: Any) -> Pending: ...
     def abandon(self, token: str) -> None: ...
-    def close(self) -> None: ...
-    def is_open(self) -> bool: ...
 
 
 class _Threads:
@@ -49,15 +48,9 @@ class _Threads:
     def abandon(self, token: str) -> None:
         workers.abandon(token)
 
-    def close(self) -> None:
-        self._threads.shutdown()
-
-    def is_open(self) -> bool:
-        return True
-
 
 _lock = threading.Lock()
-_pools: dict[str | int, Pool] = {}
+_pools: dict[int, Pool] = {}
 
 
 def local_workers(settings: Jobs) -> int:
@@ -70,25 +63,29 @@ def check(settings: Jobs) -> None:
         require("Work on a cluster", "hub", {"distributed": "distributed"})
 
 
-def pool(settings: Jobs, units: int) -> Pool:
-    key = settings.scheduler or local_workers(settings)
+@contextmanager
+def pool(settings: Jobs, units: int) -> Iterator[Pool]:
+    if settings.scheduler:
+        from backtrail.jobs.clusters import Cluster
+
+        with closing(Cluster.at(settings.scheduler)) as cluster:
+            yield cluster
+        return
+    count = local_workers(settings)
     with _lock:
-        if key in _pools and not _pools[key].is_open():
-            _pools.pop(key).close()
-        if key not in _pools:
-            _pools[key] = _made(key, units)
-        return _pools[key]
-
-
-def _made(key: str | int, units: int) -> Pool:
-    if isinstance(key, int):
         # They start up while Dask is imported.
-        workers.warm(min(key, units))
-        if find_spec("distributed") is None:
-            return _Threads(key)
+        workers.warm(min(count, units))
+        if count not in _pools:
+            _pools[count] = _local(count)
+    yield _pools[count]
+
+
+def _local(count: int) -> Pool:
+    if find_spec("distributed") is None:
+        return _Threads(count)
     from backtrail.jobs.clusters import Cluster
 
-    made = Cluster.local(key) if isinstance(key, int) else Cluster.at(key)
+    made = Cluster.local(count)
     # After Dask's own, so that it runs before them.
     atexit.register(made.close)
     return made
