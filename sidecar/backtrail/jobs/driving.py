@@ -65,6 +65,7 @@ def reopen(row: pb.Job, *, served: bool) -> None:
         raise UsageError(f"The job {row.id} is done, so there is nothing to resume. `backtrail jobs show` has it.")
     row.state, row.served = pb.JOB_STATE_QUEUED if served else pb.JOB_STATE_RUNNING, served
     row.cancelling, row.error, row.error_type, row.ended_ns = False, "", "", 0
+    row.stage, row.units_done, row.units = "", 0, 0
 
 
 def end(row: pb.Job, state: pb.JobState, error: BaseException | None = None) -> None:

@@ -56,7 +56,6 @@ def backfill(order: Order, workers: int | None, scheduler: str | None, progress:
         earlier = jobs.listed(store, folder, pb.ListJobsRequest(kind="backfill"))
         last = next((row for row in earlier if row.request == request), None)
         if last and last.state != pb.JOB_STATE_DONE:
-            last.stage = ""
             check_done(jobs.go_on(store, folder, last, doing, settings, watcher))
             found[0].notes.append(f"This went on with the job {last.id}, which had been left unfinished.")
         else:
