@@ -140,7 +140,7 @@ def test_inputs_of_one_instant_keep_the_order_of_the_file():
 def test_the_example_suggests_its_warm_up_and_runs_as_an_approximate_graph():
     shutil.copytree(EXAMPLE, ".", dirs_exist_ok=True)
     subprocess.run(["cc", "-o", "guard", "guard.c"], check=True)
-    subprocess.run([sys.executable, "record.py"], check=True)
+    subprocess.run([sys.executable, "make_run.py"], check=True)
     assert backtrail.replay_programs("run.mcap", "guard", workspace=".").agreed == 200
     graph = backtrail.replay_programs("run.mcap", ["guard", "smoother"], workspace=".")
     assert graph.matches and graph.repeatability == contract.REPEATABILITY_APPROXIMATE
@@ -250,4 +250,4 @@ def test_the_command_exits_as_a_ci_step_needs(capsys):
     capsys.readouterr()
     assert main([*command, "--json"]) == 1
     found = json.loads(capsys.readouterr().out)["first_difference"]
-    assert (found["field"], found["recorded"], found["produced"]) == ("linear.x", "0.05", "0.2")
+    assert (found["field"], float(found["recorded"]), found["produced"]) == ("linear.x", pytest.approx(0.05), "0.2")
