@@ -15,21 +15,23 @@ from backtrail.replay.episodes import ADAPTER, BUILT_IN, CONFIG, episode, record
 from backtrail.replay.robot import load
 from rerun_scenes import Saved
 from scenes import messages_of
+from served import serving
 
 REPAIR = ["--add", "/attitude.pitch=-0.4"]
 
 
 @pytest.fixture
 def fall():
-    """The carrier's pitch reads too high from 2.5 s on."""
+    """The carrier's pitch reads too high from step 125 on, for 660 ms."""
     shutil.copytree(BUILT_IN["carrier"], "robot")
     Path(".backtrail").mkdir()
     Path(".backtrail/backtrail.toml").write_text(f'[replay]\nadapters = ["../robot/{ADAPTER}"]\n[jobs]\nworkers = 1')
     robot = load(Path("robot", ADAPTER).absolute())
-    run = record(Path("run.mcap"), robot, episode(robot, 0), [Change(target="/attitude.pitch", add=0.4, after_s=2.5)])
+    fault = Change(target="/attitude.pitch", add=0.4, after_s=2.5, for_s=0.66)
+    run = record(Path("run.mcap"), robot, episode(robot, 0), [fault])
     (incident,) = backtrail.attribute("run.mcap", config=Path("robot", CONFIG)).incidents
     before = f"{(incident.outcome.time_ns - run.time_ns[125]) // 1000}us"
-    return incident, run, ["--before", before, "--for", before]
+    return incident, run, ["--before", before, "--for", "660ms"]
 
 
 def test_both_bodies_and_their_margins_share_one_timeline(fall, capsys):
@@ -45,6 +47,7 @@ def test_both_bodies_and_their_margins_share_one_timeline(fall, capsys):
     ]
     said = saved.text().replace("\\", "")
     assert "/attitude.pitch lowered by 0.4" in said and tiers.explained(backtrail.Tier.TIER_PHYSICS_VALIDATED) in said
+    failed_s = (int(result["unchanged"]["failed_ns"]) - incident.outcome.time_ns) / 1e9
     uprightness, base = {}, load(BUILT_IN["carrier"] / ADAPTER).model.body(1).name
     for index, name in enumerate(("unchanged", "changed")):
         margins = [
@@ -53,12 +56,20 @@ def test_both_bodies_and_their_margins_share_one_timeline(fall, capsys):
             if channel.topic.endswith("margin")
         ]
         assert np.allclose(saved.series(f"/charts/backtrail.replay.margin_value/{index}_{name}"), margins)
-        foot, head = saved.placed(f"/{name}/floor/bodies/{base}", [(0, 0, 0), (0, 0, 1)])
+        foot, head = saved.placed(f"/{name}/floor/bodies/{base}", [(0, 0, 0), (0, 0, 1)], failed_s)
         assert np.hypot(*foot[:2]) < 0.2
         uprightness[name] = (head - foot)[2]
     _, x, y, _ = run.qpos[run.failed_at, 3:7]
     assert uprightness["unchanged"] == pytest.approx(1 - 2 * (x * x + y * y), abs=1e-4)
     assert uprightness["unchanged"] < 0.9 < uprightness["changed"]
+
+
+def test_a_sidecars_replay_is_fetched_and_drawn_here(fall):
+    incident, _, before = fall
+    with serving() as (server, _):
+        there = ["--server", str(server.grpc_address)]
+        assert main(["replay", incident.id, *REPAIR, *before, "--save", "out.rrd", *there]) == 0
+    assert ("3D", "Changed: does not fail") in Saved("out.rrd").first_screen()
 
 
 def test_without_physics_no_body_and_no_fate_is_shown(fall):

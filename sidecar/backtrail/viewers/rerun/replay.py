@@ -50,7 +50,7 @@ def save(replay: Replay, incident: Incident, files: Mapping[str, Path], out: Pat
         places = [MARGIN, *_places(replay)]
         charts = [chart for place in places if (chart := _chart(canvas, replay, runs, place, shown))]
         first, rest = charts[: 1 + _FIRST_FIELDS], charts[1 + _FIRST_FIELDS :]
-        rows = [rrb.Horizontal(*scenes)] if scenes else []
+        rows: list[rrb.Container] = [rrb.Horizontal(*scenes)] if scenes else []
         rows += [rrb.Grid(*first, grid_columns=min(len(first), 2 if scenes else 1))] if first else []
         page = rrb.Horizontal(
             words, *([rrb.Vertical(*rows)] if rows else []), column_shares=[1, 3.2], name="Side by side"
@@ -100,15 +100,17 @@ def _fate(run: ReplayRun, outcome_ns: int) -> str:
 
 
 def _places(replay: Replay) -> list[tuple[str, str]]:
-    """What differed first, which is what was changed, then what differs most."""
+    """What differed first, then what differs most. Of those that part at one step, what was changed comes first."""
     ranked = list(replay.differences)
-    earliest = [min(ranked, key=lambda each: each.first_ns)] if ranked else []
+    targets = {change.target for change in replay.changes} | {lead.topic for lead in replay.incident.bindings[:1]}
+    earliest = sorted(ranked, key=lambda it: (it.first_ns, not targets & {it.topic, f"{it.topic}.{it.field}"}))[:1]
     return list(dict.fromkeys((each.topic, each.field) for each in (*earliest, *ranked)))
 
 
 def _chart(canvas: Canvas, replay: Replay, runs: _Runs, place: tuple[str, str], shown: tuple[int, int]) -> Any:
     topic, field = place
-    entity, (start_ns, end_ns), seen = canvas.entity("/charts", f"{topic} {field}"), canvas.focus_ns or (0, 0), []
+    entity, (start_ns, end_ns) = canvas.entity("/charts", f"{topic} {field}"), canvas.focus_ns or (0, 0)
+    seen: list[Any] = []
     for name, topics in runs.items():
         if topic in topics:
             times_ns, values = np.array(topics[topic].times_ns), _values(topics[topic], field)
