@@ -28,7 +28,7 @@ class Definitions:
     They are the recording, `folders`, AMENT_PREFIX_PATH, the standard types, and the bundled layouts.
     """
 
-    def __init__(self, folders: Sequence[Path]) -> None:
+    def __init__(self, folders: Sequence[Path], *, with_ament: bool = True) -> None:
         for folder in folders:
             if not os.path.isdir(folder):  # noqa: PTH112 (Path's raises without permission)
                 raise ConfigError(
@@ -37,7 +37,7 @@ class Definitions:
                 )
         self._folders = tuple(folders)
         prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
-        self._shares = [Path(prefix, "share") for prefix in prefixes if prefix]
+        self._shares = [Path(prefix, "share") for prefix in prefixes if prefix and with_ament]
         self._parsed: dict[Path, Types] = {}
 
     def complete(self, channel: Channel) -> Channel:

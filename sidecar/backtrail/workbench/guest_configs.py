@@ -9,6 +9,7 @@ import tomli_w
 from backtrail import _core
 from backtrail.model.errors import ConfigError
 from backtrail.model.toml_values import size_bytes
+from backtrail.recordings.definitions import Definitions
 from backtrail.workbench.configs import DEFAULT_NAME, Robot
 
 if sys.version_info >= (3, 11):
@@ -43,7 +44,10 @@ def confined(text: str, tenant: str, robot_id: str) -> tuple[Robot, list[str]]:
         clip["max_memory"] = RING
         notes += [f"max_memory is {RING} for a guest."] if asked else []
     document |= {"tenant_id": tenant, "robot_id": robot_id}
-    return Robot(tomli_w.dumps(document), DEFAULT_NAME, None), notes
+    robot = Robot(tomli_w.dumps(document), DEFAULT_NAME, None)
+    # A type that a channel names is written into the clip, so none may come from the hub's own ROS packages.
+    robot.definitions = Definitions([], with_ament=False)
+    return robot, notes
 
 
 def _fits(max_memory: object) -> bool:

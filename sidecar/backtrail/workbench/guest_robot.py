@@ -113,6 +113,7 @@ class GuestRobot:
         with self._lock:
             pass
         self._opened.close()
+        del self._dashcam
 
 
 def _check_standing(store: Store, caller: Caller, home: Path) -> None:

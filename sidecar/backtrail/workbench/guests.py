@@ -97,7 +97,9 @@ class Guests:
         else:
             text = known.config if known and not request.HasField("config") else request.config
             core, notes = self._core(caller, guest, store, robot_id, text)
-            now = KnownRobot(text, batch.sender_id, batch.sequence)
+            is_numbered = batch.sender_id and batch.sequence
+            last = (batch.sender_id, batch.sequence) if is_numbered or not known else known[1:]
+            now = KnownRobot(text, *last)
 
             def spend(current: Token) -> None:
                 current.used.robots += known is None

@@ -56,15 +56,34 @@ def purge(store: Store, workspace: Path, token: Token) -> Receipt:
     removed = {}
     try:
         with _released(homes.home(workspace, tenant), again):
+            copies = _remove_copies(store.of_tenant(tenant), workspace, again)
             for holding in HOLDINGS:
                 removed[holding.what] = holding.count(workspace, tenant)
                 holding.remove(workspace, tenant)
+                if stuck := holding.count(workspace, tenant):
+                    raise UnavailableError(f"{stuck:,} {holding.what} of the guest's could not be removed. {again}")
+            removed["files"] += copies
             rows = purging.delete(store.database, tenant)
     except OSError as error:
         raise WorkspaceError(f"{error.filename} cannot be removed: {error.strerror}. {again}") from None
     left = purging.count(store.database, tenant) | {each.what: each.count(workspace, tenant) for each in HOLDINGS}
     removals = [Removal(what=what, removed=n, left=left[what]) for what, n in sorted((rows | removed).items())]
     return Receipt(removals=removals, verified=not any(left.values()))
+
+
+def _remove_copies(store: Store, workspace: Path, again: str) -> int:
+    """Clips of the guest's that lie elsewhere in the workspace, from which its incidents would be picked up again."""
+    home, paths = homes.home(workspace, store.tenant or ""), [Path(file.path) for file in store.clip_files()]
+    if outside := [path for path in paths if not path.is_relative_to(workspace)]:
+        # With PostgreSQL, another machine reaches the same rows and none of the files.
+        raise WorkspaceError(
+            f"The guest's clip {outside[0]} is not in {workspace}. {again} Do so in the hub's own workspace; "
+            "if that has moved, run `backtrail list` there first."
+        )
+    copies = [path for path in paths if not path.is_relative_to(home) and path.exists()]
+    for path in copies:
+        path.unlink()
+    return len(copies)
 
 
 @contextmanager

@@ -64,16 +64,14 @@ class TenantSidecar(Sidecar):
 
     @cached_property
     def bundler(self) -> Bundler:  # type: ignore[override]
-        return Bundler(self._store, self.workspace, self.clip_file, self._go_on, self._watchers.wake)
+        # A guest imports nothing, and what a download leaves behind must go with a purge.
+        folder = self._made_home() if self.caller.role == "guest" else self.workspace
+        return Bundler(self._store, folder, self.clip_file, self._go_on, self._watchers.wake)
 
     @cached_property
     def training(self) -> TrainingCalls:  # type: ignore[override]
-        try:
-            self._home.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise WorkspaceError(f"Cannot make {self._home}: {error.strerror}. Fix that.") from None
         turn = self._reading_recordings
-        return TrainingCalls(self._store, self._home, self.robot, self._folders, [], turn, self._go_on)
+        return TrainingCalls(self._store, self._made_home(), self.robot, self._folders, [], turn, self._go_on)
 
     @cached_property
     def _folders(self) -> AllowedFolders:  # type: ignore[override]
@@ -83,6 +81,13 @@ class TenantSidecar(Sidecar):
     @property
     def _home(self) -> Path:
         return homes.home(self.workspace, self._tenant)
+
+    def _made_home(self) -> Path:
+        try:
+            self._home.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise WorkspaceError(f"Cannot make {self._home}: {error.strerror}. Fix that.") from None
+        return self._home
 
     def status(self) -> GetStatusResponse:
         """The files' problems and the alerts are of every tenant, so they are left out."""

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 import grpc
 from google.protobuf.message import DecodeError, Message
@@ -17,6 +18,7 @@ from google.protobuf.message import DecodeError, Message
 from backtrail.api.grpc.codes import abort
 from backtrail.doors import admission, rights
 from backtrail.doors.access import Access
+from backtrail.model.callers import Caller
 from backtrail.model.errors import AccessError, BacktrailError, UnavailableError, UsageError
 from backtrail.workbench import tenancy
 from backtrail.workbench.sidecar import Sidecar
@@ -91,6 +93,8 @@ class Calls(grpc.GenericRpcHandler):
     ) -> None:
         """`methods` is given the sidecar as a caller sees it."""
         self._sidecar, self._methods, self._access, self._stalls = sidecar, lru_cache(256)(methods), access, stalls
+        self._lock = threading.Lock()
+        self._revoking: WeakValueDictionary[Caller, grpc.ServicerContext] = WeakValueDictionary()
         self._seen_by = tenancy.views(sidecar)
         self._places = {kind: threading.Semaphore(most) for kind, most in PLACES.items()}
 
@@ -136,7 +140,13 @@ class Calls(grpc.GenericRpcHandler):
         rights.check(caller, name.rpartition("/")[2])
         # A revocation waits for its place, and is not cut by what it does.
         is_revocation = method.kind == "revocations"
-        if not is_revocation:
+        if is_revocation:
+            # So a token holds one place at most, and a client that stalls cannot hold up another's revocation.
+            with self._lock:
+                earlier, self._revoking[caller] = self._revoking.get(caller), context
+            if earlier:
+                earlier.cancel()
+        else:
             held.enter_context(gatekeeper.holding(caller, lambda _reason: context.cancel()))
         if not self._places[method.kind].acquire(blocking=is_revocation):
             busy = f"The sidecar already has {PLACES[method.kind]} {method.kind}, which is its limit. Try again later."

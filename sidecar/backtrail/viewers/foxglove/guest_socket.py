@@ -20,6 +20,7 @@ from backtrail.workbench.sidecar import Sidecar
 
 PUSH, REVOKE = "/guest/push", "/guest/revoke"
 CALLS = {PUSH: "GuestPush", REVOKE: "RevokeToken"}
+_REQUEST_S = 10.0
 
 
 async def attend(connection: ServerConnection, sidecar: Sidecar, path: str) -> None:
@@ -29,9 +30,10 @@ async def attend(connection: ServerConnection, sidecar: Sidecar, path: str) -> N
     def close(reason: str) -> None:
         closing.append(loop.create_task(connection.close(CloseCode.POLICY_VIOLATION, reason)))
 
-    with suppress(ConnectionClosed):
+    with suppress(ConnectionClosed, asyncio.TimeoutError):
         if path == REVOKE:
-            await connection.send(await asyncio.to_thread(_answer, sidecar, path, await connection.recv()))
+            frame = await asyncio.wait_for(connection.recv(), _REQUEST_S)
+            await connection.send(await asyncio.to_thread(_answer, sidecar, path, frame))
             return
         with sidecar.gatekeeper.holding(sidecar.caller, lambda reason: loop.call_soon_threadsafe(close, reason)):
             async for frame in connection:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Limits:
     viewers: int = 16
+    guest_viewers: int = 2
+    """Of one guest, among those."""
     connections: int = 64
     """Those still in their handshake included. Each holds a file descriptor, which clips need too."""
     request_bytes: int = 256 << 10

@@ -149,7 +149,11 @@ class ViewerPort:
             rights.check(caller, guest_call or "WatchIncidents")
         except AccessError as error:
             return connection.respond(HTTPStatus.FORBIDDEN, f"{error}\n")
-        if not guest_call and (viewers := len(self._viewers())) >= self._limits.viewers:
+        viewers, audience = len(self._viewers()), self._audiences.get(caller.tenant)
+        is_full = viewers >= self._limits.viewers
+        if caller.role == "guest" and audience and len(audience.viewers) >= self._limits.guest_viewers:
+            is_full, viewers = True, len(audience.viewers)
+        if is_full and not guest_call:
             return connection.respond(HTTPStatus.SERVICE_UNAVAILABLE, f"{viewers} viewers is the limit. Close one.\n")
         self._callers[connection] = caller
         return None
