@@ -80,6 +80,14 @@ def test_a_changed_run_is_what_a_bare_loop_gives(change, force):
     assert result.time_ns == pytest.approx(1e9, abs=1e5)
 
 
+def test_a_change_that_cancels_a_lasting_fault_removes_the_failure():
+    incident = recorded()
+    before_s = (incident.outcome.time_ns - FAULT_NS) / 1e9
+    with in_this_process():
+        result = backtrail.replay_incident(incident.id, [Change(target="/estimate.angle", add=-0.7)], before_s=before_s)
+    assert result.unchanged.failed and result.changed.margin > 0.9
+
+
 def test_without_physics_it_gives_what_the_policy_would_have_chosen():
     incident = recorded(("adapter.toml", 'model = "cart.xml"', ""))
     with in_this_process():

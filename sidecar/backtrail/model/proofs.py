@@ -12,7 +12,10 @@ from backtrail.model.wording import is_outside
 # How far apart a lead and a repair may lie and still be of one span.
 SLACK_NS = 250_000_000
 # By tier: the score of a lead whose repair clearly removes the failure, and what is left of one that changes nothing.
-_SCORES = {contract.TIER_PHYSICS_VALIDATED: (0.99, 0.1), contract.TIER_PHYSICS_REROLL: (0.75, 0.5)}
+_SCORES: dict[int, tuple[float, float]] = {
+    contract.TIER_PHYSICS_VALIDATED: (0.99, 0.1),
+    contract.TIER_PHYSICS_REROLL: (0.75, 0.5),
+}
 _SUSPECT_SCORE = 0.3
 
 
@@ -72,11 +75,11 @@ def _repaired(incident: Incident, repairs: Sequence[Repair]) -> list[Binding]:
     """The leads, each with its repair, and a new one for a clear repair that no lead points at."""
     leads = [Binding.FromString(lead.SerializeToString()) for lead in incident.bindings]
     for repair in filter(tiers.is_clear, repairs):
-        free = [lead for lead in leads if not lead.HasField("repair") and _overlap(lead, repair) >= 0]
-        lead = min(free, key=lambda each: abs(each.time_ns - repair.time_ns), default=None)
-        if lead is None or lead.method != contract.METHOD_EXPLICIT:
-            if lead is None:
-                leads.append(lead := Binding(topic=repair.topic, incident_id=incident.id))
+        free = [each for each in leads if not each.HasField("repair") and _overlap(each, repair) >= 0]
+        if not free:
+            leads += (free := [Binding(topic=repair.topic, incident_id=incident.id)])
+        lead = free[min((abs(each.time_ns - repair.time_ns), at) for at, each in enumerate(free))[1]]
+        if lead.method != contract.METHOD_EXPLICIT:
             lead.time_ns, lead.end_ns = (
                 min(each, incident.outcome.time_ns) for each in (repair.time_ns, repair.end_ns)
             )

@@ -109,7 +109,7 @@ class _Trial:
     def _is_clear(self, run: Run, first: int = 0) -> bool:
         recorded = self._made.surveyed.margin[: self._last + 1]
         usual = min(np.median(recorded), np.quantile(recorded[: max(first, self._last // 2, 1)], 0.1))
-        return run.failed_at is None and _least(run, first) >= _CLEAR * usual
+        return run.failed_at is None and _least(run, first) >= _CLEAR * float(usual)
 
     def _together(self, mends: Sequence[Mend]) -> list[int]:
         """The fewest that remove the failure when no one of them does."""

@@ -84,7 +84,7 @@ def _by_physics(robot: Robot, order: Order, incident: Incident, tape: Tape, repl
     replay.validation.CopyFrom(made.validation)
     first, changes = _placed(made.tape, order, replay, robot)
     last = made.run.failed_at if made.run.failed_at is not None else made.recorded_failure
-    script = made.script if last is None else outlasting(robot, made.script, last)
+    script = made.script if last is None else outlasting(robot, made.script, last, changes)
     linger = round(_LINGER_S / robot.adapter.period_s)
     runs: list[Run] = [roll(robot, policy, script, rewards=False, linger=linger)]
     if order.leads:

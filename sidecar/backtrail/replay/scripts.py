@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backtrail.model.errors import ReplayError
-from backtrail.replay.changes import Change
+from backtrail.replay.changes import Change, edits_of
 from backtrail.replay.faults import faults
 from backtrail.replay.offsets import Offset as Offset
 from backtrail.replay.policies import Act
@@ -104,19 +104,30 @@ def offset_of(robot: Robot, part: str, computed: Numbers, recorded: Numbers, end
     return Offset.with_faults(computed, recorded, found)
 
 
-def outlasting(robot: Robot, script: Script, last: int) -> Script:
-    """Goes on past the failure at the step `last`, so that one which is only put off still shows."""
+def outlasting(robot: Robot, script: Script, last: int, changes: Iterable[Change] = ()) -> Script:
+    """Goes on past the failure at the step `last`, so that one which is only put off still shows.
+
+    A fault lasts as long as one of `changes` that may be meant to cancel it, which would else become a fault itself.
+    """
     settle, hold = (max(round(s / robot.adapter.period_s), 5) for s in (_SETTLE_S, _HOLD_S))
-    longer = script.lasting(last + 1 + settle, last)
-    observation, action = (
-        each and each.cleared(last + hold, len(longer), range(each.recorded.shape[1]))
-        for each in (longer.observation, longer.action)
-    )
+    steps = last + 1 + settle
+    longer = script.lasting(steps, last)
+    edits = [e for change in changes for e in edits_of(robot.adapter, change, steps) if e.how in ("add", "scale")]
+
+    def end_of(part: str, column: int | None = None) -> int:
+        touching = (e for e in edits if e.part == part and (column is None or column in e.columns) and e.end > last)
+        return max((edit.end for edit in touching), default=last + hold)
+
+    offsets = {"observation": longer.observation, "action": longer.action}
+    for part, offset in offsets.items():
+        ends = np.array([end_of(part, column) for column in range(len(robot.places[part]))])
+        for end in set(ends.tolist()):
+            offsets[part] = offset = offset and offset.cleared(end, steps, np.flatnonzero(ends == end).tolist())
     if longer.world is not None:
         # Forces come first in it. Moved bodies stay where they are.
         forces = robot.model.nv + 6 * robot.model.nbody
-        longer.world[last + hold :, :forces] = np.median(longer.world[: last + 1, :forces], axis=0)
-    return replace(longer, observation=observation, action=action)
+        longer.world[end_of("push") :, :forces] = np.median(longer.world[: last + 1, :forces], axis=0)
+    return replace(longer, observation=offsets["observation"], action=offsets["action"])
 
 
 def chosen(policy: Act, tape: Tape) -> Numbers:
