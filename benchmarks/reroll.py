@@ -17,6 +17,7 @@ import onnxruntime
 from backtrail.jobs import driving
 from backtrail.jobs.job import Job
 from backtrail.model.job_settings import Jobs
+from backtrail.model.job_states import check_done
 from backtrail.model.v1.job_pb2 import JobRequest, JobResult
 from backtrail.replay.changes import Change
 from backtrail.replay.episodes import ADAPTER, BUILT_IN, episode
@@ -90,8 +91,8 @@ def job_s(workers: int, units: int) -> float:
         return JobResult()
 
     with tempfile.TemporaryDirectory() as scratch, Store.open(Path(scratch), create=True) as store:
-        started, row = time.perf_counter(), driving.new_row(JobRequest(), jobs.DEFAULT_TENANT)
-        driving.check_done(jobs.begin(store, Path(scratch), row, work, Jobs(workers=workers)))
+        started, row = time.perf_counter(), driving.new_row(JobRequest(), "")
+        check_done(jobs.begin(store, Path(scratch), row, work, Jobs(workers=workers)))
         return time.perf_counter() - started
 
 

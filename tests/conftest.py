@@ -57,8 +57,8 @@ def s3(s3_endpoint, isolated, monkeypatch):
     monkeypatch.setenv("AWS_ACCESS_KEY_ID", seaweed.KEY_ID)
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", seaweed.SECRET)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    bucket = seaweed.Bucket(seaweed.BUCKET, s3_endpoint, seaweed.client_of(s3_endpoint))
-    bucket.empty()
+    bucket = seaweed.Bucket(f"test-{os.urandom(6).hex()}", s3_endpoint, seaweed.client_of(s3_endpoint))
+    bucket.client.create_bucket(Bucket=bucket.name)
     return bucket
 
 

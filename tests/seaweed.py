@@ -7,14 +7,12 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 KEY_ID, SECRET = "backtrail-tests", "only-for-this-server"
-# One for all tests, since a second would take no object for the first 15 s.
-BUCKET = "backtrail-tests"
 _PORTS = [f"-{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
 
 
@@ -35,12 +33,6 @@ class Bucket:
     def upload(self, folder, prefix=""):
         for path in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
             self.put(f"{prefix}{path.relative_to(folder).as_posix()}", path.read_bytes())
-
-    def empty(self):
-        for key in self.keys():
-            self.client.delete_object(Bucket=self.name, Key=key)
-        for each in self.client.list_multipart_uploads(Bucket=self.name).get("Uploads", ()):
-            self.client.abort_multipart_upload(Bucket=self.name, Key=each["Key"], UploadId=each["UploadId"])
 
     def keys(self):
         pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.name)
@@ -94,9 +86,10 @@ def _wait(endpoint, server, log):
     client, deadline = client_of(endpoint), time.monotonic() + 120
     while True:
         try:
-            with suppress(ClientError):
-                client.create_bucket(Bucket=BUCKET)
-            client.put_object(Bucket=BUCKET, Key="ready", Body=bytes(4096))
+            client.create_bucket(Bucket=(name := f"ready-{os.urandom(4).hex()}"))
+            # After its first object, a new SeaweedFS takes no other until it is 15 s old.
+            for key in ("first", "second"):
+                client.put_object(Bucket=name, Key=key, Body=bytes(4096))
             return
         except (BotoCoreError, ClientError):
             assert server.poll() is None and time.monotonic() < deadline, log.read_text()[-3000:]

@@ -22,7 +22,7 @@ _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL",
     "VECLIB_MAXIMUM_THREADS": "1"
 }
 _FROM_OUTSIDE = (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGHUP, -signal.SIGINT)
-_LOOK_EVERY_S = 0.1
+_LOOK_EVERY_S, _START_S = 0.1, 60.0
 
 
 class LostError(Exception):
@@ -76,7 +76,8 @@ class Process:
         is_new, self._function = function != self._function, function
         try:
             self._channel.send((surroundings, function if is_new else None, item))
-            heard = time.monotonic()
+            # Starting up and importing are not the unit's doing.
+            heard = time.monotonic() + (_START_S if is_new else 0)
             while not abandoned.is_set():
                 if self._channel.poll(_LOOK_EVERY_S):
                     if (answer := self._channel.recv_bytes()) != unit.PULSE:

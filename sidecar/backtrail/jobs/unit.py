@@ -12,6 +12,7 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from functools import lru_cache
 from multiprocessing.connection import Connection
 from typing import Any
@@ -30,10 +31,15 @@ _pulsed = 0.0
 def pulse(_share: float = 0.0) -> None:
     """Tells the watchdog that a long unit is getting somewhere. It is cheap, and does nothing outside a worker."""
     global _pulsed
-    if _channel and time.monotonic() - _pulsed > _PULSE_EVERY_S:
+    if time.monotonic() - _pulsed > _PULSE_EVERY_S:
         _pulsed = time.monotonic()
-        with _sending:
-            _channel.send_bytes(PULSE)
+        _send(PULSE)
+
+
+def _send(message: bytes) -> None:
+    with _sending:
+        if _channel:
+            _channel.send_bytes(message)
 
 
 def cause(error: BaseException) -> str:
@@ -59,9 +65,9 @@ def serve(descriptors: str) -> None:
         while True:
             surroundings, new, item = _channel.recv()
             answer = _answer(surroundings, function := new or function, item)
-            sys.stdout.flush()
-            with _sending:
-                _channel.send_bytes(answer)
+            with suppress(OSError, ValueError):
+                sys.stdout.flush()
+            _send(answer)
     except (EOFError, OSError):
         os._exit(0)
 
@@ -83,7 +89,9 @@ def _answer(surroundings: tuple[str, dict[str, str], list[str]] | None, function
 @lru_cache(1)
 def _loaded(function: bytes) -> Any:
     """Once, so that it can keep what it works out from one unit to the next."""
-    return pickle.loads(function)
+    loaded = pickle.loads(function)
+    _send(PULSE)
+    return loaded
 
 
 def _die_with(lifeline: int) -> None:
