@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         ConfigError,
         InputError,
         NotFoundError,
+        PolicyMismatchError,
         ReplayError,
         UnavailableError,
         UsageError,
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
     from backtrail.workbench.curating import check_slice, curate
     from backtrail.workbench.demonstrating import demo
     from backtrail.workbench.exporting import export
+    from backtrail.workbench.gating import gate
     from backtrail.workbench.importing import import_reviews
     from backtrail.workbench.initializing import init
     from backtrail.workbench.matching import similar
@@ -60,6 +62,7 @@ if TYPE_CHECKING:
     from backtrail.workbench.resolving import resolve
     from backtrail.workbench.retention import disk_use, pin, sweep
     from backtrail.workbench.reviewing import note, review, review_queue
+    from backtrail.workbench.scanning import scan
     from backtrail.workbench.unbundling import import_bundle
     from backtrail.workbench.uploading import plan_uploads
 
@@ -80,6 +83,7 @@ __all__ = [
     "Message",
     "Method",
     "NotFoundError",
+    "PolicyMismatchError",
     "Recording",
     "RefusalKind",
     "ReplayError",
@@ -105,6 +109,7 @@ __all__ = [
     "disk_use",
     "doctor",
     "export",
+    "gate",
     "import_bundle",
     "import_reviews",
     "init",
@@ -117,6 +122,7 @@ __all__ = [
     "resolve",
     "review",
     "review_queue",
+    "scan",
     "show",
     "similar",
     "stats",
@@ -134,6 +140,7 @@ _HOMES = {
         "ConfigError",
         "InputError",
         "NotFoundError",
+        "PolicyMismatchError",
         "ReplayError",
         "UsageError",
         "WorkspaceError",
@@ -166,6 +173,8 @@ _HOMES = {
     "workbench.uploading": ("plan_uploads",),
     "workbench.demonstrating": ("demo",),
     "workbench.importing": ("import_reviews",),
+    "workbench.gating": ("gate",),
+    "workbench.scanning": ("scan",),
     "workbench.initializing": ("init",),
     "workbench.counting": ("stats",),
     "workbench.matching": ("similar",),

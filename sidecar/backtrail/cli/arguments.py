@@ -17,6 +17,7 @@ from backtrail.cli import (
     review_arguments,
     tokens,
     training_arguments,
+    trial_arguments,
 )
 
 _OVERVIEW = """
@@ -169,6 +170,7 @@ def parser() -> argparse.ArgumentParser:
     training_arguments.add(command, _REMOTE)
     tokens.add(command, _REMOTE)
     replay_arguments.add(command, _REMOTE)
+    trial_arguments.add(command, _REMOTE)
 
     extension = command("extension", "install the panel for Foxglove and Lichtblick", "", "", "--out backtrail.foxe")
     extension.add_argument("--out", metavar="F.foxe", help="write it to this file instead, with its layout beside it")

@@ -115,6 +115,18 @@ def run_init(options: Namespace) -> int:
     return _DONE
 
 
+def run_scan(options: Namespace) -> int:
+    from backtrail.cli.trials import scan
+
+    return scan(options)
+
+
+def run_gate(options: Namespace) -> int:
+    from backtrail.cli.trials import gate
+
+    return gate(options)
+
+
 def run_jobs(options: Namespace) -> int:
     from backtrail.cli.jobs import jobs
 

@@ -20,9 +20,9 @@ class Setup(NamedTuple):
 
 
 def identity(config_text: str) -> Identity:
-    """As far as versions and sites go."""
+    """As far as robot types, versions and sites go."""
     config = _parsed(config_text)
-    return Identity(**{name: value for name in _NAMES if isinstance(value := config.get(name), str)})
+    return Identity(**{name: value for name in (*_NAMES, "embodiment") if isinstance(value := config.get(name), str)})
 
 
 def changes(good: Setup, failed: Setup, ran: Identity, before_good: Mapping[str, str]) -> Iterator[SetupChange]:

@@ -29,6 +29,10 @@ class ReplayError(BacktrailError):
     """A replay was refused, or its policy, adapter or simulation failed. It earns no tier."""
 
 
+class PolicyMismatchError(BacktrailError):
+    """An ensemble or a gate is bound to one policy's hash, and was asked about another policy."""
+
+
 class AccessError(BacktrailError):
     """The token is missing or wrong, or a path lies outside the folders that the sidecar may read."""
 

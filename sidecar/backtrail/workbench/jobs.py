@@ -28,6 +28,9 @@ from backtrail.workbench.paths import StrPath
 KINDS = {
     "backfill": "backfilling",
     "replay": "replaying",
+    "scan": "scanning",
+    "gate": "gating",
+    "distill": "distilling",
 }
 # Their requests hold paths, so a sidecar takes none.
 OWNERS_KINDS = ("backfill",)

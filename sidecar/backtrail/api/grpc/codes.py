@@ -18,6 +18,7 @@ MAX_MESSAGE_BYTES = 2400
 _CODES: dict[type[BacktrailError], StatusCode] = {
     errors.UsageError: StatusCode.INVALID_ARGUMENT,
     errors.ConfigError: StatusCode.FAILED_PRECONDITION,
+    errors.PolicyMismatchError: StatusCode.FAILED_PRECONDITION,
     errors.ReplayError: StatusCode.FAILED_PRECONDITION,
     errors.InputError: StatusCode.INVALID_ARGUMENT,
     errors.NotFoundError: StatusCode.NOT_FOUND,

@@ -23,48 +23,51 @@ _sym_db = _symbol_database.Default()
 
 
 from backtrail.model.v1 import backfill_pb2 as backtrail_dot_v1_dot_backfill__pb2
+from backtrail.model.v1 import gate_pb2 as backtrail_dot_v1_dot_gate__pb2
 from backtrail.model.v1 import replay_pb2 as backtrail_dot_v1_dot_replay__pb2
+from backtrail.model.v1 import scan_pb2 as backtrail_dot_v1_dot_scan__pb2
+from backtrail.model.v1 import value_pb2 as backtrail_dot_v1_dot_value__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62\x61\x63ktrail/v1/job.proto\x12\x0c\x62\x61\x63ktrail.v1\x1a\x1b\x62\x61\x63ktrail/v1/backfill.proto\x1a\x19\x62\x61\x63ktrail/v1/replay.proto\"v\n\nJobRequest\x12\x31\n\x08\x62\x61\x63kfill\x18\x01 \x01(\x0b\x32\x1d.backtrail.v1.BackfillRequestH\x00\x12-\n\x06replay\x18\x02 \x01(\x0b\x32\x1b.backtrail.v1.ReplayRequestH\x00\x42\x06\n\x04kind\"m\n\tJobResult\x12\x30\n\x08\x62\x61\x63kfill\x18\x01 \x01(\x0b\x32\x1c.backtrail.v1.BackfillResultH\x00\x12&\n\x06replay\x18\x02 \x01(\x0b\x32\x14.backtrail.v1.ReplayH\x00\x42\x06\n\x04kind\"\xab\x03\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\ttenant_id\x18\x02 \x01(\t\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x13\n\x0bincident_id\x18\x04 \x01(\t\x12%\n\x05state\x18\x05 \x01(\x0e\x32\x16.backtrail.v1.JobState\x12)\n\x07request\x18\x06 \x01(\x0b\x32\x18.backtrail.v1.JobRequest\x12\'\n\x06result\x18\x07 \x01(\x0b\x32\x17.backtrail.v1.JobResult\x12\r\n\x05stage\x18\x08 \x01(\t\x12\x12\n\nunits_done\x18\t \x01(\r\x12\r\n\x05units\x18\n \x01(\r\x12\r\n\x05\x65rror\x18\x0b \x01(\t\x12\x12\n\nerror_type\x18\x0c \x01(\t\x12\x12\n\ncreated_ns\x18\r \x01(\x03\x12\x10\n\x08\x65nded_ns\x18\x0e \x01(\x03\x12\x10\n\x08\x61ttempts\x18\x0f \x01(\r\x12\x0e\n\x06served\x18\x10 \x01(\x08\x12\x12\n\ncancelling\x18\x11 \x01(\x08\x12$\n\x05\x66iles\x18\x12 \x03(\x0b\x32\x15.backtrail.v1.JobFile\x12\x10\n\x08\x63onfined\x18\x13 \x01(\x08\"+\n\x07JobFile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nsize_bytes\x18\x02 \x01(\x04\"<\n\x0fStartJobRequest\x12)\n\x07request\x18\x01 \x01(\x0b\x32\x18.backtrail.v1.JobRequest\"2\n\x10StartJobResponse\x12\x1e\n\x03job\x18\x01 \x01(\x0b\x32\x11.backtrail.v1.Job\"\x1b\n\rGetJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"0\n\x0eGetJobResponse\x12\x1e\n\x03job\x18\x01 \x01(\x0b\x32\x11.backtrail.v1.Job\"C\n\x0fListJobsRequest\x12\x13\n\x0bincident_id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\"3\n\x10ListJobsResponse\x12\x1f\n\x04jobs\x18\x01 \x03(\x0b\x32\x11.backtrail.v1.Job\"\x1e\n\x10\x43\x61ncelJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"3\n\x11\x43\x61ncelJobResponse\x12\x1e\n\x03job\x18\x01 \x01(\x0b\x32\x11.backtrail.v1.Job\"\x1e\n\x10ResumeJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"3\n\x11ResumeJobResponse\x12\x1e\n\x03job\x18\x01 \x01(\x0b\x32\x11.backtrail.v1.Job\"2\n\x16\x44ownloadJobFileRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\'\n\x17\x44ownloadJobFileResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c*\xb0\x01\n\x08JobState\x12\x19\n\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10JOB_STATE_QUEUED\x10\x01\x12\x15\n\x11JOB_STATE_RUNNING\x10\x02\x12\x12\n\x0eJOB_STATE_DONE\x10\x03\x12\x14\n\x10JOB_STATE_FAILED\x10\x04\x12\x17\n\x13JOB_STATE_CANCELLED\x10\x05\x12\x19\n\x15JOB_STATE_INTERRUPTED\x10\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62\x61\x63ktrail/v1/job.proto\x12\x0c\x62\x61\x63ktrail.v1\x1a\x1b\x62\x61\x63ktrail/v1/backfill.proto\x1a\x17\x62\x61\x63ktrail/v1/gate.proto\x1a\x19\x62\x61\x63ktrail/v1/replay.proto\x1a\x17\x62\x61\x63ktrail/v1/scan.proto\x1a\x18\x62\x61\x63ktrail/v1/value.proto\"\xfd\x01\n\nJobRequest\x12\x31\n\x08\x62\x61\x63kfill\x18\x01 \x01(\x0b\x32\x1d.backtrail.v1.BackfillRequestH\x00\x12-\n\x06replay\x18\x02 \x01(\x0b\x32\x1b.backtrail.v1.ReplayRequestH\x00\x12)\n\x04scan\x18\x03 \x01(\x0b\x32\x19.backtrail.v1.ScanRequestH\x00\x12)\n\x04gate\x18\x04 \x01(\x0b\x32\x19.backtrail.v1.GateRequestH\x00\x12/\n\x07\x64istill\x18\x05 \x01(\x0b\x32\x1c.backtrail.v1.DistillRequestH\x00\x42\x06\n\x04kind\"\xe0\x01\n\tJobResult\x12\x30\n\x08\x62\x61\x63kfill\x18\x01 \x01(\x0b\x32\x1c.backtrail.v1.BackfillResultH\x00\x12&\n\x06replay\x18\x02 \x01(\x0b\x32\x14.backtrail.v1.ReplayH\x00\x12\"\n\x04scan\x18\x03 \x01(\x0b\x32\x12.backtrail.v1.ScanH\x00\x12\"\n\x04gate\x18\x04 \x01(\x0b\x32\x12.backtrail.v1.GateH\x00\x12)\n\x07\x64istill\x18\x05 \x01(\x0b\x32\x16.backtrail.v1.EnsembleH\x00\x42\x06\n\x04kind\"\xab\x03\n\x03Job\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\ttenant_id\x18\x02 \x01(\t\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x13\n\x0bincident_id\x18\x04 \x01(\t\x12%\n\x05state\x18\x05 \x01(\x0e\x32\x16.backtrail.v1.JobState\x12)\n\x07request\x18\x06 \x01(\x0b\x32\x18.backtrail.v1.JobRequest\x12\'\n\x06result\x18\x07 \x01(\x0b\x32\x17.backtrail.v1.JobResult\x12\r\n\x05stage\x18\x08 \x01(\t\x12\x12\n\nunits_done\x18\t \x01(\r\x12\r\n\x05units\x18\n \x01(\r\x12\r\n\x05\x65rror\x18\x0b \x01(\t\x12\x12\n\nerror_type\x18\x0c \x01(\t\x12\x12\n\ncreated_ns\x18\r \x01(\x03\x12\x10\n\x08\x65nded_ns\x18\x0e \x01(\x03\x12\x10\n\x08\x61ttempts\x18\x0f \x01(\r\x12\x0e\n\x06served\x18\x10 \x01(\x08\x12\x12\n\ncancelling\x18\x11 \x01(\x08\x12$\n\x05\x66iles\x18\x12 \x03(\x0b\x32\x15.backtrail.v1.JobFile\x12\x10\n\x08\x63onfined\x18\x13 \x01(\x08\"+\n\x07JobFile\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nsize_bytes\x18\x02 \x01(\x04\"<\n\x0fStartJobRequest\x12)\n\x07request\x18\x01 \x01(\x0b\x32\x18.backtrail.v1.JobRequest\"2\n\x10StartJobResponse\x12\x1e\n\x03job\x18\x01 \x01(\x0b\x32\x11.backtrail.v1.Job\"\x1b\n\rGetJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"0\n\x0eGetJobResponse\x12\x1e\n\x03job\x18\x01 \x01(\x0b\x32\x11.backtrail.v1.Job\"C\n\x0fListJobsRequest\x12\x13\n\x0bincident_id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\r\"3\n\x10ListJobsResponse\x12\x1f\n\x04jobs\x18\x01 \x03(\x0b\x32\x11.backtrail.v1.Job\"\x1e\n\x10\x43\x61ncelJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"3\n\x11\x43\x61ncelJobResponse\x12\x1e\n\x03job\x18\x01 \x01(\x0b\x32\x11.backtrail.v1.Job\"\x1e\n\x10ResumeJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"3\n\x11ResumeJobResponse\x12\x1e\n\x03job\x18\x01 \x01(\x0b\x32\x11.backtrail.v1.Job\"2\n\x16\x44ownloadJobFileRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\'\n\x17\x44ownloadJobFileResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c*\xb0\x01\n\x08JobState\x12\x19\n\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10JOB_STATE_QUEUED\x10\x01\x12\x15\n\x11JOB_STATE_RUNNING\x10\x02\x12\x12\n\x0eJOB_STATE_DONE\x10\x03\x12\x14\n\x10JOB_STATE_FAILED\x10\x04\x12\x17\n\x13JOB_STATE_CANCELLED\x10\x05\x12\x19\n\x15JOB_STATE_INTERRUPTED\x10\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'backtrail.model.v1.job_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_JOBSTATE']._serialized_start=1381
-  _globals['_JOBSTATE']._serialized_end=1557
-  _globals['_JOBREQUEST']._serialized_start=96
-  _globals['_JOBREQUEST']._serialized_end=214
-  _globals['_JOBRESULT']._serialized_start=216
-  _globals['_JOBRESULT']._serialized_end=325
-  _globals['_JOB']._serialized_start=328
-  _globals['_JOB']._serialized_end=755
-  _globals['_JOBFILE']._serialized_start=757
-  _globals['_JOBFILE']._serialized_end=800
-  _globals['_STARTJOBREQUEST']._serialized_start=802
-  _globals['_STARTJOBREQUEST']._serialized_end=862
-  _globals['_STARTJOBRESPONSE']._serialized_start=864
-  _globals['_STARTJOBRESPONSE']._serialized_end=914
-  _globals['_GETJOBREQUEST']._serialized_start=916
-  _globals['_GETJOBREQUEST']._serialized_end=943
-  _globals['_GETJOBRESPONSE']._serialized_start=945
-  _globals['_GETJOBRESPONSE']._serialized_end=993
-  _globals['_LISTJOBSREQUEST']._serialized_start=995
-  _globals['_LISTJOBSREQUEST']._serialized_end=1062
-  _globals['_LISTJOBSRESPONSE']._serialized_start=1064
-  _globals['_LISTJOBSRESPONSE']._serialized_end=1115
-  _globals['_CANCELJOBREQUEST']._serialized_start=1117
-  _globals['_CANCELJOBREQUEST']._serialized_end=1147
-  _globals['_CANCELJOBRESPONSE']._serialized_start=1149
-  _globals['_CANCELJOBRESPONSE']._serialized_end=1200
-  _globals['_RESUMEJOBREQUEST']._serialized_start=1202
-  _globals['_RESUMEJOBREQUEST']._serialized_end=1232
-  _globals['_RESUMEJOBRESPONSE']._serialized_start=1234
-  _globals['_RESUMEJOBRESPONSE']._serialized_end=1285
-  _globals['_DOWNLOADJOBFILEREQUEST']._serialized_start=1287
-  _globals['_DOWNLOADJOBFILEREQUEST']._serialized_end=1337
-  _globals['_DOWNLOADJOBFILERESPONSE']._serialized_start=1339
-  _globals['_DOWNLOADJOBFILERESPONSE']._serialized_end=1378
+  _globals['_JOBSTATE']._serialized_start=1709
+  _globals['_JOBSTATE']._serialized_end=1885
+  _globals['_JOBREQUEST']._serialized_start=173
+  _globals['_JOBREQUEST']._serialized_end=426
+  _globals['_JOBRESULT']._serialized_start=429
+  _globals['_JOBRESULT']._serialized_end=653
+  _globals['_JOB']._serialized_start=656
+  _globals['_JOB']._serialized_end=1083
+  _globals['_JOBFILE']._serialized_start=1085
+  _globals['_JOBFILE']._serialized_end=1128
+  _globals['_STARTJOBREQUEST']._serialized_start=1130
+  _globals['_STARTJOBREQUEST']._serialized_end=1190
+  _globals['_STARTJOBRESPONSE']._serialized_start=1192
+  _globals['_STARTJOBRESPONSE']._serialized_end=1242
+  _globals['_GETJOBREQUEST']._serialized_start=1244
+  _globals['_GETJOBREQUEST']._serialized_end=1271
+  _globals['_GETJOBRESPONSE']._serialized_start=1273
+  _globals['_GETJOBRESPONSE']._serialized_end=1321
+  _globals['_LISTJOBSREQUEST']._serialized_start=1323
+  _globals['_LISTJOBSREQUEST']._serialized_end=1390
+  _globals['_LISTJOBSRESPONSE']._serialized_start=1392
+  _globals['_LISTJOBSRESPONSE']._serialized_end=1443
+  _globals['_CANCELJOBREQUEST']._serialized_start=1445
+  _globals['_CANCELJOBREQUEST']._serialized_end=1475
+  _globals['_CANCELJOBRESPONSE']._serialized_start=1477
+  _globals['_CANCELJOBRESPONSE']._serialized_end=1528
+  _globals['_RESUMEJOBREQUEST']._serialized_start=1530
+  _globals['_RESUMEJOBREQUEST']._serialized_end=1560
+  _globals['_RESUMEJOBRESPONSE']._serialized_start=1562
+  _globals['_RESUMEJOBRESPONSE']._serialized_end=1613
+  _globals['_DOWNLOADJOBFILEREQUEST']._serialized_start=1615
+  _globals['_DOWNLOADJOBFILEREQUEST']._serialized_end=1665
+  _globals['_DOWNLOADJOBFILERESPONSE']._serialized_start=1667
+  _globals['_DOWNLOADJOBFILERESPONSE']._serialized_end=1706
 # @@protoc_insertion_point(module_scope)

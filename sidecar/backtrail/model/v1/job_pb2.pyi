@@ -1,5 +1,8 @@
 from backtrail.model.v1 import backfill_pb2 as _backfill_pb2
+from backtrail.model.v1 import gate_pb2 as _gate_pb2
 from backtrail.model.v1 import replay_pb2 as _replay_pb2
+from backtrail.model.v1 import scan_pb2 as _scan_pb2
+from backtrail.model.v1 import value_pb2 as _value_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -26,20 +29,32 @@ JOB_STATE_CANCELLED: JobState
 JOB_STATE_INTERRUPTED: JobState
 
 class JobRequest(_message.Message):
-    __slots__ = ("backfill", "replay")
+    __slots__ = ("backfill", "replay", "scan", "gate", "distill")
     BACKFILL_FIELD_NUMBER: _ClassVar[int]
     REPLAY_FIELD_NUMBER: _ClassVar[int]
+    SCAN_FIELD_NUMBER: _ClassVar[int]
+    GATE_FIELD_NUMBER: _ClassVar[int]
+    DISTILL_FIELD_NUMBER: _ClassVar[int]
     backfill: _backfill_pb2.BackfillRequest
     replay: _replay_pb2.ReplayRequest
-    def __init__(self, backfill: _Optional[_Union[_backfill_pb2.BackfillRequest, _Mapping]] = ..., replay: _Optional[_Union[_replay_pb2.ReplayRequest, _Mapping]] = ...) -> None: ...
+    scan: _scan_pb2.ScanRequest
+    gate: _gate_pb2.GateRequest
+    distill: _value_pb2.DistillRequest
+    def __init__(self, backfill: _Optional[_Union[_backfill_pb2.BackfillRequest, _Mapping]] = ..., replay: _Optional[_Union[_replay_pb2.ReplayRequest, _Mapping]] = ..., scan: _Optional[_Union[_scan_pb2.ScanRequest, _Mapping]] = ..., gate: _Optional[_Union[_gate_pb2.GateRequest, _Mapping]] = ..., distill: _Optional[_Union[_value_pb2.DistillRequest, _Mapping]] = ...) -> None: ...
 
 class JobResult(_message.Message):
-    __slots__ = ("backfill", "replay")
+    __slots__ = ("backfill", "replay", "scan", "gate", "distill")
     BACKFILL_FIELD_NUMBER: _ClassVar[int]
     REPLAY_FIELD_NUMBER: _ClassVar[int]
+    SCAN_FIELD_NUMBER: _ClassVar[int]
+    GATE_FIELD_NUMBER: _ClassVar[int]
+    DISTILL_FIELD_NUMBER: _ClassVar[int]
     backfill: _backfill_pb2.BackfillResult
     replay: _replay_pb2.Replay
-    def __init__(self, backfill: _Optional[_Union[_backfill_pb2.BackfillResult, _Mapping]] = ..., replay: _Optional[_Union[_replay_pb2.Replay, _Mapping]] = ...) -> None: ...
+    scan: _scan_pb2.Scan
+    gate: _gate_pb2.Gate
+    distill: _value_pb2.Ensemble
+    def __init__(self, backfill: _Optional[_Union[_backfill_pb2.BackfillResult, _Mapping]] = ..., replay: _Optional[_Union[_replay_pb2.Replay, _Mapping]] = ..., scan: _Optional[_Union[_scan_pb2.Scan, _Mapping]] = ..., gate: _Optional[_Union[_gate_pb2.Gate, _Mapping]] = ..., distill: _Optional[_Union[_value_pb2.Ensemble, _Mapping]] = ...) -> None: ...
 
 class Job(_message.Message):
     __slots__ = ("id", "tenant_id", "kind", "incident_id", "state", "request", "result", "stage", "units_done", "units", "error", "error_type", "created_ns", "ended_ns", "attempts", "served", "cancelling", "files", "confined")

@@ -1,0 +1,44 @@
+"""The flags of `scan`, `gate` and `value`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+from collections.abc import Callable
+
+from backtrail.cli import jobs
+
+
+def add(command: Callable[..., ArgumentParser], remote: str) -> None:
+    job = "search the history for decisions that were one perturbation from failure"
+    scan = command("scan", job, f"--json {remote}", "", "--budget 1000 --size 1.5", "--show")
+    scan.add_argument("--policy", metavar="NAME", default="", help="only what this policy recorded")
+    scan.add_argument("--budget", metavar="N", type=int, help="the most runs of physics (default: 300)")
+    scan.add_argument("--size", metavar="X", type=float, help="in standard deviations of each field (default: 2)")
+    scan.add_argument("--for", dest="lasting", metavar="DURATION", help="how long it lasts (default: 300ms)")
+    scan.add_argument("--horizon", metavar="DURATION", help="how soon a failure must follow (default: 1.5s)")
+    scan.add_argument("--history", metavar="DURATION", help="how much to read, newest first (default: 30m)")
+
+    job = "test a candidate policy against the baseline, and exit 1 to block it"
+    examples = ("walk-2", "--export suite.zip", "walk-3 --suite 7c1e", "--show 7c1e --json")
+    gate = command("gate", job, f"--json {remote}", *examples)
+    gate.add_argument("candidate", nargs="?", default="", metavar="CANDIDATE", help="one of the adapter's policies")
+    gate.add_argument(
+        "--baseline", metavar="NAME", default="", help="the policy to beat (default: the adapter's first)"
+    )
+    gate.add_argument("--export", metavar="F.zip", help="write the suite, for retraining")
+    gate.add_argument("--suite", metavar="ID", default="", help="use only the held-out cases of this earlier gate")
+    test = gate.add_argument_group("the test")
+    test.add_argument("--alpha", metavar="P", type=float, help="the greatest chance of a false pass (default: 0.05)")
+    test.add_argument("--task-slack", metavar="X", type=float, help="the share of reward it may lose (default: 0.1)")
+    suite = gate.add_argument_group("a new suite")
+    suite.add_argument("--episodes", metavar="N", type=int, help="fresh episodes (default: 200)")
+    suite.add_argument("--size", metavar="X", type=float, help="their largest perturbation, as in scan (default: 6)")
+    suite.add_argument("--known", metavar="N", type=int, help="the most findings, and incidents (default: 100)")
+    suite.add_argument("--seed", metavar="N", type=int, help="of the fresh episodes (default: from the two hashes)")
+
+    for stored in (scan, gate):
+        stored.add_argument("--show", nargs="?", const="", metavar="ID", help="a stored one (default: the latest)")
+        stored.add_argument("--all", action="store_true", help="list every row")
+    for each in (scan, gate):
+        each.add_argument("--embodiment", metavar="NAME", default="", help="the robot type, if several have adapters")
+        jobs.add_flags(each)

@@ -1,0 +1,1 @@
+"""Compiles a suite, rerolls two policies on it, and judges them."""

@@ -1,0 +1,1 @@
+"""Looks for decisions that were one perturbation from failure."""
