@@ -347,7 +347,7 @@ def test_disk_use_prefixes_patterns_and_likeness_are_the_tenants_own(worlds):
     ):
         use, clips = rival.disk_use(), [Path(each.clip.path) for each in rival.list_incidents() if each.clip.path]
         assert (use.incidents, use.clip_bytes) == (2, sum(clip.stat().st_size for clip in clips))
-        assert (use.other_bytes, use.job_bytes, use.store_bytes, use.free_bytes) == (0, 0, 0, 0)
+        assert (use.other_bytes, use.job_bytes, use.store_bytes) == (0, 0, 0)
         assert own.disk_use().clips > 0
         mine = {each.id for each in rival.list_incidents()}
         for prefix in ("", *"0123456789abcdef"):

@@ -5,6 +5,7 @@ import os
 import queue
 import socket
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import grpc
@@ -13,6 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import Column, Table, Text
+from websockets.exceptions import InvalidStatus
 
 import backtrail
 from backtrail.api.grpc import calls
@@ -148,23 +150,22 @@ def test_what_is_taken_is_the_longest_start_of_the_stream_that_fits(batches, mos
 def test_cores_incidents_and_open_calls_are_bounded(hub, monkeypatch):
     monkeypatch.setattr(guests, "MAX_CORES", 1)
     monkeypatch.setattr(guests, "MAX_OUTCOMES", 1)
-    monkeypatch.setattr(gatekeeper, "GUEST_CALLS", 3)
     first, second = invite(hub), invite(hub)
     push(hub, first, drive(0, 2))
     with pytest.raises(backtrail.UnavailableError, match="its limit"):
         push(hub, second)
     push(hub, first, drive(2, 8, bumps=[5]))
     clipped(hub, first)
-    assert (
-        "may have 1 incidents"
-        in eventually(lambda: (ack := push(hub, first, drive(8, 9)).ack).dropped and ack).problems[-1]
-    )
-    with backtrail.Client(hub.grpc, token=second.secret) as client:
-        with Viewer(hub.server.foxglove_address, query=f"?token={second.secret}"):
-            monkeypatch.setattr(gatekeeper, "GUEST_CALLS", 1)
-            with pytest.raises(backtrail.UnavailableError, match="calls open"):
-                client.list_incidents()
-            assert client.revoke_token().token.revoked_ns
+    full = eventually(lambda: (ack := push(hub, first, drive(8, 9)).ack).dropped and ack)
+    assert "may have 1 incidents" in full.problems[-1]
+    visit = partial(Viewer, hub.server.foxglove_address, query=f"?token={second.secret}")
+    with backtrail.Client(hub.grpc, token=second.secret) as client, visit(), visit():
+        with pytest.raises(InvalidStatus, match="503"):
+            visit()
+        monkeypatch.setattr(gatekeeper, "GUEST_CALLS", 2)
+        with pytest.raises(backtrail.UnavailableError, match="calls open"):
+            client.list_incidents()
+        assert client.revoke_token().token.revoked_ns
 
 
 def test_a_guests_incident_pages_nobody(hub):

@@ -14,6 +14,8 @@ from backtrail.api.serving import Server
 from backtrail.cli import main
 from backtrail.doors.access import Access
 from backtrail.model.v1.hub_pb2 import SyncRequest, SyncResponse
+from backtrail.workbench import tokens
+from backtrail.workbench.sidecar import Sidecar
 from served import ROBOT, TOKEN, serving
 from tenants import populate, rows, secret
 
@@ -74,6 +76,19 @@ def test_a_holder_revokes_its_own_token_from_afar(hub, capsys):
     assert "revoked" in run(capsys, f"revoke --server {hub.grpc} --token-file mine")[2]
 
 
+def test_a_download_in_progress_is_cut_by_a_revocation(hub, monkeypatch):
+    (incident,) = populate(hub.workspace, "acme", 9)
+    made = tokens.create("viewer", tenant="acme", workspace=hub.workspace)
+    with Path("large").open("wb") as file:
+        file.truncate(1 << 30)
+    monkeypatch.setattr(Sidecar, "clip_file", lambda *_: Path("large").absolute())
+    url, auth = f"http://{hub.server.http_address}/v1/", ("", made.secret)
+    with httpx.stream("GET", f"{url}incidents/{incident.id}/clip", auth=auth, trust_env=False) as response:
+        assert httpx.post(f"{url}revoke", auth=auth, trust_env=False).status_code == 200
+        with pytest.raises(httpx.TransportError):
+            sum(map(len, response.iter_raw()))
+
+
 def test_a_hub_that_was_started_with_a_tenants_token_gives_it_no_more():
     populate("hub", "acme", 9)
     viewer = secret("hub", "viewer", "other")
@@ -90,9 +105,9 @@ def test_on_a_sidecar_the_owner_sees_every_tenant_and_a_robots_token_only_its_ro
         address = str(server.grpc_address)
         with backtrail.Client(address, token=secret(None, "robot", robot_id="amr-07")) as robot:
             robot.save()
-        with backtrail.Client(address, token=secret(None, "robot", robot_id="amr-08")) as other:
-            with pytest.raises(backtrail.AccessError):
-                other.save()
+        other = backtrail.Client(address, token=secret(None, "robot", robot_id="amr-08"))
+        with other, pytest.raises(backtrail.AccessError):
+            other.save()
         assert {each.identity.tenant_id for each in owner.list_incidents()} == {"acme", "default"}
 
 

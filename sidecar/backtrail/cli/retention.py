@@ -68,10 +68,11 @@ def _use(use: DiskUse) -> Iterator[str]:
 
     cap = f"of {size(use.cap_bytes)}" if use.cap_bytes else "with no cap"
     pinned = f", {use.pinned_clips:,} of them pinned ({size(use.pinned_bytes)})" if use.pinned_clips else ""
+    store = f"{size(use.store_bytes)}, with " if use.store_bytes else ""
     rows = [
         ("clips", f"{size(use.clip_bytes)} {cap}, in {count(use.clips, 'clip')}{pinned}"),
         *([("jobs", f"{size(use.job_bytes)}, under the same cap")] if use.job_bytes else []),
-        ("store", f"{size(use.store_bytes)}, with {count(use.incidents, 'incident')}"),
+        ("store", store + count(use.incidents, "incident")),
         *([("your files", f"{size(use.other_bytes)}, which no sweep removes")] if use.other_bytes else []),
         ("free", size(use.free_bytes)),
         ("clips go cold", _age(use.cold_after_ns)),

@@ -17,6 +17,7 @@ from backtrail.cli import status_text, text
 from backtrail.doors.access import DEFAULT_ORIGINS, Access, Address, read_token
 from backtrail.memory import account
 from backtrail.memory.detectors import BLIND, told
+from backtrail.model.callers import GUEST_PREFIX
 from backtrail.model.errors import BacktrailError, UnavailableError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.service_pb2 import GetStatusResponse, WatchIncidentsRequest
@@ -120,7 +121,8 @@ class Commentary:
     def _tell(self, incident: Incident) -> None:
         clip, short_id = incident.clip, incident.id[: text.SHORT_ID]
         if incident.id not in self._clips:
-            if not self._sidecar.is_new(incident):
+            # A purge could not take a guest's incident out of a log.
+            if incident.identity.tenant_id.startswith(GUEST_PREFIX) or not self._sidecar.is_new(incident):
                 return
             lead = f"; first lead {incident.bindings[0].topic}" if incident.bindings else ""
             whose = f"{incident.identity.robot_id or incident.sender}: " if incident.sender else ""

@@ -42,7 +42,11 @@ def matching(
         other = tables.incidents.alias("other")
         # Adding nothing keeps SQLite from searching all of the tenant's incidents for each one.
         is_under = other.c.linked_to == columns.id, other.c.tenant.concat("") == columns.tenant, ~other.c.withdrawn
-        conditions.append(and_(*own) | exists().where(*is_under, *_described(other, kind, robot_id, recording)))
+        is_like = _described(other, kind, None, recording)
+        if robot_id is not None:
+            # Or all of the robot's.
+            is_like.append(other.c.robot_id.concat("") == storable(robot_id))
+        conditions.append(and_(*own) | exists().where(*is_under, *is_like))
     return [*conditions, columns.linked_to == ""]
 
 

@@ -86,8 +86,8 @@ def use_of(store: Store, workspace: Path, limits: Retention) -> DiskUse:
     free_bytes = shutil.disk_usage(clips if clips.is_dir() else workspace).free
     store_bytes = store.database.size_bytes()
     if store.tenant is not None:
-        # The store's file and the disk are every tenant's.
-        own, store_bytes, free_bytes = {file.path for file in store.clip_files()}, 0, 0
+        # The store's size is that of every tenant's rows.
+        own, store_bytes = {file.path for file in store.clip_files()}, 0
         files = {path: facts for path, facts in files.items() if storable(path) in own}
     return DiskUse(
         cap_bytes=limits.max_disk,

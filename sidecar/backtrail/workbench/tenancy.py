@@ -92,7 +92,7 @@ class TenantSidecar(Sidecar):
     def status(self) -> GetStatusResponse:
         """The files' problems and the alerts are of every tenant, so they are left out."""
         if not self._has_robot:
-            return GetStatusResponse(version=_core.VERSION)
+            return GetStatusResponse(version=_core.VERSION, uptime_s=self._whole._dashcam.status().uptime_s)
         status = self._live().status()
         self._whole.outlook.describe(status)
         return status
