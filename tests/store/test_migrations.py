@@ -58,6 +58,8 @@ def test_every_table_of_data_has_a_tenant_and_a_change_number(store, folder):
     }
     assert lacking == {
         "alembic_version",
+        "uploads",
+        "group_members",
         "alert_targets",
         "alerts",
         "clip_files",

@@ -29,12 +29,13 @@ from backtrail.doors.access import Access
 from backtrail.jobs import files
 from backtrail.model import v1
 from backtrail.model.callers import ROLES
+from backtrail.model.v1.group_pb2 import ExchangeFiringsRequest
 from backtrail.model.v1.hub_pb2 import SyncRequest
 from backtrail.model.v1.job_pb2 import JOB_STATE_DONE, Job
 from backtrail.store import Store, jobs
 from backtrail.viewers.foxglove import guest_socket
 from backtrail.viewers.foxglove.services import SERVICES
-from backtrail.workbench import tokens
+from backtrail.workbench import firings, tokens
 from served import ROBOT, TOKEN, drive, eventually
 from tenants import populate, rows, secret
 from viewer_client import Refused, Viewer, dial
@@ -92,6 +93,8 @@ AIMS = {
     "DownloadJobFileRequest": lambda w: {"id": w.job, "name": "notes.txt"},
     "ListJobsRequest": lambda w: {},
     "SyncRequest": lambda w: {"sender": "mallory", "tenant_id": VICTIM, "health": {}},
+    "UploadClipRequest": lambda w: {"id": w.incident, "tenant_id": VICTIM, "size_bytes": 1, "sha256": "0" * 64},
+    "ExchangeFiringsRequest": lambda w: {"group": "aisle", "robot_id": "mallory", "tenant_id": VICTIM},
     "ServerReflectionRequest": lambda w: {"list_services": ""},
 }
 # These name nothing of the victim's, and would still act on its live robot or bring in its rows.
@@ -109,7 +112,7 @@ LISTING |= {
     "/metrics",
     "/healthz",
 }
-LISTING |= {"ListRobots", "/v1/robots", "robots", "ListJobs", "/v1/jobs", "list_jobs"}
+LISTING |= {"ExchangeFirings", "ListRobots", "/v1/robots", "robots", "ListJobs", "/v1/jobs", "list_jobs"}
 # These give nothing that names anyone.
 NAMELESS = {"Check", "Watch", "ServerReflectionInfo", "/openapi.json", "/docs", "/", "RevokeToken", "/v1/revoke"}
 NAMELESS |= {"GetDiskUse", "/v1/disk", "disk", "GuestPush", "Sync"}
@@ -154,6 +157,10 @@ def _world(folder, is_hub, opened):
     client = opened.enter_context(backtrail.Client(str(server.grpc_address), token=own))
     if is_hub:
         server.sidecar.sync(SyncRequest(sender=f"{VICTIM}-live", tenant_id=VICTIM, health={}))
+        fired = {"fired_id": incident, "incident_id": incident, "hub_time_ns": firings.hub_time_ns()}
+        server.sidecar.exchange_firings(
+            ExchangeFiringsRequest(group="aisle", robot_id=f"{VICTIM}-live", tenant_id=VICTIM, parts=[fired])
+        )
     else:
         client.push(drive(100, 106, bumps=[104]))
         eventually(lambda: [each for each in client.list_incidents(kind="collision") if each.clip.path])

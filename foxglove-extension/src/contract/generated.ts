@@ -226,6 +226,7 @@ export interface GetIncidentResponse {
   excerpt?: Excerpt;
   recurrence?: Recurrence;
   account: string;
+  group: GroupMember[];
 }
 export interface GetStatsRequest {
   since_ns: bigint;
@@ -273,6 +274,19 @@ export interface GetStatusResponse {
   detectors: Detector[];
   ros2?: Ros2Status;
 }
+export interface GroupMember {
+  robot_id: string;
+  fired_id: string;
+  incident_id: string;
+  problem: string;
+  time_ns: bigint;
+  uncertainty_ns: bigint;
+  clock_rate?: number;
+  heard_after_ns: bigint;
+  shared_frame: string;
+  hub_time_ns: bigint;
+  kind: string;
+}
 export interface Identity {
   tenant_id: string;
   robot_id: string;
@@ -313,6 +327,7 @@ export interface Incident {
   utc_offset_s?: number;
   pinned: boolean;
   sender: string;
+  upload?: Upload;
   proof?: Proof;
   reach?: Reach;
 }
@@ -575,6 +590,12 @@ export interface Update {
   withdrawn: string[];
   playback?: Playback;
 }
+export interface Upload {
+  location: string;
+  size_bytes: bigint;
+  sha256: string;
+  problem: string;
+}
 export interface Validation {
   matched: boolean;
   error: number;
@@ -619,6 +640,7 @@ export interface Messages {
   GetStatsResponse: GetStatsResponse;
   GetStatusRequest: GetStatusRequest;
   GetStatusResponse: GetStatusResponse;
+  GroupMember: GroupMember;
   Identity: Identity;
   Incident: Incident;
   LinkedIncident: LinkedIncident;
@@ -654,6 +676,7 @@ export interface Messages {
   Tally: Tally;
   TopicStatus: TopicStatus;
   Update: Update;
+  Upload: Upload;
   Validation: Validation;
 }
 export const ENUMS: Record<string, Record<number, string>> = {
@@ -703,13 +726,14 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   GetDiskUseRequest: {  },
   GetDiskUseResponse: { use: ["DiskUse", "?"] },
   GetIncidentRequest: { id: ["string", ""], with_excerpt: ["boolean", ""] },
-  GetIncidentResponse: { incident: ["Incident", "?"], excerpt: ["Excerpt", "?"], recurrence: ["Recurrence", "?"], account: ["string", ""] },
+  GetIncidentResponse: { incident: ["Incident", "?"], excerpt: ["Excerpt", "?"], recurrence: ["Recurrence", "?"], account: ["string", ""], group: ["GroupMember", "[]"] },
   GetStatsRequest: { since_ns: ["bigint", ""], until_ns: ["bigint", ""], robot_id: ["string", ""], site: ["string", ""], kind: ["string", ""], pattern_id: ["string", ""], version_before: ["string", ""], version_after: ["string", ""], top: ["number", ""] },
   GetStatsResponse: { request: ["GetStatsRequest", "?"], total: ["Tally", "?"], kinds: ["Tally", "[]"], robots: ["Tally", "[]"], sites: ["Tally", "[]"], policy_versions: ["Tally", "[]"], periods: ["Tally", "[]"], period_ns: ["bigint", ""], pattern_count: ["number", ""], recurrences: ["number", ""], returned_patterns: ["number", ""], patterns: ["Pattern", "[]"], states: ["Count", "[]"], failure_classes: ["Count", "[]"], hours_to_resolve: ["Estimate", "?"], comparison: ["Comparison", "?"], left_out: ["Count", "[]"], notes: ["string", "[]"] },
   GetStatusRequest: {  },
   GetStatusResponse: { version: ["string", ""], robot_id: ["string", ""], uptime_s: ["number", ""], bridge: ["BridgeStatus", "?"], ring: ["RingStatus", "?"], topics: ["TopicStatus", "[]"], counters: ["Counters", "?"], problems: ["string", "[]"], clips_pending: ["number", ""], alert_targets: ["AlertTarget", "[]"], detectors: ["Detector", "[]"], ros2: ["Ros2Status", "?"] },
+  GroupMember: { robot_id: ["string", ""], fired_id: ["string", ""], incident_id: ["string", ""], problem: ["string", ""], time_ns: ["bigint", ""], uncertainty_ns: ["bigint", ""], clock_rate: ["number", "?"], heard_after_ns: ["bigint", ""], shared_frame: ["string", ""], hub_time_ns: ["bigint", ""], kind: ["string", ""] },
   Identity: { tenant_id: ["string", ""], robot_id: ["string", ""], embodiment: ["string", ""], policy_version: ["string", ""], task_id: ["string", ""], model_hash: ["string", ""], boot_id: ["string", ""], episode_id: ["string", ""], site: ["string", ""] },
-  Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""], linked_to: ["string", ""], linked: ["LinkedIncident", "[]"], position: ["Position", "?"], resolution: ["Resolution", "?"], earlier_resolutions: ["Resolution", "[]"], summary: ["string", ""], utc_offset_s: ["number", "?"], pinned: ["boolean", ""], sender: ["string", ""], proof: ["Proof", "?"], reach: ["Reach", "?"] },
+  Incident: { id: ["string", ""], recording: ["string", ""], outcome: ["Outcome", "?"], bindings: ["Binding", "[]"], status: ["Status", ""], refusal: ["Refusal", "?"], clip: ["Clip", "?"], engine_status: ["Status", ""], identity: ["Identity", "?"], origin: ["Origin", "?"], repeats: ["number", ""], window_ns: ["bigint", ""], caveats: ["string", "[]"], reviews: ["Review", "[]"], reported: ["ReportedOutcome", "?"], notes: ["Note", "[]"], chain: ["Departure", "[]"], baseline: ["BaselineSummary", "?"], calibration_id: ["string", ""], linked_to: ["string", ""], linked: ["LinkedIncident", "[]"], position: ["Position", "?"], resolution: ["Resolution", "?"], earlier_resolutions: ["Resolution", "[]"], summary: ["string", ""], utc_offset_s: ["number", "?"], pinned: ["boolean", ""], sender: ["string", ""], upload: ["Upload", "?"], proof: ["Proof", "?"], reach: ["Reach", "?"] },
   LinkedIncident: { id: ["string", ""], outcome: ["Outcome", "?"], possible_cause: ["string", ""] },
   Match: { incident: ["Incident", "?"], similarity: ["number", ""], strength: ["Strength", ""], reasons: ["string", "[]"], differences: ["string", "[]"], resolution: ["Resolution", "?"], pattern_id: ["string", ""] },
   Note: { incident_id: ["string", ""], time_ns: ["bigint", "?"], text: ["string", ""], author: ["string", ""], noted_ns: ["bigint", ""] },
@@ -743,5 +767,6 @@ export const FIELDS: Record<string, Record<string, [type: string, suffix: "" | "
   Tally: { name: ["string", ""], failures: ["number", ""], hours: ["number", ""], rated: ["number", ""], per_hour: ["Estimate", "?"], start_ns: ["bigint", ""] },
   TopicStatus: { topic: ["string", ""], schema: ["string", ""], role: ["Role", ""], subscribed: ["boolean", ""], messages: ["bigint", ""], rate_hz: ["number", ""], bytes_per_s: ["number", ""], age_s: ["number", "?"], limited: ["bigint", ""], overwritten: ["bigint", ""], problems: ["string", "[]"] },
   Update: { sequence: ["bigint", ""], cursor: ["string", ""], incidents: ["Incident", "[]"], withdrawn: ["string", "[]"], playback: ["Playback", "?"] },
+  Upload: { location: ["string", ""], size_bytes: ["bigint", ""], sha256: ["string", ""], problem: ["string", ""] },
   Validation: { matched: ["boolean", ""], error: ["number", ""], tolerance: ["number", ""], text: ["string", ""], adapter_hash: ["string", ""] },
 };

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from backtrail.model import demo
 from backtrail.model.alert_settings import Target
+from backtrail.model.kinds import SAVES
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.store.outbox import FAILED, HELD, OVER, SENT, TOLD, WAITING, Entry, Seen
 
@@ -47,7 +48,7 @@ def _is_wanted(incident: contract.Incident, target: Target) -> bool:
     kinds = {incident.outcome.kind, *(other.outcome.kind for other in incident.linked)}
     return (
         # Whoever saved a clip knows of it already.
-        bool(kinds & set(target.kinds) if target.kinds else kinds - {"manual"})
+        bool(kinds & set(target.kinds) if target.kinds else kinds - SAVES)
         and (not target.statuses or incident.status in target.statuses)
         and (not target.robots or incident.identity.robot_id in target.robots)
         and (not incident.outcome.suggested or incident.status == contract.STATUS_CONFIRMED)

@@ -6,11 +6,15 @@ from backtrail.api.grpc.connection import Connection
 from backtrail.doors.access import checked_token
 from backtrail.model.errors import ConfigError, UsageError
 from backtrail.model.hub_settings import Hub
+from backtrail.model.v1.group_pb2 import ExchangeFiringsRequest, ExchangeFiringsResponse, GroupMember
 from backtrail.model.v1.hub_pb2 import ListRobotsRequest, ListRobotsResponse, Robot, SyncRequest, SyncResponse
+from backtrail.model.v1.service_pb2 import GetIncidentRequest, GetIncidentResponse
+from backtrail.model.v1.upload_pb2 import UploadClipRequest, UploadClipResponse
 from backtrail.workbench.paths import storable
 
 # For a batch of a megabyte, on a slow link, behind other robots' batches.
 SYNC_WAIT_S = 120.0
+FIRINGS_WAIT_S = 10.0
 
 
 class HubLine:
@@ -26,6 +30,12 @@ class HubLine:
     def sync(self, request: SyncRequest) -> SyncResponse:
         return self._connection.call("Sync", request, SyncResponse, SYNC_WAIT_S)
 
+    def upload_clip(self, request: UploadClipRequest) -> UploadClipResponse:
+        return self._connection.call("UploadClip", request, UploadClipResponse, SYNC_WAIT_S)
+
+    def exchange_firings(self, request: ExchangeFiringsRequest) -> ExchangeFiringsResponse:
+        return self._connection.call("ExchangeFirings", request, ExchangeFiringsResponse, FIRINGS_WAIT_S)
+
     def close(self) -> None:
         self._connection.close()
 
@@ -33,6 +43,11 @@ class HubLine:
 class HubCalls:
     _connection: Connection
     _timeout_s: float
+
+    def group(self, incident_id: str) -> list[GroupMember]:
+        """Of a hub: each robot's part in the incident's event, that of the robot that fired first."""
+        request = GetIncidentRequest(id=storable(incident_id))
+        return list(self._connection.call("GetIncident", request, GetIncidentResponse, self._timeout_s).group)
 
     def robots(self, robot_id: str = "") -> list[Robot]:
         """Of a hub: the robots that send to it, by id, each with its health."""

@@ -60,6 +60,8 @@ class Server:
             sidecar.alerter.start(f"http{'s' if access.tls_cert else ''}://{reachable(http_door.address)}")
             if not access.is_hub:
                 sidecar.uplink.start(HubLine)
+                sidecar.shipper.start(HubLine)
+                sidecar.member.start(HubLine)
             viewer_port = ViewerPort(sidecar, foxglove, access)
             started.callback(viewer_port.stop)
             # These run last to first: the doors stay open until watchers have been given the last clips.

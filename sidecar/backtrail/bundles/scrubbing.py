@@ -31,6 +31,7 @@ def scrub_incident(incident: Incident) -> None:
         _scrub_all(texts, incident.recording)
     incident.recording = name_of(incident.recording)
     incident.clip.path = incident.sender = ""
+    incident.ClearField("upload")
 
 
 def scrub_success(success: Success) -> None:

@@ -159,6 +159,7 @@ def parser() -> argparse.ArgumentParser:
         "clip", "cut the window around an incident into an MCAP file", f"id {_REMOTE}", "3fa9 --out bump.mcap"
     )
     clip.add_argument("--out", metavar="F.mcap", required=True, help="where to write")
+    clip.add_argument("--group", action="store_true", help="on a hub: with its group's clips, on one timeline")
     clip.add_argument("--recording", metavar="PATH", help="where the recording is now, if it has moved")
 
     bundling.add(command, _REMOTE)
@@ -182,6 +183,7 @@ def parser() -> argparse.ArgumentParser:
 
     view = command("view", "open an incident in Rerun", f"id {_REMOTE}", "3fa9", "3fa9 --save bump.rrd")
     view.add_argument("--save", metavar="F.rrd", help="write it with its layout to a file, and open nothing")
+    view.add_argument("--group", action="store_true", help="on a hub: with its group's clips, on one timeline")
     view.add_argument("--recording", metavar="PATH", help="where the recording is now, if it has moved")
 
     serve = command(

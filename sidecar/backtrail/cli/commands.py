@@ -159,24 +159,32 @@ def run_list(options: Namespace) -> int:
 
 
 def run_show(options: Namespace) -> int:
+    from backtrail.cli import group_text
     from backtrail.cli.incident_text import full
 
     if _is_remote(options):
         with _client(options) as client:
             incident = client.get(options.id)
             excerpt, seen = client.excerpt(incident.id), client.recurrence(incident.id)
+            group = client.group(incident.id)
     else:
         from backtrail.workbench.browsing import recurrence, with_excerpt
+        from backtrail.workbench.grouping import members
 
         incident, excerpt = with_excerpt(options.id, options.workspace)
-        seen = recurrence(incident, options.workspace)
-    _print([json_line(incident)] if options.json else full(incident, excerpt, seen))
+        seen, group = recurrence(incident, options.workspace), members(incident.id, workspace=options.workspace)
+    _print([json_line(incident)] if options.json else [*full(incident, excerpt, seen), *group_text.linked(group)])
     return _DONE
 
 
 def run_clip(options: Namespace) -> int:
     from backtrail.workbench.clipping import DAMAGED, clip
 
+    if options.group:
+        from backtrail.cli import group_text
+
+        with _client(options) if _is_remote(options) else nullcontext() as client:
+            return _DONE if group_text.clip(options, client) else _PART_LOST
     if _is_remote(options):
         if options.recording:
             raise UsageError("A sidecar cuts from the recording that it knows. Drop --recording, or --server.")

@@ -25,8 +25,8 @@ def add(command: Callable[..., ArgumentParser], remote: str) -> None:
 def sync(options: Namespace) -> int:
     from backtrail.api.hub_client import HubLine
     from backtrail.cli.terminal import tell
-    from backtrail.model.wording import count
-    from backtrail.workbench import syncing
+    from backtrail.model.wording import count, size
+    from backtrail.workbench import shipping, syncing
 
     sent = syncing.sync(HubLine, again=options.again, workspace=options.workspace)
     if sent.started_over:
@@ -34,6 +34,11 @@ def sync(options: Namespace) -> int:
     both = f"Sent {count(sent.incidents, 'incident')} and {count(sent.recordings, 'recording')}."
     print(both if sent.incidents or sent.recordings else "Nothing new to send.")
     for line in syncing.refusal_lines(sent.refused):
+        tell("warning", line)
+    shipped = shipping.ship(HubLine, workspace=options.workspace)
+    if shipped.clips:
+        print(f"Uploaded {count(shipped.clips, 'clip')}, {size(shipped.size_bytes)} in all.")
+    for line in shipped.problems:
         tell("warning", line)
     return _PARTLY_LOST if sent.refused else 0
 

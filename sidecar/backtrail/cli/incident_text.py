@@ -10,6 +10,7 @@ from backtrail.memory import account, evidence, figures, remarks
 from backtrail.model import tiers
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident
 from backtrail.model.v1.memory_pb2 import Recurrence
+from backtrail.model.wording import size
 
 
 def _clip_place(incident: Incident) -> str:
@@ -17,6 +18,8 @@ def _clip_place(incident: Incident) -> str:
         return "being written"
     if incident.clip.removed:
         return "no longer kept"
+    if incident.sender and not incident.clip.path and (incident.upload.problem or not incident.upload.location):
+        return "unavailable"
     return incident.clip.path or f"backtrail clip {incident.id[:SHORT_ID]} --out clip.mcap"
 
 
@@ -38,7 +41,7 @@ def _reach(incident: Incident) -> str:
 
 
 def full(incident: Incident, excerpt: Excerpt, recurrence: Recurrence | None = None) -> Iterator[str]:
-    outcome, clip = incident.outcome, incident.clip
+    outcome, clip, upload = incident.outcome, incident.clip, incident.upload
     yield f"{incident.id}  {account.summary(incident)}"
     yield f"{' ' * len(incident.id)}  {account.title(incident)}: {account.status_word(incident.status)}"
     yield from ["", *wrapped(account.account(incident), 0), ""]
@@ -75,5 +78,6 @@ def full(incident: Incident, excerpt: Excerpt, recurrence: Recurrence | None = N
         ("pinned", "no sweep removes it" * incident.pinned),
         ("clip", f"{reach}: {_clip_place(incident)}"),
         *(("", missing) for missing in clip.missing),
+        ("uploaded", upload.location and f"{size(upload.size_bytes)} to {upload.location}"),
     ]
     yield from columns([fact for fact in facts if fact[1]])

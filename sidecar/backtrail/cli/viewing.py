@@ -26,6 +26,7 @@ from backtrail.workbench import paths, viewing
 if TYPE_CHECKING:
     from backtrail.api.client import Client
     from backtrail.model.v1.job_pb2 import Job
+    from backtrail.viewers.rerun.contents import Contents
 
 _MOST_TOLD, _WAIT_FOR_CLIP_S = 10, 30
 
@@ -37,20 +38,21 @@ def view_first(incidents: Sequence[Incident], workspace: str | None) -> None:
         tell("note", "there is no incident to open in Rerun.")
         return
     with redirect_stdout(sys.stderr):
-        view(Namespace(id=incidents[0].id[:SHORT_ID], workspace=workspace, save=None, recording=None), None)
+        first_id = incidents[0].id[:SHORT_ID]
+        view(Namespace(id=first_id, workspace=workspace, save=None, recording=None, group=False), None)
 
 
 def view(options: Namespace, connect: Callable[[], Client] | None) -> None:
     """`connect` reaches the sidecar of --server."""
     rerun.require()
-    from backtrail.viewers.rerun import incident, window
+    from backtrail.viewers.rerun import window
 
     if connect and options.recording:
         raise UsageError("A sidecar cuts from the recording that it knows. Drop --recording, or --server.")
     if options.save is not None:
         _check_file(options)
     elif not window.has_display():
-        again = ["backtrail", "view", options.id, "--save", "incident.rrd"]
+        again = ["backtrail", "view", options.id, *["--group"] * options.group, "--save", "incident.rrd"]
         for flag in ("workspace", "recording", "server", "token_file", "tls_ca"):
             again += [f"--{flag.replace('_', '-')}", value] if (value := getattr(options, flag, None)) else []
         raise UsageError(
@@ -59,29 +61,46 @@ def view(options: Namespace, connect: Callable[[], Client] | None) -> None:
     with tempfile.TemporaryDirectory(prefix="backtrail-") as folder:
         scratch = Path(folder)
         out = scratch / "incident.rrd" if options.save is None else paths.absolute(options.save)
-        if connect:
-            with connect() as client:
-                showing = _fetched(client, options.id, scratch / "clip.mcap")
-        else:
-            with progress_bar("Cutting") as progress:
-                place = {"workspace": options.workspace, "recording": options.recording}
-                showing = viewing.from_workspace(options.id, scratch, **place, progress=progress)
-        with progress_bar("Drawing") as progress:
-            contents = incident.save(showing, out, progress)
-        (scratch / "clip.mcap").unlink(missing_ok=True)
+        contents, name = (_draw_group if options.group else _draw)(options, connect, scratch, out)
+        for file in scratch.glob("*.mcap"):
+            file.unlink()
         told = [*(f"{topic} is not drawn: {why}." for topic, why in contents.skipped.items()), *contents.notes]
         for note in told[:_MOST_TOLD]:
             tell("note", note)
         if len(told) > _MOST_TOLD:
             tell("note", f"{len(told) - _MOST_TOLD:,} more are on the Details page.")
         if options.save is not None:
-            print(
-                printable(
-                    f"Wrote {options.save}: {title(showing.incident)}. Open it with: rerun {shlex.quote(options.save)}"
-                )
-            )
+            print(printable(f"Wrote {options.save}: {name}. Open it with: rerun {shlex.quote(options.save)}"))
             return
-        _show(out, title(showing.incident))
+        _show(out, printable(name))
+
+
+def _draw(options: Namespace, connect: Callable[[], Client] | None, scratch: Path, out: Path) -> tuple[Contents, str]:
+    from backtrail.viewers.rerun import incident
+
+    if connect:
+        with connect() as client:
+            showing = _fetched(client, options.id, scratch / "clip.mcap")
+    else:
+        with progress_bar("Cutting") as progress:
+            place = {"workspace": options.workspace, "recording": options.recording}
+            showing = viewing.from_workspace(options.id, scratch, **place, progress=progress)
+    with progress_bar("Drawing") as progress:
+        return incident.save(showing, out, progress), title(showing.incident)
+
+
+def _draw_group(
+    options: Namespace, connect: Callable[[], Client] | None, scratch: Path, out: Path
+) -> tuple[Contents, str]:
+    from backtrail.cli import group_text
+    from backtrail.viewers.rerun import group
+    from backtrail.workbench import grouping
+
+    group_text.check(options)
+    with connect() if connect else nullcontext() as client:
+        sides = grouping.gather(options.id, scratch, client, options.workspace)
+    print(*group_text.table(sides), sep="\n", file=sys.stderr)
+    return group.save(sides, out), group.name_of(sides)
 
 
 def check_replay(options: Namespace) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from backtrail.curation.pairs import Decision, left_out, pair
 from backtrail.curation.spec import Spec
+from backtrail.model.kinds import GROUP_SAVE
 from backtrail.model.v1 import curation_pb2 as pb
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident
@@ -83,6 +84,8 @@ def _verdict(incident: Incident, spec: Spec) -> Decision | pb.LeftOut:
     lead = strong_lead(incident)
     if incident.outcome.suggested:
         doubt = "It is only a moment that looks like a failure."
+    elif incident.outcome.kind == GROUP_SAVE:
+        doubt = "It was saved because another robot fired, and may be no failure."
     elif incident.outcome.kind == "manual":
         doubt = "It was saved by hand, and may be no failure."
     elif incident.status != contract.STATUS_TRUSTED or lead is None:

@@ -11,11 +11,11 @@ from backtrail.curation.failures import confirmed_span, events, strong_lead
 from backtrail.curation.timeline import Clocks, Timeline
 from backtrail.memory import patterns
 from backtrail.memory.account import duration
+from backtrail.model.kinds import GROUP_SAVE
 from backtrail.model.v1 import curation_pb2 as pb
 from backtrail.model.v1.incident_pb2 import STATUS_CONFIRMED, STATUS_EXCLUDED, Identity, Incident, Origin
 from backtrail.model.v1.service_pb2 import Step
 
-SAFETY_KINDS = ("collision", "e_stop", "failsafe")
 LOW_CONFIDENCE = 0.3
 ASSUMED_BYTES = 1_000_000
 MOST_LISTED = 1000
@@ -49,6 +49,8 @@ def wanted_events(incidents: Sequence[Incident], safety_kinds: Collection[str], 
             wanted.append(Event(unsafe, pb.PRIORITY_SAFETY, f"A safety event: {unsafe.outcome.kind}."))
         elif first.outcome.kind == "manual":
             wanted.append(Event(first, pb.PRIORITY_FAILURE, "A person saved this moment."))
+        elif first.outcome.kind == GROUP_SAVE:
+            wanted.append(Event(first, pb.PRIORITY_FAILURE, "Another robot of its group fired."))
         elif seen[pattern]:
             reason = f"A failure like {seen[pattern]:,} before it: {patterns.title(first)}."
             wanted.append(Event(first, pb.PRIORITY_FAILURE, reason))

@@ -44,6 +44,8 @@ _CALLS = (
     (OPERATE | SEND, "ReportOutcome", "/v1/outcomes", "/v1/alertmanager"),
     (SEND, "Push", "/v1/push"),
     (SEND, "Sync"),
+    (SEND, "ExchangeFirings"),
+    (SEND | GUEST, "UploadClip"),
     (GUEST, "GuestPush"),
     (ADMINISTER, "ImportBundle", "/v1/import"),
     (ADMINISTER, "Curate", "CheckSlice", "/v1/slices", "/v1/slices/check"),

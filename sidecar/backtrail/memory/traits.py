@@ -6,6 +6,7 @@ import math
 import zlib
 
 from backtrail.memory import patterns, wording
+from backtrail.model.kinds import SAVES
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.store.indexing import Traits
@@ -21,8 +22,8 @@ def left_out(incident: Incident) -> str:
         return "linked"
     if incident.status == contract.STATUS_EXCLUDED:
         return "excluded"
-    if incident.outcome.kind == "manual":
-        return "manual"
+    if incident.outcome.kind in SAVES:
+        return incident.outcome.kind
     return "suggested" if incident.outcome.suggested and incident.status != contract.STATUS_CONFIRMED else ""
 
 

@@ -4,6 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
 
 BUILT_IN = ("e_stop", "collision", "teleop_takeover", "downstream_failure", "failsafe", "task_success", "heartbeat")
+SAFETY_KINDS = ("collision", "e_stop", "failsafe")
+GROUP_SAVE = "group_save"
+SAVES = frozenset({"manual", GROUP_SAVE})
+"""A person asked for the clip, or another robot of the group fired. Neither is counted or alerted as a failure."""
 _KINDS = {kind.replace("_", ""): kind for kind in BUILT_IN}
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from backtrail.model.alert_settings import Target, check_targets
 from backtrail.model.ask_settings import Ask
+from backtrail.model.group_settings import Group
 from backtrail.model.hub_settings import Hub
 from backtrail.model.job_settings import Jobs
 from backtrail.model.program_settings import Program, check_programs
@@ -15,6 +16,7 @@ from backtrail.model.replay_settings import Replay
 from backtrail.model.retention_settings import Retention
 from backtrail.model.s3_settings import S3
 from backtrail.model.toml_values import Section, Several
+from backtrail.model.upload_settings import Uploads
 
 FILE_NAME = "backtrail.toml"
 
@@ -27,6 +29,8 @@ class Settings(Section):
     alerts: Several[Target] = ()
     ask: Ask | None = None
     hub: Hub = Hub()
+    uploads: Uploads = Uploads()
+    group: Group | None = None
     replay: Replay = Replay()
     jobs: Jobs = Jobs()
     s3: S3 = S3()

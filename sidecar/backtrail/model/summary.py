@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from backtrail.model.kinds import GROUP_SAVE
 from backtrail.model.proofs import is_proved
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Departure, Incident, Outcome, Review
@@ -47,6 +48,8 @@ def outcome_words(outcome: Outcome) -> str:
     words = "impact" if outcome.kind == "collision" else _cut(kind_word(outcome.kind)).replace("_", " ")
     if is_aborted_goal(outcome):
         return "goal aborted"
+    if outcome.kind == GROUP_SAVE:
+        return f"saved for its group ({_cut(outcome.detail.rpartition(', ')[0] or outcome.detail)})"
     if outcome.kind == "manual":
         return f"saved by hand ({_cut(outcome.detail)})" if outcome.detail else "saved by hand"
     return words if _ID.fullmatch(outcome.key) else f"{words} ({_cut(outcome.key)})"

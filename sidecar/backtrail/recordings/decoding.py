@@ -43,6 +43,13 @@ def rows_of(data: bytes, height: int, stride: int, row_bytes: int) -> Any:
 
 
 def _ros(channel: Channel) -> Decoder:
+    store, name = ros_type(channel)
+    read = store.deserialize_cdr if channel.message_encoding == "cdr" else store.deserialize_ros1
+    return lambda data: read(data, name)
+
+
+def ros_type(channel: Channel) -> tuple[Any, str]:
+    """A type store of rosbags', and the name of the channel's type in it."""
     from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
     definitions = Definitions([])
@@ -54,11 +61,15 @@ def _ros(channel: Channel) -> Decoder:
     name, store = f"{parts[0]}/msg/{parts[-1]}", get_typestore(Stores.EMPTY)
     types = get_types_from_msg(whole.schema.decode().replace("# no fields\n", ""), name)
     store.register({key: value for key, value in types.items() if key not in store.fielddefs})
-    read = store.deserialize_cdr if channel.message_encoding == "cdr" else store.deserialize_ros1
-    return lambda data: read(data, name)
+    return store, name
 
 
 def _protobuf(channel: Channel) -> Decoder:
+    kind = protobuf_type(channel)
+    return lambda data: _plain(kind.FromString(data), 0)
+
+
+def protobuf_type(channel: Channel) -> Any:
     from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
     pool = descriptor_pool.DescriptorPool()
@@ -72,8 +83,7 @@ def _protobuf(channel: Channel) -> Decoder:
 
     for name in list(waiting):
         add(name)
-    kind = message_factory.GetMessageClass(pool.FindMessageTypeByName(channel.schema_name))
-    return lambda data: _plain(kind.FromString(data), 0)
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName(channel.schema_name))
 
 
 def _plain(message: Any, unset_depth: int) -> SimpleNamespace:

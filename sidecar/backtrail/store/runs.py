@@ -189,6 +189,9 @@ def _merge(found: Incident, stored: Incident, is_clip: bool) -> Incident:
     derive_status(incident)
     incident.summary = summary(incident)
     same_window = (stored.clip.start_ns, stored.clip.end_ns) == (found.clip.start_ns, found.clip.end_ns)
+    incident.ClearField("upload")
+    if same_window and stored.HasField("upload"):
+        incident.upload.CopyFrom(stored.upload)
     # A live incident is stored again when its rule repeats, with the clip that it once had.
     if same_window and not is_clip and (stored.clip.removed or (stored.clip.path and not found.clip.path)):
         # Whole, because `missing` describes the file that was cut.

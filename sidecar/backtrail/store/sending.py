@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, bindparam, func, literal, select
 
-from backtrail.store import runs, tables
+from backtrail.store import runs, tables, uploads
 
 _incidents, _refusals = tables.incidents.c, tables.hub_refusals.c
 
@@ -100,3 +100,4 @@ def acknowledge(connection: Connection, reached: Link, problems: Mapping[runs.Ke
 def start_over(connection: Connection) -> None:
     connection.execute(tables.hub_link.delete())
     connection.execute(tables.hub_refusals.delete())
+    uploads.offer_again(connection)

@@ -20,7 +20,7 @@ from sqlalchemy import (
 )
 
 # Oldest first. Listed here so that opening an up-to-date store need not import Alembic.
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007")
+REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008")
 
 metadata = MetaData()
 _LISTED_BY = ("tenant", "withdrawn", "status", "kind", "robot_id")
@@ -349,6 +349,32 @@ senders = Table(
     Column("health", LargeBinary),
     PrimaryKeyConstraint("key", "tenant", name="senders_key"),
     Index("senders_by_name", "name", "tenant"),
+)
+
+# A robot's own. `store/uploads.py` says what the columns mean.
+# Here and in the next, `clip_id` is an incident's id. The rows outlive it, as one under `incident_id` would not.
+uploads = Table(
+    "uploads",
+    metadata,
+    *(
+        Column(name, Text, nullable=False)
+        for name in ("tenant", "clip_id", "state", "destination", "sha256", "location", "multipart_id", "problem")
+    ),
+    *(Column(name, BigInteger, nullable=False) for name in ("size_bytes", "charged_bytes", "charged_ns", "at_ns")),
+    PrimaryKeyConstraint("clip_id", "tenant", name="uploads_key"),
+)
+
+# Rows are only ever added, and travel in calls of their own. `name` is the group's, and `at_ns` is on the hub's clock.
+group_members = Table(
+    "group_members",
+    metadata,
+    *(Column(name, Text, nullable=False) for name in ("tenant", "fired_id", "robot_id", "name", "clip_id")),
+    Column("has_fired", Boolean, nullable=False),
+    Column("at_ns", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("fired_id", "robot_id", "tenant", name="group_members_key"),
+    Index("group_members_by_incident", "clip_id"),
+    Index("group_members_by_time", "name", "has_fired", "at_ns"),
 )
 
 

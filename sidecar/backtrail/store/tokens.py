@@ -76,6 +76,12 @@ def charge(
     return token
 
 
+def spend(database: Database, token_id: str, change: Callable[[Token], None]) -> None:
+    with database.writing() as connection:
+        change(token := _locked(connection, token_id))
+        _rewrite(connection, token)
+
+
 def outcomes(database: Database, tenant: str) -> int:
     with database.reading() as connection:
         queries = (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import secrets
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable
 from pathlib import Path
@@ -31,6 +32,8 @@ MAX_OUTCOMES_A_BATCH = 1_000
 _MOST_PROBLEMS = 10
 _REMEMBERED_REPORTS = 10_000
 _STORE_WAIT_S = 10.0
+# From this far off, the core moves a wall time onto the robot's clock.
+_OTHER_CLOCK_NS = 5 * 10**9
 
 
 class Dashcam:
@@ -166,6 +169,16 @@ class Dashcam:
 
     def save(self, label: str) -> Incident:
         return self._once_stored(self._report(ReportedOutcome(kind="manual", note=label)) or "")
+
+    def clock_ns(self) -> int:
+        """The latest message's time, and what the wall has run since it came."""
+        return ReportedOutcome.FromString(self._live.place(b"")[1]).time_ns
+
+    def save_past(self, kind: str, note: str, time_ns: int) -> Incident:
+        """`time_ns` is on the robot's clock, also where it would pass for a recent time on the wall's."""
+        ahead_ns = self.clock_ns() - time.time_ns()
+        given_ns = time_ns - ahead_ns if ahead_ns > _OTHER_CLOCK_NS else time_ns
+        return self._once_stored(self._report(ReportedOutcome(kind=kind, note=note, time_ns=given_ns)) or "")
 
     def _once_stored(self, incident_id: str) -> Incident:
         if incident := self._announcer.wait_for(lambda: self._stored(incident_id), _STORE_WAIT_S):

@@ -8,10 +8,11 @@ from pathlib import Path
 from backtrail.model.errors import InputError, NotFoundError, UnavailableError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.store import Store
-from backtrail.workbench import recovering
+from backtrail.workbench import copies, recovering
 
 REMOVED = "The clip was removed"
 """How the sentence starts that a sweep adds to what a clip is missing."""
+_ELSEWHERE = "The clip is on "
 
 
 def kept_file(store: Store, workspace: Path, incident: Incident) -> Path | None:
@@ -21,6 +22,10 @@ def kept_file(store: Store, workspace: Path, incident: Incident) -> Path | None:
             f"The clip of {incident.id} is not written yet. Try again in a few seconds; "
             "if its sidecar was killed, start `backtrail serve` first."
         )
+    if copies.is_uploaded(incident):
+        fetched = copies.opened(store, workspace, incident)
+        _say_copy(incident)
+        return fetched
     if not incident.clip.path:
         return None
     file = _checked(store, incident)
@@ -60,13 +65,23 @@ def as_it_stands(incident: Incident) -> Incident:
     """Says so if someone has moved or deleted its clip. That is not stored, since the file may come back."""
     if incident.clip.path and not incident.clip.pending and not os.path.lexists(incident.clip.path):
         incident.clip.missing.append("The file is no longer there.")
+    if copies.is_uploaded(incident):
+        _say_copy(incident)
     return incident
+
+
+def _say_copy(incident: Incident) -> None:
+    """What became of the robot's own file matters only while the copy is unavailable."""
+    if incident.upload.problem:
+        incident.clip.missing.append(copies.trouble(incident.upload))
+    else:
+        restore(incident, "")
 
 
 def restore(incident: Incident, path: str) -> None:
     """Says that its clip is at `path`, whatever a sweep did before."""
     incident.clip.path, incident.clip.removed = path, False
-    incident.clip.missing[:] = [text for text in incident.clip.missing if not text.startswith(REMOVED)]
+    incident.clip.missing[:] = [text for text in incident.clip.missing if not text.startswith((REMOVED, _ELSEWHERE))]
 
 
 def _removal(incident: Incident) -> str:

@@ -15,7 +15,7 @@ from backtrail.jobs import files
 from backtrail.model.errors import UnavailableError, WorkspaceError
 from backtrail.model.v1.token_pb2 import Receipt, Removal, Token
 from backtrail.store import Store, purging
-from backtrail.workbench import homes
+from backtrail.workbench import clip_objects, homes
 
 # How long a hub gets to stop the guest's robots.
 RELEASE_WAIT_S = 25.0
@@ -45,9 +45,9 @@ def _remove_jobs(workspace: Path, tenant: str) -> None:
 
 HOLDINGS = [
     Holding("files", _count_files, _remove_files),
+    Holding("objects", clip_objects.count, clip_objects.remove),
     Holding("job folders", lambda workspace, tenant: len(files.of_tenant(workspace, tenant)), _remove_jobs),
 ]
-"""A store of objects adds its line here."""
 
 
 def purge(store: Store, workspace: Path, token: Token) -> Receipt:

@@ -14,19 +14,21 @@ from typing import NamedTuple
 from backtrail.model.errors import BacktrailError
 from backtrail.model.retention_settings import Retention
 from backtrail.model.settings import load_settings
+from backtrail.model.upload_settings import HUB
 from backtrail.model.v1 import retention_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.retention_pb2 import DiskUse, SweepReason, SweepResponse
 from backtrail.model.wording import size, wall_time
-from backtrail.store import Store
+from backtrail.store import Store, groups
 from backtrail.store.retaining import Owner
 from backtrail.store.runs import batches
-from backtrail.workbench import agent_records, job_retention, keeping, recovering
+from backtrail.workbench import agent_records, copies, job_retention, keeping, recovering, upload_queue
 from backtrail.workbench.paths import StrPath, storable, workspace_folder
 from backtrail.workbench.recovering import open_store
 
 MOST_LISTED = 1000
 _OWN_NAME = re.compile(r"([0-9a-f]{20})(\.recut)?\.mcap")
+_UNSENT = " It had yet to be uploaded."
 _WHY = {
     contract.SWEEP_REASON_OVER_CAP: "to keep the workspace under its cap",
     contract.SWEEP_REASON_COLD: "because of its age",
@@ -37,6 +39,10 @@ class _Kept(NamedTuple):
     path: Path
     facts: os.stat_result
     owner: Owner
+    is_copy: bool = False
+    """A hub's, of a clip that a robot uploaded."""
+    is_waiting: bool = False
+    """To be uploaded."""
 
 
 def disk_use(*, workspace: StrPath | None = None) -> DiskUse:
@@ -79,7 +85,7 @@ def pinned(store: Store, incident_id: str, is_pinned: bool, cut: Callable[[Incid
 
 
 def use_of(store: Store, workspace: Path, limits: Retention) -> DiskUse:
-    files = recovering.listing(workspace)
+    files = recovering.listing(workspace) | copies.listing(workspace)
     kept = _kept(store, workspace, files)
     held = [clip for clip in kept if clip.owner.is_pinned]
     clips = workspace / recovering.CLIPS
@@ -88,6 +94,7 @@ def use_of(store: Store, workspace: Path, limits: Retention) -> DiskUse:
     if store.tenant is not None:
         # The store's size is that of every tenant's rows.
         own, store_bytes = {file.path for file in store.clip_files()}, 0
+        own |= {storable(clip.path) for clip in kept}
         files = {path: facts for path, facts in files.items() if storable(path) in own}
     return DiskUse(
         cap_bytes=limits.max_disk,
@@ -119,6 +126,8 @@ def swept(
     Clips younger than `spare_ns` stay, since whoever had one cut is about to read it.
     """
     now_ns, response, deleted = time.time_ns(), SweepResponse(dry_run=dry_run), set()
+    # Before any incident is deleted, and no longer says that it waits.
+    waiting = upload_queue.waiting_ids(store, workspace)
     if limits.delete_after:
         has_hub = bool(load_settings(workspace).hub.address)
         for incident_id, is_first in store.retainer.delete_old(
@@ -128,17 +137,27 @@ def swept(
             response.incidents_deleted += is_first
             if is_first and len(response.deleted_ids) < MOST_LISTED:
                 response.deleted_ids.append(incident_id)
-    kept = _kept(store, workspace, recovering.listing(workspace))
-    chosen = _chosen(kept, limits, deleted, now_ns, spare_ns)
+    if not dry_run:
+        copies.remove_abandoned(workspace)
+        if deleted:
+            groups.forget_old(store.database, now_ns - limits.delete_after)
+    kept = _kept(store, workspace, recovering.listing(workspace) | copies.listing(workspace))
+    kept = [clip._replace(is_waiting=clip.owner.incident.id in waiting) for clip in kept]
+    chosen, lost = _chosen(kept, limits, deleted, now_ns, spare_ns), []
     for batch in batches(chosen):
         go_on()
         for clip, reason in batch if dry_run else _remove(store, batch, now_ns, response):
             response.clips_removed += 1
+            lost += [clip.owner.incident] if clip.is_waiting else []
             response.freed_bytes += clip.facts.st_size
             if len(response.clips) < MOST_LISTED:
                 response.clips.add(incident_id=clip.owner.incident.id, size_bytes=clip.facts.st_size, reason=reason)
     left = _bytes(kept) - response.freed_bytes
     job_retention.sweep(store, workspace, limits, left, response, spares_new=spare_ns > 0)
+    if lost:
+        response.problems.append(upload_queue.lost([incident.id for incident in lost], is_done=not dry_run))
+        if not dry_run:
+            upload_queue.note_lost(store, lost, now_ns)
     # An earlier sweep let these go and was cut short, and now they may stay.
     staying = {storable(c.path) for c in kept if c.owner.incident.clip.removed} - {storable(c.path) for c, _ in chosen}
     if staying and not dry_run:
@@ -168,6 +187,7 @@ def _kept(store: Store, workspace: Path, files: recovering.Listing) -> list[_Kep
             found.append((name[1], path, facts))
     owners = store.retainer.owners({incident_id for incident_id, _, _ in found})
     kept = [_Kept(path, facts, owners[incident_id]) for incident_id, path, facts in found if incident_id in owners]
+    kept += [_Kept(path, files[path], owner, True) for path, owner in copies.owners(store, files).items()]
     return sorted(kept, key=lambda clip: (clip.facts.st_mtime_ns, clip.path))
 
 
@@ -187,11 +207,18 @@ def _chosen(
         else:
             others.append(clip)
     excess = _bytes(kept) - _bytes([clip for clip, _ in chosen]) - limits.max_disk if limits.max_disk else 0
-    for clip in sorted(others, key=lambda clip: not _can_be_cut_again(clip.owner)) if excess > 0 else ():
+    for clip in sorted(others, key=_worth) if excess > 0 else ():
         if excess > 0:
             chosen.append((clip, contract.SWEEP_REASON_OVER_CAP))
             excess -= clip.facts.st_size
     return chosen
+
+
+def _worth(clip: _Kept) -> tuple[bool, bool]:
+    """What can be had again goes first, and what waits to be uploaded last."""
+    location = clip.owner.incident.upload.location
+    is_elsewhere = bool(location) and not (clip.is_copy and location == HUB)
+    return clip.is_waiting, not (is_elsewhere or _can_be_cut_again(clip.owner))
 
 
 def _can_be_cut_again(owner: Owner) -> bool:
@@ -202,17 +229,18 @@ def _remove(
     store: Store, chosen: Collection[tuple[_Kept, SweepReason]], now_ns: int, response: SweepResponse
 ) -> list[tuple[_Kept, SweepReason]]:
     day = wall_time(now_ns, 0).date()
-    free = store.retainer.let_go(
-        {
-            storable(clip.path): (clip.owner.incident.id, f"{keeping.REMOVED} on {day}, {_WHY.get(reason)}.")
-            for clip, reason in chosen
-        }
-    )
+
+    def told(clip: _Kept, reason: SweepReason) -> str:
+        return f"{keeping.REMOVED} on {day}, {_WHY.get(reason)}.{_UNSENT * clip.is_waiting}"
+
+    free = store.retainer.let_go({storable(c.path): (c.owner.incident.id, told(c, reason)) for c, reason in chosen})
     removed = []
     for clip, reason in chosen:
         try:
             # It may have been pinned or replaced since it was chosen.
             if storable(clip.path) in free and recovering.stamp(clip.path.lstat()) == recovering.stamp(clip.facts):
+                if clip.is_copy:
+                    copies.let_go(store, clip.owner.incident, f"The hub removed its copy on {day}, {_WHY.get(reason)}.")
                 clip.path.unlink()
                 removed.append((clip, reason))
         except FileNotFoundError:

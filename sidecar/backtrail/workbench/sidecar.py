@@ -11,17 +11,18 @@ from pathlib import Path
 from backtrail.memory.account import account
 from backtrail.model.callers import OWNER
 from backtrail.model.errors import BacktrailError, UnavailableError, UsageError
-from backtrail.model.v1 import hub_pb2
+from backtrail.model.v1 import group_pb2, hub_pb2, upload_pb2
 from backtrail.model.v1 import memory_pb2 as memory
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.token_pb2 import RevokeTokenRequest, RevokeTokenResponse
 from backtrail.model.v1.viewer_pb2 import CatchUpRequest, CatchUpResponse
 from backtrail.ros2.node import Node
-from backtrail.store import Store
+from backtrail.store import Store, groups
 from backtrail.workbench import (
     catching_up,
     counting,
+    firings,
     hub,
     indexing,
     keeping,
@@ -32,6 +33,7 @@ from backtrail.workbench import (
     recurring,
     resolving,
     reviewing,
+    taking_clips,
     training_calls,
 )
 from backtrail.workbench.adapters import add_reach
@@ -40,6 +42,7 @@ from backtrail.workbench.bundler import Bundler
 from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.folders import AllowedFolders
 from backtrail.workbench.gatekeeper import Gatekeeper
+from backtrail.workbench.group_member import Member
 from backtrail.workbench.guests import Guests
 from backtrail.workbench.job_calls import JobCalls
 from backtrail.workbench.job_queue import JobQueue
@@ -47,6 +50,7 @@ from backtrail.workbench.outlook import Outlook
 from backtrail.workbench.paths import StrPath
 from backtrail.workbench.questions import Questions
 from backtrail.workbench.relaying import Relay
+from backtrail.workbench.shipper import Shipper
 from backtrail.workbench.studying import Student
 from backtrail.workbench.sweeper import Sweeper
 from backtrail.workbench.uplink import Uplink
@@ -118,6 +122,8 @@ class Sidecar:
         self._stalled_clients = 0
         self._syncing = threading.Lock()
         self.uplink = Uplink(self._store, self._watchers, self.workspace, self.robot, self.status)
+        self.shipper = Shipper(self._store, self.workspace, self._watchers)
+        self.member = Member(self._store, self.workspace, self.robot, self._dashcam)
         self.training = training_calls.TrainingCalls(
             self._store, self.workspace, self.robot, self._folders, writable, self._reading_recordings, self._go_on
         )
@@ -145,6 +151,8 @@ class Sidecar:
             return
         self.stopping.set()
         try:
+            self.member.stop()
+            self.shipper.stop()
             self.guests.stop()
             self._job_queue.stop()
             self._dashcam.stop()
@@ -219,6 +227,7 @@ class Sidecar:
             incident=incident,
             excerpt=excerpt,
             account=account(incident),
+            group=groups.members(self._store.database, incident),
             recurrence=recurring.recurrence(self._store, incident),
         )
 
@@ -251,13 +260,21 @@ class Sidecar:
         return counting.get_stats(self._store, request)
 
     def sync(self, request: hub_pb2.SyncRequest) -> hub_pb2.SyncResponse:
-        if not self.is_hub:
-            raise UsageError("This sidecar is a robot's, and no hub. Give the address of a `backtrail hub`.")
-        self._go_on()
+        self._check_is_hub()
         response = hub.take(self._store, request, self._syncing, self.caller)
         if request.records:
             self._watchers.wake()
         return response
+
+    def upload_clip(self, request: upload_pb2.UploadClipRequest) -> upload_pb2.UploadClipResponse:
+        self._check_is_hub()
+        if (response := taking_clips.take(self._store, self.workspace, self.caller, request)).done:
+            self._watchers.wake()
+        return response
+
+    def exchange_firings(self, request: group_pb2.ExchangeFiringsRequest) -> group_pb2.ExchangeFiringsResponse:
+        self._check_is_hub()
+        return firings.exchange(self._store, self.caller, request)
 
     def list_robots(self, request: hub_pb2.ListRobotsRequest) -> hub_pb2.ListRobotsResponse:
         return hub.list_robots(self._store, request)
@@ -304,6 +321,7 @@ class Sidecar:
         status = self._dashcam.status()
         status.counters.stalled_clients += self._stalled_clients
         status.problems.extend(self._file_problems + self.sweeper.problems + self.uplink.problems)
+        status.problems.extend(self.shipper.problems + self.member.problems)
         self.alerter.describe(status)
         self.outlook.describe(status)
         return status
@@ -323,6 +341,11 @@ class Sidecar:
         if config != self.robot.stored:
             self._folders.admit_definitions(config.text, "the stored config", Path(config.folder), is_owners=is_owners)
         return keep(self._store, self.workspace, incident, recording, self._go_on)
+
+    def _check_is_hub(self) -> None:
+        if not self.is_hub:
+            raise UsageError("This sidecar is a robot's, and no hub. Give the address of a `backtrail hub`.")
+        self._go_on()
 
     def _live(self) -> Dashcam:
         if self.is_hub:

@@ -12,7 +12,7 @@ from backtrail.model.errors import BacktrailError
 from backtrail.model.settings import load_settings
 from backtrail.model.v1 import retention_pb2 as api
 from backtrail.store import Store
-from backtrail.workbench import recovering, retention
+from backtrail.workbench import copies, recovering, retention
 from backtrail.workbench.paths import storable
 
 CHECK_EVERY_S = 5.0
@@ -80,6 +80,7 @@ class Sweeper:
         in_clips = sum(
             facts.st_size for path, facts in files.items() if path.parent == self._workspace / recovering.CLIPS
         )
+        in_clips += sum(facts.st_size for facts in copies.listing(self._workspace).values())
         is_due = limits != had or time.monotonic() - self._aged_at > AGES_EVERY_S
         if is_due or 0 < limits.max_disk < in_clips:
             try:

@@ -15,7 +15,9 @@ from backtrail.fleet import batches
 from backtrail.model.errors import ConfigError, UnavailableError, WorkspaceError
 from backtrail.model.hub_settings import Hub
 from backtrail.model.settings import FILE_NAME, load_settings
+from backtrail.model.v1.group_pb2 import ExchangeFiringsRequest, ExchangeFiringsResponse
 from backtrail.model.v1.hub_pb2 import Health, SyncRequest, SyncResponse
+from backtrail.model.v1.upload_pb2 import UploadClipRequest, UploadClipResponse
 from backtrail.model.wording import count, one_line
 from backtrail.store import Store, runs, sending
 from backtrail.store.sending import Link
@@ -32,6 +34,10 @@ class Line(Protocol):
     """To a hub. Its errors are all `BacktrailError`."""
 
     def sync(self, request: SyncRequest) -> SyncResponse: ...
+
+    def upload_clip(self, request: UploadClipRequest) -> UploadClipResponse: ...
+
+    def exchange_firings(self, request: ExchangeFiringsRequest) -> ExchangeFiringsResponse: ...
 
     def close(self) -> None: ...
 

@@ -18,7 +18,7 @@ from backtrail.curation.features import rooted
 from backtrail.curation.readings import STEPS_TOPIC, Opened, Reading, Stretch, Want
 from backtrail.curation.timeline import Clocks
 from backtrail.model.errors import BacktrailError, UsageError
-from backtrail.model.kinds import near_misses, normal_kind
+from backtrail.model.kinds import SAFETY_KINDS, near_misses, normal_kind
 from backtrail.model.v1.curation_pb2 import Payload, PlanUploadsRequest, PlanUploadsResponse
 from backtrail.model.v1.incident_pb2 import Identity, Incident, Origin
 from backtrail.model.v1.recording_pb2 import Recording
@@ -68,7 +68,7 @@ def plan(
     if request.assumed_bytes > _LARGEST_BYTES:
         raise UsageError("The assumed size of a payload is over 10 TB. Give a smaller one.")
     now, notes = history.read(store.database), list[str]()
-    safety = [normal_kind(kind.strip()) for kind in request.safety_kinds] or uploads.SAFETY_KINDS
+    safety = [normal_kind(kind.strip()) for kind in request.safety_kinds] or SAFETY_KINDS
     notes += near_misses(safety, lambda kind: any(each.outcome.kind == kind for each in now.incidents))
     wanted = uploads.wanted_events(now.incidents, safety, notes)
     logs = _logs(workspace, now, Sources(store, now, reach), notes, go_on)

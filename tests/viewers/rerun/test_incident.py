@@ -150,4 +150,4 @@ def test_the_package_carries_the_blueprints():
 
     carried = files(Path(colors.__file__).parent / "blueprints")
     assert carried == files(ROOT / "rerun_blueprints"), "stale: run scripts/generate"
-    assert set(carried) == {"arm.yaml", "drone.yaml", "ground_robot.yaml"}
+    assert set(carried) == {"arm.yaml", "drone.yaml", "ground_robot.yaml", "group.yaml"}

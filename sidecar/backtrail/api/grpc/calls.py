@@ -34,6 +34,8 @@ PLACES = {
     "outbound calls": 4,
     "training calls": 2,
     "batches from robots": 32,
+    "pieces of clips": 16,
+    "calls from groups": 16,
     "probes": 16,
     "short calls": 32,
     "guest streams": 32,

@@ -20,11 +20,13 @@ from backtrail.model.v1 import (
     ask_pb2,
     bundle_pb2,
     curation_pb2,
+    group_pb2,
     hub_pb2,
     job_pb2,
     memory_pb2,
     retention_pb2,
     token_pb2,
+    upload_pb2,
 )
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.workbench.sidecar import Sidecar
@@ -75,6 +77,8 @@ def sidecar_methods(sidecar: Sidecar) -> dict[str, Method]:
         "GuestPush": Method("guest streams", api.GuestPushRequest, lambda each, _: map(sidecar.guest_push, each), True),
         "RevokeToken": single(token_pb2.RevokeTokenRequest, sidecar.revoke_token, "revocations"),
         "Sync": single(hub_pb2.SyncRequest, sidecar.sync, "batches from robots"),
+        "UploadClip": single(upload_pb2.UploadClipRequest, sidecar.upload_clip, "pieces of clips"),
+        "ExchangeFirings": single(group_pb2.ExchangeFiringsRequest, sidecar.exchange_firings, "calls from groups"),
         "ListRobots": single(hub_pb2.ListRobotsRequest, sidecar.list_robots),
         "StartJob": single(job_pb2.StartJobRequest, lambda given: sidecar.jobs.start(given)),
         "GetJob": single(job_pb2.GetJobRequest, lambda given: sidecar.jobs.get(given)),

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from backtrail.model.events.firings import Firing, Sighting, agree, firings
+from backtrail.model.kinds import SAVES
 from backtrail.model.v1.incident_pb2 import STATUS_CONFIRMED, STATUS_EXCLUDED, Incident, Review
 
 _SECOND_NS = 10**9
@@ -130,7 +131,7 @@ def _stands_alone(firing: Firing) -> bool:
     outcome = incident.outcome
     is_standing = outcome.held_from_start and outcome.time_ns - incident.origin.start_ns < _SECOND_NS
     is_confirmed = firing.review is not None and firing.review.verdict == STATUS_CONFIRMED
-    return outcome.kind == "manual" or is_standing or (outcome.suggested and not is_confirmed)
+    return outcome.kind in SAVES or is_standing or (outcome.suggested and not is_confirmed)
 
 
 def _outlasts(old: _Event, new: _Event, now_ns: int) -> bool:

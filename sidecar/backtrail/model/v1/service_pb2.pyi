@@ -2,6 +2,7 @@ from backtrail.model.v1 import alert_pb2 as _alert_pb2
 from backtrail.model.v1 import ask_pb2 as _ask_pb2
 from backtrail.model.v1 import bundle_pb2 as _bundle_pb2
 from backtrail.model.v1 import curation_pb2 as _curation_pb2
+from backtrail.model.v1 import group_pb2 as _group_pb2
 from backtrail.model.v1 import hub_pb2 as _hub_pb2
 from backtrail.model.v1 import incident_pb2 as _incident_pb2
 from backtrail.model.v1 import job_pb2 as _job_pb2
@@ -10,6 +11,7 @@ from backtrail.model.v1 import recording_pb2 as _recording_pb2
 from backtrail.model.v1 import retention_pb2 as _retention_pb2
 from backtrail.model.v1 import ros2_pb2 as _ros2_pb2
 from backtrail.model.v1 import token_pb2 as _token_pb2
+from backtrail.model.v1 import upload_pb2 as _upload_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -224,16 +226,18 @@ class GetIncidentRequest(_message.Message):
     def __init__(self, id: _Optional[str] = ..., with_excerpt: bool = ...) -> None: ...
 
 class GetIncidentResponse(_message.Message):
-    __slots__ = ("incident", "excerpt", "recurrence", "account")
+    __slots__ = ("incident", "excerpt", "recurrence", "account", "group")
     INCIDENT_FIELD_NUMBER: _ClassVar[int]
     EXCERPT_FIELD_NUMBER: _ClassVar[int]
     RECURRENCE_FIELD_NUMBER: _ClassVar[int]
     ACCOUNT_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
     incident: _incident_pb2.Incident
     excerpt: _incident_pb2.Excerpt
     recurrence: _memory_pb2.Recurrence
     account: str
-    def __init__(self, incident: _Optional[_Union[_incident_pb2.Incident, _Mapping]] = ..., excerpt: _Optional[_Union[_incident_pb2.Excerpt, _Mapping]] = ..., recurrence: _Optional[_Union[_memory_pb2.Recurrence, _Mapping]] = ..., account: _Optional[str] = ...) -> None: ...
+    group: _containers.RepeatedCompositeFieldContainer[_group_pb2.GroupMember]
+    def __init__(self, incident: _Optional[_Union[_incident_pb2.Incident, _Mapping]] = ..., excerpt: _Optional[_Union[_incident_pb2.Excerpt, _Mapping]] = ..., recurrence: _Optional[_Union[_memory_pb2.Recurrence, _Mapping]] = ..., account: _Optional[str] = ..., group: _Optional[_Iterable[_Union[_group_pb2.GroupMember, _Mapping]]] = ...) -> None: ...
 
 class AddReviewRequest(_message.Message):
     __slots__ = ("review",)

@@ -22,9 +22,10 @@ _CHARTS_A_PAGE, _LIVE_SECONDS = 9, 30
 _COLUMN, _LANES_HEAD, _LANE, _LEAST_CHART = 800, 58, 41, 145
 
 
-def fitted(contents: Contents, focus_ns: tuple[int, int] | None) -> rrb.Blueprint:
+def fitted(contents: Contents, focus_ns: tuple[int, int] | None, blueprint: str = "") -> rrb.Blueprint:
     """`focus_ns` counts from the outcome. Without it the views follow a live robot."""
-    text = (resources.files(__package__) / "blueprints" / f"{contents.robot}.yaml").read_text(encoding="utf-8")
+    file = resources.files(__package__) / "blueprints" / f"{blueprint or contents.robot}.yaml"
+    text = file.read_text(encoding="utf-8")
     fitter = _Fitter(contents, focus_ns)
     pages = [fitter.fit(page, name) for name, page in YAML(typ="safe").load(text).items()]
     time = rrb.TimePanel(state="collapsed", timeline=RECORDING_TIME)
@@ -66,7 +67,7 @@ class _Fitter:
     def _details(self) -> Part:
         return rrb.TextDocumentView(origin=DETAILS, name="Details")
 
-    def _scene(self, grid_m: float) -> Part | None:
+    def _scene(self, grid_m: float, every: bool = False) -> Part | None:
         views = []
         for root, frame in sorted(self._contents.spaces.items(), key=lambda space: space[0] != WORLD):
             eye = self._contents.eye if root == WORLD else None
@@ -79,7 +80,7 @@ class _Fitter:
                     eye_controls=eye and rrb.EyeControls3D(position=eye[0], look_target=eye[1], eye_up=(0, 0, 1)),
                 )
             )
-        return _tabs(views)
+        return rrb.Grid(*views) if every and 1 < len(views) <= _CHARTS_A_PAGE else _tabs(views)
 
     def _cameras(self, every: bool = False) -> Part | None:
         def views(entities: dict[str, str], title: str) -> list[Part]:

@@ -110,7 +110,7 @@ class Studio:
             for painter in track.painters:
                 painter.reach(time_ns)
 
-    def report(self) -> None:
+    def report(self, *, is_alone: bool = True) -> None:
         """Names what was not drawn."""
         contents = self._canvas.contents
         in_lanes = {lane.topic for lane in contents.lanes.values() if lane.changes_ns}
@@ -127,7 +127,7 @@ class Studio:
         for frame, why in self._canvas.frames.refused.items():
             self._canvas.note(f"The transform of {frame} is left out: {why}.")
         for root, frame in contents.spaces.items():
-            if root != WORLD:
+            if root != WORLD and is_alone:
                 self._canvas.note(f"No transform joins {frame} to the robot's frames, so it has its own 3D view.")
 
     def _thinned(self, topic: Topic, most: int) -> Topic:
