@@ -33,6 +33,8 @@ class Form:
     hasty: dict[str, float]
     """Where it differs from v1."""
     push_n: float
+    caution: float
+    """What staying up is worth beside following the commands."""
     policy: Callable[[dict[str, float]], Act]
     save: Callable[[dict[str, float], str], object]
 
@@ -62,6 +64,7 @@ FORMS = {
         {"pitch": 11, "pitch_rate": 1.7, "speed": 3, "command": 3, "yaw_rate": 0.5, "turn": 0.5},
         {"pitch": 10, "pitch_rate": 1.45},
         150,
+        3,
         lambda gains: carrier_matrix(gains).T.dot,
         save_carrier,
     ),
@@ -79,6 +82,7 @@ FORMS = {
         | {"damp_pitch": 0.02, "damp_roll": 0.02},
         {"catch_left": 0.08, "splay": 0.0},
         60,
+        0.5,
         load_callable(BUILT_IN["trotter"] / "policy.py", "Trot"),
         lambda gains, name: (BUILT_IN["trotter"] / f"{name}.json").write_text(json.dumps(gains, indent=2) + "\n"),
     ),
@@ -107,7 +111,7 @@ def train(robot: Robot, form: Form) -> dict[str, float]:
 
     def earned(values: Numbers, scripts: list[Script]) -> float:
         runs = [roll(robot, form.policy(gains(values)), script, states=False) for script in scripts]
-        return sum(run.reward.sum() / STEPS + 3 * max(0, run.margin.min()) ** 0.25 for run in runs)
+        return sum(run.reward.sum() / STEPS + form.caution * max(0, run.margin.min()) ** 0.25 for run in runs)
 
     rng = np.random.default_rng(0)
     mean = np.array(list(form.v1.values()), np.float64)

@@ -18,9 +18,12 @@ def test_it_leaves_each_fall_with_its_cause_and_tier_and_prints_commands_that_wo
     out, err = capsys.readouterr()
     assert err == ""
     commands = [shlex.split(line) for line in re.findall(r"(?m)^ +(?:\$ )?backtrail (.*?)(?:  |$)", out)]
-    assert {"attribute", "replay", "list"} <= {command[0] for command in commands}
+    assert {"attribute", "replay", "scan", "gate", "list"} == {command[0] for command in commands}
     for command in commands:
-        assert main(command) == 0, command
+        # The report that it points to is of a blocked candidate.
+        assert main(command) == ("--show" in command), command
+    assert re.findall(r"(?m)^ +(\w+) +[1-9]\d* in \d+ runs of physics", out) == ["carrier", "trotter"]
+    assert re.findall(r"(hasty|steady) +(passed|blocked)", out) == [("hasty", "blocked"), ("steady", "passed")] * 2
     incidents = sorted(backtrail.list_incidents(workspace="my demo"), key=lambda each: each.outcome.time_ns)
     assert [tiers.badge(each) for each in incidents] == [
         *["proved at physics_validated"] * 2,

@@ -1,4 +1,4 @@
-"""`demo --replay`: two simulated robots record and fall, and each fall is attributed, replayed and made a test."""
+"""`demo --replay`: two simulated robots record and fall, and go through attribute, replay, scan and gate."""
 
 from __future__ import annotations
 
@@ -6,13 +6,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from backtrail.model.extras import require
+from backtrail.model.v1.gate_pb2 import Gate
 from backtrail.model.v1.incident_pb2 import Incident
+from backtrail.model.v1.scan_pb2 import Scan
 from backtrail.replay.episodes import CONFIG
 from backtrail.workbench import demo_falls
 from backtrail.workbench.attributing import attribute
+from backtrail.workbench.gating import gate
 from backtrail.workbench.paths import StrPath, workspace_folder
 from backtrail.workbench.progress import Progress, part
 from backtrail.workbench.replaying import replay_incident
+from backtrail.workbench.scanning import scan
+
+CANDIDATES = ("hasty", "steady")
+# Less than the commands' defaults, so that it all takes under a minute.
+BUDGET, EPISODES = 150, 60
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,8 @@ class Leg:
     folder: Path
     incidents: list[Incident]
     """With their proofs."""
+    scan: Scan
+    gates: list[Gate]
 
 
 def tour(workspace: StrPath | None, progress: Progress | None = None) -> list[Leg]:
@@ -41,4 +51,9 @@ def _leg(name: str, folder: Path, home: Path, progress: Progress) -> Leg:
     progress(0.2)
     incidents = [replay_incident(each.id, leads=True, workspace=home).incident for each in found.events]
     progress(0.4)
-    return Leg(name, folder, incidents)
+    scanned = scan(name, budget=BUDGET, workspace=home)
+    gates = []
+    for number, candidate in enumerate(CANDIDATES):
+        progress(0.6 + 0.4 * number / len(CANDIDATES))
+        gates.append(gate(candidate, embodiment=name, episodes=EPISODES, workspace=home))
+    return Leg(name, folder, incidents, scanned, gates)
