@@ -46,6 +46,18 @@ def test_a_robots_clock_is_read_back_at_any_speed(rate, first_ns, delays_ns, mom
     assert clock.at(-1) is clock.at(3801 * MS) is clock.when(0) is clock.when(first_ns + 10**11) is None
 
 
+def test_a_paused_simulation_is_within_the_uncertainty_and_what_fires_after_it_is_placed_after_it():
+    """It stands at 2 s from the wall's 2 s to its 8 s, while the core takes it to run on."""
+    clock = RobotClock(100)
+    for wall_ms in range(0, 12_000, 200):
+        quiet_ms = wall_ms - 2000 if 2000 < wall_ms < 8000 else 0
+        clock.see(wall_ms * MS, (wall_ms - 6000 * (wall_ms >= 8000)) * MS, quiet_ms * MS)
+    for wall_ms in range(2000, 8000, 100):
+        read = clock.at(wall_ms * MS)
+        assert abs(read.time_ns - 2000 * MS) <= read.uncertainty_ns
+    assert clock.when(3000 * MS) == 9000 * MS
+
+
 def test_json_keeps_the_shared_frame_and_a_stamp_of_zero():
     message = {"header": {"frame_id": "/map", "stamp": {"sec": 0, "nanosec": 0}}, "note": "frame_id"}
     message["links"] = [{"child_frame_id": "base", "timestamp": {"sec": 7, "nsec": 600 * MS}}]

@@ -92,6 +92,7 @@ def test_with_no_safety_kinds_the_budget_is_never_passed():
         record(("collision", 10), ("collision", 10))
         point(ROBOT, server.grpc_address, opt_in("hub", "max_clips_per_day = 1", "safety = []"))
         assert (ship().clips, ship().clips) == (1, 0)
+        assert len(backtrail.plan_uploads(max_requests=5, workspace=ROBOT).chosen) == 1
 
 
 @contextmanager

@@ -7,12 +7,14 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import deque
+from itertools import pairwise
 from statistics import linear_regression
 from typing import NamedTuple
 
 # Two quartz clocks part by less than this share of the time that passes.
 DRIFT = 1e-4
 _NEAREST = 9
+_QUIET_NS = 5 * 10**8
 # Whatever the readings show, a message's way from the bridge is not timed better than this.
 _LEAST_NS = 10**6
 
@@ -59,14 +61,21 @@ class HubClock:
         return Estimate(steady_ns + hub_ns - near.time_ns, near.uncertainty_ns)
 
 
+class _Reading(NamedTuple):
+    steady_ns: int
+    robot_ns: int
+    doubt_ns: int = 0
+
+
 class RobotClock:
     """Readings since it last jumped back. It may be simulated, and so run at any speed or stand still."""
 
     def __init__(self, most: int) -> None:
-        self._readings: deque[tuple[int, int]] = deque(maxlen=most)
+        self._readings: deque[_Reading] = deque(maxlen=most)
 
-    def see(self, steady_ns: int, robot_ns: int) -> None:
-        self._readings.append((steady_ns, robot_ns))
+    def see(self, steady_ns: int, robot_ns: int, quiet_ns: int = 0) -> None:
+        """For the last `quiet_ns` no message came, and the clock is only taken to have run. It may be paused."""
+        self._readings.append(_Reading(steady_ns, robot_ns, quiet_ns if quiet_ns > _QUIET_NS else 0))
 
     def forget(self) -> None:
         self._readings.clear()
@@ -74,23 +83,22 @@ class RobotClock:
     def at(self, steady_ns: int, uncertainty_ns: int = 0) -> Estimate | None:
         """What it read then. None for a moment that its readings do not cover."""
         readings = list(self._readings)
-        if len(readings) < 3 or not readings[0][0] <= steady_ns <= readings[-1][0]:
+        if len(readings) < 3 or not readings[0].steady_ns <= steady_ns <= readings[-1].steady_ns:
             return None
-        first = max(min(bisect_left(readings, (steady_ns, 0)) - _NEAREST // 2, len(readings) - _NEAREST), 0)
+        first = max(min(bisect_left(readings, _Reading(steady_ns, 0)) - _NEAREST // 2, len(readings) - _NEAREST), 0)
         near = readings[first : first + _NEAREST]
         # Small numbers, which a float holds exactly.
-        xs, ys = [x - steady_ns for x, _ in near], [y - near[0][1] for _, y in near]
+        xs, ys = [each.steady_ns - steady_ns for each in near], [each.robot_ns - near[0].robot_ns for each in near]
         rate, middle = linear_regression(xs, ys)
         scatter = max(abs(y - middle - rate * x) for x, y in zip(xs, ys, strict=True)) + _LEAST_NS
         is_other = abs(rate - 1) > max(0.02, 4 * scatter / (xs[-1] - xs[0]))
-        spread_ns = round(scatter + uncertainty_ns * max(rate, 1))
-        return Estimate(near[0][1] + round(middle), spread_ns, round(rate, 2) if is_other else None)
+        spread_ns = round(scatter + uncertainty_ns * max(rate, 1)) + max(each.doubt_ns for each in near)
+        return Estimate(near[0].robot_ns + round(middle), spread_ns, round(rate, 2) if is_other else None)
 
     def when(self, robot_ns: int) -> int | None:
-        """The steady time at which it came to read that. None before its readings, and after them."""
-        readings = list(self._readings)
-        after = next((index for index, (_, time_ns) in enumerate(readings) if time_ns >= robot_ns), 0)
-        if not after:
-            return None
-        (start_ns, low_ns), (end_ns, high_ns) = readings[after - 1 : after + 1]
-        return start_ns + (end_ns - start_ns) * (robot_ns - low_ns) // (high_ns - low_ns)
+        """The steady time at which it last came to read that: in a pause it only seemed to. None if it never did."""
+        for new, old in pairwise(reversed(list(self._readings))):
+            if old.robot_ns < robot_ns <= new.robot_ns:
+                share = robot_ns - old.robot_ns, new.robot_ns - old.robot_ns
+                return old.steady_ns + (new.steady_ns - old.steady_ns) * share[0] // share[1]
+        return None

@@ -23,6 +23,7 @@ from backtrail.workbench.configs import Robot
 from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.firings import MAX_PARTS, REMEMBERED_NS
 from backtrail.workbench.paths import storable
+from backtrail.workbench.relaying import Relay
 from backtrail.workbench.syncing import Dial, Line
 from backtrail.workbench.uplink import LAST_WORD_S
 
@@ -37,12 +38,12 @@ class Member:
     def __init__(self, store: Store, workspace: Path, robot: Robot, dashcam: Dashcam) -> None:
         self._store, self._workspace, self._dashcam = store, workspace, dashcam
         self._robot_id, self._tenant = robot.parsed.robot_id, robot.parsed.tenant_id
-        self._settings, self._read_at, self._cursor = Settings(), -math.inf, store.cursor()
+        self._settings, self._read_at, self._cursor, self._joined_at = Settings(), -math.inf, "", ""
         self._hub_clock, self._clock = HubClock(), RobotClock(round(REMEMBERED_NS / 1e9 / READ_CLOCK_EVERY_S))
         self._stopping, self._joined, self._threads = threading.Event(), threading.Event(), list[threading.Thread]()
         self._line: Line | None = None
+        # The latest incidents of this run, and those that the group has yet to hear of.
         self._own: dict[str, Incident] = {}
-        """The latest incidents of this run, and in `_untold` those that the group has yet to hear of."""
         self._untold: deque[tuple[Incident, float]] = deque(maxlen=MAX_PARTS)
         self._unsent: list[GroupMember] = []
         self._fired_at, self._saved_at = deque[float](), deque[float]()
@@ -65,8 +66,14 @@ class Member:
 
     def _keep_reading_clock(self) -> None:
         """In a thread of its own, as the readings matter most while a call to the hub hangs."""
+        self._joined.wait()
+        if not self._stopping.is_set():
+            with self._dashcam.relay() as relay:
+                self._read_clock(relay)
+
+    def _read_clock(self, relay: Relay) -> None:
         last_ns, jumps = 0, None
-        while self._joined.wait() and not self._stopping.wait(READ_CLOCK_EVERY_S):
+        while not self._stopping.wait(READ_CLOCK_EVERY_S):
             before_ns, robot_ns, after_ns = time.monotonic_ns(), self._dashcam.clock_ns(), time.monotonic_ns()
             # Until its first message the core goes by the wall. A step back is a jump, or a pause that has ended.
             if jumps is None or robot_ns < last_ns:
@@ -75,7 +82,8 @@ class Member:
                     self._clock.forget()
                     jumps, last_ns = counters.clock_jumps if counters.messages else None, 0
                     continue
-            self._clock.see((before_ns + after_ns) // 2, last_ns := robot_ns)
+            self._clock.see((before_ns + after_ns) // 2, robot_ns, robot_ns - relay.take().time_ns)
+            last_ns = robot_ns
 
     def _run(self) -> None:
         pause_s = 0.0
@@ -125,7 +133,7 @@ class Member:
         if new.group and (not old.group or old.group.name != new.group.name):
             # The hub may not have had the last of these before the sidecar stopped.
             self._unsent = groups.latest(self._store.database, new.group.name, MAX_PARTS // 2)
-            self._cursor = self._store.cursor()
+            self._cursor = self._joined_at = self._store.cursor()
             self._joined.set()
         if new.hub != old.hub or not new.group:
             self._hang_up()
@@ -135,7 +143,7 @@ class Member:
         while changes := self._store.changes(self._cursor):
             for change in changes:
                 incident = change.incident
-                if self._dashcam.has_found(incident) and self._store.is_added_since(incident, self._cursor):
+                if self._dashcam.has_found(incident) and self._store.is_added_since(incident, self._joined_at):
                     first = self._own.get(incident.linked_to)
                     is_told = incident.id in self._own or (first and incident.outcome.time_ns <= first.clip.end_ns)
                     self._remember(incident)
@@ -157,13 +165,13 @@ class Member:
                 if time.monotonic() - noticed_at < RETRY_S:
                     self._untold.append((incident, noticed_at))
                 else:
-                    self._held_back = f"The group was not told of {incident.id}: its time is too long ago to place."
+                    self._held_back = f"The group was not told of {incident.id}: its time could not be placed."
             elif not self._has_room(self._fired_at):
                 self._held_back = f"The group was not told of {incident.id}. {self._limit()}"
             else:
                 on_hub, part = self._hub_clock.on_hub(steady_ns), self._part(incident.id, read)
-                part.incident_id, part.time_ns, part.kind = incident.id, incident.outcome.time_ns, incident.outcome.kind
-                part.hub_time_ns, part.kind = on_hub.time_ns, one_line(part.kind, 60)
+                part.incident_id, part.time_ns = incident.id, incident.outcome.time_ns
+                part.hub_time_ns, part.kind = on_hub.time_ns, one_line(incident.outcome.kind, 60)
                 part.uncertainty_ns += on_hub.uncertainty_ns + abs(read.time_ns - part.time_ns)
                 self._keep(part)
 

@@ -91,7 +91,9 @@ def plan(
         payload.size_bytes = request.assumed_bytes or uploads.ASSUMED_BYTES if size is None else size
         return True
 
-    made = uploads.within_budget(uploads.in_order(wanted, unsure, low), request, measure)
+    budget = PlanUploadsRequest(pulled=[name for name, each in incidents.items() if each.HasField("upload")])
+    budget.MergeFrom(request)
+    made = uploads.within_budget(uploads.in_order(wanted, unsure, low), budget, measure)
     made.notes.extend(map(paths.storable, notes))
     return made
 

@@ -24,7 +24,7 @@ from backtrail.viewers.rerun.incident import LEAST_A_TOPIC, MAX_MESSAGES
 from backtrail.viewers.rerun.saving import stream_to
 from backtrail.viewers.rerun.studio import Studio
 
-_TICKS, _SHORT_ID = 600, 10
+_TICKS, _SHORT_ID, _NEAR_NS = 600, 10, 10**9
 _KEY = (
     "0 s is the firing. Each robot is drawn with its trail, and in red where it was then. The offsets were measured "
     "through the hub, and leave out any difference in how long messages take to reach each robot's sidecar."
@@ -79,7 +79,8 @@ def save(sides: Sequence[Side], out: Path) -> Contents:
                 studio.draw(topic, max(MAX_MESSAGES // (len(present) * len(topics)), LEAST_A_TOPIC))
             ends_ns = [topic.times_ns[end] for topic in topics for end in (0, -1)] or [outcome_ns]
             studio.reach(max(ends_ns))
-            trail = _draw_robot(stage, min(ends_ns), max(ends_ns), colors.series(index))
+            has_moment = any(abs(time_ns - outcome_ns) < _NEAR_NS for topic in topics for time_ns in topic.times_ns)
+            trail = _draw_robot(stage, (min(ends_ns), max(ends_ns)), colors.series(index), has_moment)
             seen += [trail] if stage.own_root == WORLD else []
             studio.report(is_alone=False)
             named = roles.named_in(side.config_text)
@@ -112,8 +113,9 @@ def _topics(side: Side) -> list[Topic]:
     ]
 
 
-def _draw_robot(stage: _Stage, start_ns: int, end_ns: int, color: colors.Color) -> np.ndarray:
+def _draw_robot(stage: _Stage, span_ns: tuple[int, int], color: colors.Color, has_moment: bool) -> np.ndarray:
     """Returns where it was on the first screen."""
+    start_ns, end_ns = span_ns
     ticks_ns: list[int] = (start_ns + np.linspace(0, end_ns - start_ns, _TICKS).astype(np.int64)).tolist()
     stage.carry(ticks_ns)
     if not (stage.subject and stage.outcome_ns is not None and stage.focus_ns):
@@ -124,8 +126,9 @@ def _draw_robot(stage: _Stage, start_ns: int, end_ns: int, color: colors.Color) 
     stage.always(f"{root}/trail", rr.LineStrips3D([points], colors=color, radii=pixels(1.2)))
     stage.always(f"{root}/now", body.figure(kind, color))
     stage.move(ticks_ns, f"{root}/now", poses)
-    stage.always(f"{root}/fired", transform(last), body.figure(kind, colors.OUTCOME))
-    label = rr.Points3D([(0, 0, 0.5)], labels=[printable(stage.robot)], show_labels=True, colors=color, radii=pixels(1))
+    stage.always(f"{root}/fired", transform(last), *[body.figure(kind, colors.OUTCOME)] * has_moment)
+    name = printable(stage.robot if has_moment else f"{stage.robot}, at another time")
+    label = rr.Points3D([(0, 0, 0.5)], labels=[name], show_labels=True, colors=color, radii=pixels(1))
     stage.always(f"{root}/fired/name", label)
     return np.vstack([last.position, points[np.array(ticks_ns) >= stage.focus_ns[0]]])
 
