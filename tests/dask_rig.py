@@ -13,7 +13,9 @@ _LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "12
 
 @contextmanager
 def cluster(folder, workers=2):
-    """Its address, and its workers' processes."""
+    """Its address, its scheduler's process, and its workers' once they have joined."""
+    from distributed import Client
+
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     card = folder / "scheduler.json"
     with ExitStack() as started, (folder / "dask.log").open("w") as log:
@@ -25,9 +27,12 @@ def cluster(folder, workers=2):
             started.callback(process.kill)
             return process
 
-        start("scheduler", "--port", "0", "--scheduler-file", card)
+        scheduler = start("scheduler", "--port", "0", "--scheduler-file", card)
         address = json.loads(until(lambda: card.exists() and (text := card.read_text()).endswith("}") and text))[
             "address"
         ]
         flags = address, "--no-nanny", "--nthreads", "1", "--local-directory", folder
-        yield address, [start("worker", *flags) for _ in range(workers)]
+        processes = [start("worker", *flags) for _ in range(workers)]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(workers, timeout=90)
+        yield address, scheduler, processes

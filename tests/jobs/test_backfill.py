@@ -67,7 +67,7 @@ def last_job():
 
 
 def test_on_a_cluster_that_loses_a_worker_midway(fleet, alone, tmp_path):
-    with cluster(tmp_path) as (address, workers):
+    with cluster(tmp_path) as (address, _, workers):
         killed = []
 
         def kill_one(share):
@@ -77,10 +77,6 @@ def test_on_a_cluster_that_loses_a_worker_midway(fleet, alone, tmp_path):
                     killed.extend(child.pid for child in psutil.Process(busy[1].pid).children())
                     busy[1].kill()
 
-        from distributed import Client
-
-        with Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2)
         found = attribute(fleet, scheduler=address, progress=kill_one)
         assert killed
         until(lambda: all(map(is_gone, killed)))

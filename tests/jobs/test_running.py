@@ -12,6 +12,7 @@ from backtrail import BacktrailError, ConfigError, UsageError
 from backtrail.model.job_states import check_done
 from backtrail.model.v1 import job_pb2 as pb
 from backtrail.workbench import jobs
+from dask_rig import cluster
 from job_units import drive, is_gone, misbehave, noted, runs, square, surroundings, until
 
 
@@ -32,6 +33,13 @@ def test_results_come_in_the_order_of_the_items(tmp_path):
     row, squares = drive(tmp_path, lambda job: (job.map("squaring", square, items), job.map("none", square, [])))
     assert squares == ([n**2 for n in items], [])
     assert only_job(tmp_path).state == row.state == pb.JOB_STATE_DONE
+
+
+def test_a_batch_that_takes_too_long_gives_back_its_other_items(tmp_path, monkeypatch):
+    monkeypatch.setattr("backtrail.jobs.workers.BATCH_S", 1e-9)
+    items = [(tmp_path, n) for n in range(30)]
+    assert drive(tmp_path, lambda job: job.map("n", noted, items))[1] == [-n for n in range(30)]
+    assert sorted(n for n, _ in runs(tmp_path)) == [*range(30)]
 
 
 def test_units_run_in_other_processes_with_one_blas_thread_and_no_port_is_opened(tmp_path):
@@ -137,3 +145,32 @@ def test_a_script_runs_once_and_its_output_is_its_own(has_dask):
     text = "drive(Path.cwd(), lambda job: job.map('looking', surroundings, [1]))[0].state"
     with script(f"{hide}\nprint({text}, bool(sys.modules.get('distributed')))") as ran:
         assert ran.communicate() == (f"{pb.JOB_STATE_DONE} {has_dask}\n", "chatter\n")
+
+
+def test_a_cluster_outlives_bad_units_and_a_job_outlives_its_cluster(tmp_path):
+    def doing(job):
+        return job.map("n", noted, [(tmp_path, 0)]) + job.map("then", noted, [(tmp_path, 1)])
+
+    def held(times):
+        return until(lambda: len(pids := [pid for n, pid in runs(tmp_path) if n == 1]) == times and pids[-1])
+
+    workspace, hold = tmp_path / "workspace", tmp_path / "hold-1"
+    hold.touch()
+    with ThreadPoolExecutor() as threads, cluster(tmp_path, 1) as (address, scheduler, (worker,)):
+        for how, cause in (("hangs in C", "stuck for 1 s"), ("segfaults", "crashed")):
+            row, _ = drive(
+                tmp_path, lambda job, how=how: job.map("t", misbehave, [how]), scheduler=address, stuck_after=10**9
+            )
+            assert cause in row.error and worker.poll() is None
+        running = threads.submit(drive, workspace, doing, scheduler=address)
+        pid = held(1)
+        job = jobs.cancel(only_job(workspace).id, workspace=workspace)
+        assert running.result()[0].state == pb.JOB_STATE_CANCELLED
+        until(lambda: is_gone(pid))
+        running = threads.submit(drive, workspace, doing, job_id=job.id, scheduler=address)
+        held(2)
+        scheduler.kill()
+        assert running.result()[0].error_type == "UnavailableError"
+    hold.unlink()
+    assert drive(workspace, doing, job_id=job.id)[1] == [0, -1]
+    assert [n for n, _ in runs(tmp_path)] == [0, 1, 1, 1]

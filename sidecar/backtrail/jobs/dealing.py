@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from queue import Empty, SimpleQueue
 
 from backtrail.jobs.pools import Pending, Pool
-from backtrail.jobs.workers import Batch, Done
+from backtrail.jobs.workers import BATCH_S, Batch, Done
 from backtrail.model.errors import BacktrailError, UnavailableError, named
 
-_BATCH_S, _MAX_BATCH, _MAX_BATCH_BYTES = 0.4, 500, 4 << 20
+_MAX_BATCH, _MAX_BATCH_BYTES = 1000, 4 << 20
 _TICK_S, _COUNT_SLOTS_EVERY_S = 0.1, 2.0
 
 
@@ -60,7 +60,8 @@ def deal(
                     finish(key, result)
                 if done.error:
                     raise UnitError(keys[len(done.results)], named(*done.error))
-                size = max(1, min(int(_BATCH_S / max(done.quickest_s, 1e-6)), 4 * size, _MAX_BATCH))
+                waiting.extendleft(reversed(keys[len(done.results) :]))
+                size = max(1, min(int(BATCH_S * len(done.results) / max(done.seconds, 1e-6)), 4 * size, _MAX_BATCH))
             tick()
             slots.refresh()
     finally:

@@ -17,6 +17,8 @@ from backtrail.jobs import unit
 from backtrail.jobs.process import LostError, Process
 
 MAX_KILLS = 3
+BATCH_S = 1.0
+"""What a batch should take. One that takes twice that gives back the rest of its items."""
 _REMEMBERED = 1000
 
 _lock = threading.Lock()
@@ -39,7 +41,7 @@ class Done:
     """Of the first so many items."""
     error: tuple[str, str] | None = None
     """The type and text of what stopped the next item."""
-    quickest_s: float = float("inf")
+    seconds: float = 0.0
 
 
 def run_batch(pickled: bytes, function: bytes) -> bytes:
@@ -74,7 +76,9 @@ def close_idle() -> None:
 
 def _run(batch: Batch, function: bytes, done: Done) -> None:
     abandoned, process, kills = _flag(batch.token), None, 0
-    while len(done.results) < len(batch.items) and not done.error and not abandoned.is_set():
+    while len(done.results) < len(batch.items) and done.seconds < 2 * BATCH_S:
+        if done.error or abandoned.is_set():
+            break
         process, started = process or _take(), time.monotonic()
         try:
             answer = process.call(function, batch.items[len(done.results)], batch.stuck_after_s, abandoned)
@@ -89,7 +93,7 @@ def _run(batch: Batch, function: bytes, done: Done) -> None:
             done.error = pickle.loads(answer[1:])
         else:
             done.results.append(answer[1:])
-            done.quickest_s, kills = min(done.quickest_s, time.monotonic() - started), 0
+            done.seconds, kills = done.seconds + time.monotonic() - started, 0
     if process:
         with _lock:
             _idle.append(process)
