@@ -13,11 +13,19 @@ import pytest
 _NUMBERS = itertools.count()
 
 
+def sql_at(url, statement):
+    import psycopg
+
+    with psycopg.connect(url, autocommit=True) as connection:
+        cursor = connection.execute(statement)
+        return cursor.fetchall() if cursor.description else None
+
+
 class Cluster:
     """It listens only on a socket in its folder. Text sorts as in English, as on most servers and unlike SQLite."""
 
-    def __init__(self, programs, folder, is_durable):
-        self._programs, self._folder, self._is_durable = programs, folder, is_durable
+    def __init__(self, programs, folder):
+        self._programs, self._folder = programs, folder
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
         if self._user:
@@ -31,7 +39,7 @@ class Cluster:
         assert done.returncode == 0, done.stderr
 
     def start(self):
-        options = f"-k {self._folder} -c listen_addresses= -c fsync={'on' if self._is_durable else 'off'}"
+        options = f"-k {self._folder} -c listen_addresses= -c fsync=off"
         self._run("pg_ctl", "-D", "data", "-l", "log", "-o", options, "-w", "start")
 
     def stop(self):
@@ -42,11 +50,7 @@ class Cluster:
         return f"postgresql://backtrail@/{database}?host={self._folder}"
 
     def sql(self, statement, url=None):
-        import psycopg
-
-        with psycopg.connect(url or self.url(), autocommit=True) as connection:
-            cursor = connection.execute(statement)
-            return cursor.fetchall() if cursor.description else None
+        return sql_at(url or self.url(), statement)
 
     def new_database(self, options=""):
         name = f"store{next(_NUMBERS)}"
@@ -66,10 +70,10 @@ def find_programs():
 
 
 @contextmanager
-def running(is_durable=False):
+def running():
     # A socket's path must be short.
     with tempfile.TemporaryDirectory(prefix="pg-", dir="/tmp") as folder:
-        cluster = Cluster(find_programs(), Path(folder), is_durable)
+        cluster = Cluster(find_programs(), Path(folder))
         cluster.start()
         try:
             yield cluster

@@ -9,6 +9,6 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def store(folder):
+def store(folder, on_each_database):
     with Store.open(folder, create=True) as opened:
         yield opened

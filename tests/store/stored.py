@@ -1,4 +1,4 @@
-"""Runs to save, and the store's file as Python's own sqlite3 reads it."""
+"""Runs to save, and the store's rows as the database's own driver reads them."""
 
 import sqlite3
 from contextlib import closing
@@ -6,6 +6,8 @@ from contextlib import closing
 from backtrail.model.summary import summary
 from backtrail.model.v1.incident_pb2 import STATUS_NEEDS_REVIEW, Excerpt, Incident, Series, Success
 from backtrail.model.v1.recording_pb2 import Config, Recording
+from backtrail.store import database, tables
+from databases import sql_at
 
 EXCERPT = Excerpt(series=[Series(topic="/cmd_vel", field="linear.x", offsets_s=[-1, 0], values=[0.1, 0.35])])
 
@@ -48,11 +50,15 @@ def numbers(found):
 
 
 def sql(folder, statement):
+    if url := database.url_of(folder):
+        return sql_at(url, statement)
     with closing(sqlite3.connect(folder / "backtrail.db")) as connection, connection:
         return connection.execute(statement).fetchall()
 
 
 def dump(folder):
+    if database.url_of(folder):
+        return {name: sorted(sql(folder, f"SELECT * FROM {name}"), key=repr) for name in tables.metadata.tables}
     with closing(sqlite3.connect(folder / "backtrail.db")) as connection:
         return list(connection.iterdump())
 

@@ -17,7 +17,8 @@ def behind(tmp_path):
     return folder
 
 
-def test_a_fresh_store_equals_one_that_the_migrations_made(store, folder, tmp_path):
+def test_a_fresh_store_equals_one_that_the_migrations_made(folder, tmp_path):
+    Store.open(folder, create=True).close()
     engine = create_engine(f"sqlite:///{tmp_path / 'backtrail.db'}")
     with engine.begin() as connection:
         upgrade(connection)
@@ -51,7 +52,8 @@ def test_a_migration_that_fails_midway_leaves_the_store_as_it_was(behind):
     assert dump(behind) == before
 
 
-def test_every_table_of_data_has_a_tenant_and_a_change_number(store, folder):
+def test_every_table_of_data_has_a_tenant_and_a_change_number(folder):
+    Store.open(folder, create=True).close()
     names = {name for (name,) in sql(folder, "SELECT name FROM sqlite_master WHERE type = 'table'")}
     lacking = {
         n for n in names if not {"tenant", "change"} <= {row[1] for row in sql(folder, f"PRAGMA table_info({n})")}
