@@ -196,7 +196,7 @@ def traces(hub, guest):
 def leave_traces(hub, guest):
     steps = [{"id": "s", "time_ns": ns(4), "pointers": ["frame.png"]}]
     docked = [{"kind": "task_success", "time_ns": ns(7.5)}]
-    push(hub, guest, drive(0, 8, bumps=[5]), robot="wanderer", steps=steps, outcomes=docked)
+    push(hub, guest, drive(0, 20, bumps=[5]), robot="wanderer", steps=steps, outcomes=docked)
     with backtrail.Client(hub.grpc, token=guest.secret) as client:
         incident = clipped(hub, guest)[0].id
         client.review(incident, confirm=1)
