@@ -14,6 +14,6 @@
   <arg name="http" default="127.0.0.1:8767" description="Where a decision log's steps are taken"/>
 
   <executable name="backtrail_agent" output="screen" respawn="true" respawn_delay="5" cmd="backtrail-agent run
-    --config '$(var config)' --workspace '$(var workspace)' --bridge '$(var bridge)'
-    --baseline '$(var baseline)' --calibration '$(var calibration)' --http '$(var http)'"/>
+    --config $(var config) --workspace $(var workspace) --bridge $(var bridge)
+    --baseline $(var baseline) --calibration $(var calibration) --http $(var http)"/>
 </launch>
