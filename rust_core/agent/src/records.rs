@@ -45,7 +45,11 @@ impl Records {
     pub fn open(workspace: &Path) -> Result<Self, String> {
         let name = workspace.display();
         let opened = (|| {
+            let is_new = !workspace.exists();
             [FOLDER, CLIPS].iter().try_for_each(|folder| fs::create_dir_all(workspace.join(folder)))?;
+            if is_new {
+                fs::write(workspace.join(".gitignore"), "*\n")?;
+            }
             let lock = File::options().append(true).create(true).open(workspace.join(FOLDER).join("lock"))?;
             flock(&lock, FlockOperation::NonBlockingLockExclusive)?;
             io::Result::Ok(Self { workspace: workspace.canonicalize()?, _lock: lock })

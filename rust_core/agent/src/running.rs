@@ -75,9 +75,8 @@ impl Inputs {
             (None, _) => "no baseline, so leads rest on nearness and ids".into(),
         };
         let calibration = knowledge.calibration.as_ref().map(|found| format!(", calibration {}", found.id));
-        let (rules, decisions) = (words::count(config.rules.len(), "rule"), config.decisions().count());
-        let decisions = words::count(decisions, "decision");
-        format!("{}: {rules}, {decisions}, {baseline}{}", config.name, calibration.unwrap_or_default())
+        let rules = words::count(config.rules.len(), "rule");
+        format!("{}: {rules}, {baseline}{}", config.name, calibration.unwrap_or_default())
     }
 }
 

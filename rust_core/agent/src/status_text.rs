@@ -48,7 +48,8 @@ fn width<const N: usize>(rows: &[[String; N]], column: usize) -> usize {
 
 fn row(topic: &TopicStatus) -> [String; 7] {
     let role = if topic.role() == Role::Unspecified { "-".into() } else { word(topic.role().as_str_name()) };
-    let count = if topic.subscribed || topic.messages > 0 { topic.messages.to_string() } else { "left out".into() };
+    let is_left_out = !topic.subscribed && topic.messages == 0 && topic.role() == Role::Unspecified;
+    let count = if is_left_out { "left out".into() } else { topic.messages.to_string() };
     let (rate, data) = (words::quantity(topic.rate_hz, "Hz"), size(topic.bytes_per_s) + "/s");
     [topic.topic.clone(), count, rate, data, topic.age_s.map_or("-".into(), seconds), role, topic.schema.clone()]
 }
