@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from backtrail.workbench.counting import stats
     from backtrail.workbench.curating import check_slice, curate
     from backtrail.workbench.demonstrating import demo
+    from backtrail.workbench.distilling import distill
     from backtrail.workbench.exporting import export
     from backtrail.workbench.gating import gate
     from backtrail.workbench.importing import import_reviews
@@ -65,6 +66,7 @@ if TYPE_CHECKING:
     from backtrail.workbench.scanning import scan
     from backtrail.workbench.unbundling import import_bundle
     from backtrail.workbench.uploading import plan_uploads
+    from backtrail.workbench.valuing import value
 
 __all__ = [
     "AccessError",
@@ -107,6 +109,7 @@ __all__ = [
     "curate",
     "demo",
     "disk_use",
+    "distill",
     "doctor",
     "export",
     "gate",
@@ -127,6 +130,7 @@ __all__ = [
     "similar",
     "stats",
     "sweep",
+    "value",
 ]
 
 # Loaded on first use, so that a command pays only for what it needs.
@@ -173,6 +177,8 @@ _HOMES = {
     "workbench.uploading": ("plan_uploads",),
     "workbench.demonstrating": ("demo",),
     "workbench.importing": ("import_reviews",),
+    "workbench.distilling": ("distill",),
+    "workbench.valuing": ("value",),
     "workbench.gating": ("gate",),
     "workbench.scanning": ("scan",),
     "workbench.initializing": ("init",),

@@ -11,6 +11,7 @@ from backtrail.api.grpc.connection import Connection
 from backtrail.model.errors import UnavailableError
 from backtrail.model.job_states import UNENDED, check_done
 from backtrail.model.v1 import job_pb2 as pb
+from backtrail.model.v1.value_pb2 import GetValueRequest, GetValueResponse, ValueEstimate
 from backtrail.workbench import job_requests, paths
 from backtrail.workbench.paths import StrPath, storable
 
@@ -58,6 +59,11 @@ class JobCalls:
                 if time.monotonic() - heard > _PATIENCE_S:
                     raise
         return check_done(job)
+
+    def value(self, incident_id: str) -> ValueEstimate:
+        """As `backtrail.value`."""
+        request = GetValueRequest(incident_id=storable(incident_id))
+        return self._connection.call("GetValue", request, GetValueResponse, self._timeout_s).value
 
     def download_job_file(self, job_id: str, name: str, out: StrPath) -> None:
         """`name` is one of the job's `files`. It writes the whole file or nothing."""

@@ -127,6 +127,12 @@ def run_gate(options: Namespace) -> int:
     return gate(options)
 
 
+def run_value(options: Namespace) -> int:
+    from backtrail.cli.valuing import value
+
+    return _DONE if value(options) else _CHECK_SAID_NO
+
+
 def run_jobs(options: Namespace) -> int:
     from backtrail.cli.jobs import jobs
 
@@ -161,6 +167,7 @@ def run_list(options: Namespace) -> int:
 def run_show(options: Namespace) -> int:
     from backtrail.cli import group_text
     from backtrail.cli.incident_text import full
+    from backtrail.cli.valuing import beside
 
     if _is_remote(options):
         with _client(options) as client:
@@ -173,7 +180,10 @@ def run_show(options: Namespace) -> int:
 
         incident, excerpt = with_excerpt(options.id, options.workspace)
         seen, group = recurrence(incident, options.workspace), members(incident.id, workspace=options.workspace)
-    _print([json_line(incident)] if options.json else [*full(incident, excerpt, seen), *group_text.linked(group)])
+    if options.json:
+        _print([json_line(incident)])
+    else:
+        _print([*full(incident, excerpt, seen), *group_text.linked(group), *beside(options, incident.id)])
     return _DONE
 
 

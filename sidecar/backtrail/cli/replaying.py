@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from backtrail.cli import jobs, text, viewing
+from backtrail.cli import jobs, text, valuing, viewing
 from backtrail.memory import account
 from backtrail.model import tiers
 from backtrail.model.errors import UsageError
@@ -34,7 +34,9 @@ def replay(options: Namespace) -> Replay:
             out.mkdir(parents=True, exist_ok=True)
             jobs.save_file(options, job, Path(run.path).name, copy := out / Path(run.path).name)
             run.path = paths.storable(copy)
-    print(json_line(result) if options.json else "\n".join(lines(result)))
+    print(
+        json_line(result) if options.json else "\n".join([*lines(result), *valuing.beside(options, result.incident_id)])
+    )
     if is_drawn:
         viewing.view_replay(job, options)
     return result

@@ -32,6 +32,7 @@ _CALLS = (
     (READ, "ListJobs", "/v1/jobs", "list_jobs"),
     (READ, "GetJob", "/v1/job", "get_job"),
     (READ, "DownloadJobFile", "/v1/job/file"),
+    (READ, "GetValue", "/v1/value", "value"),
     (OPERATE, "StartJob", "/v1/job/start", "start_job"),
     (OPERATE, "CancelJob", "/v1/job/cancel", "cancel_job"),
     (OPERATE, "ResumeJob", "/v1/job/resume", "resume_job"),

@@ -9,9 +9,10 @@ from pathlib import Path
 from backtrail.jobs import driving, files
 from backtrail.model.errors import AccessError, UnavailableError, UsageError
 from backtrail.model.v1 import job_pb2 as pb
+from backtrail.model.v1.value_pb2 import GetValueRequest, GetValueResponse
 from backtrail.store import Store
 from backtrail.store import jobs as rows
-from backtrail.workbench import jobs
+from backtrail.workbench import jobs, valuing
 
 MAX_WAITING = 100
 MAX_REQUEST_BYTES = 1 << 20
@@ -64,6 +65,10 @@ class JobCalls:
 
     def download(self, request: pb.DownloadJobFileRequest) -> Iterator[pb.DownloadJobFileResponse]:
         return (pb.DownloadJobFileResponse(data=piece) for piece in files.pieces(self.file(request)))
+
+    def value(self, request: GetValueRequest) -> GetValueResponse:
+        """An ensemble is a job's result."""
+        return valuing.answer(self.store, self.workspace, request)
 
     def _find(self, job_id: str) -> pb.Job:
         return rows.find(self.store.database, job_id)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 RANGES = {
     "budget": Range("--budget", 300, 2, 3000),
-    "size": Range("--size", 2.0, 0.01, 100),
+    "size": Range("--size", 1.5, 0.01, 100),
     "for_s": Range("--for, in seconds,", perturbations.FOR_S, 0.0001, 60),
     "horizon_s": Range("--horizon, in seconds,", 1.5, 0.001, 60),
     "history_s": Range("--history, in seconds,", 1800.0, 1, 14400),

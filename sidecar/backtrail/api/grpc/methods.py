@@ -27,6 +27,7 @@ from backtrail.model.v1 import (
     retention_pb2,
     token_pb2,
     upload_pb2,
+    value_pb2,
 )
 from backtrail.model.v1 import service_pb2 as api
 from backtrail.workbench.sidecar import Sidecar
@@ -88,6 +89,7 @@ def sidecar_methods(sidecar: Sidecar) -> dict[str, Method]:
         "DownloadJobFile": Method(
             "downloads", job_pb2.DownloadJobFileRequest, lambda given, _: sidecar.jobs.download(given)
         ),
+        "GetValue": single(value_pb2.GetValueRequest, lambda given: sidecar.jobs.value(given)),
         "GetStatus": single(api.GetStatusRequest, lambda _: sidecar.status()),
     }
     return {f"/{SERVICE}/{name}": method for name, method in methods.items()}

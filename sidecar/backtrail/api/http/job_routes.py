@@ -5,11 +5,23 @@ from __future__ import annotations
 from backtrail.api.http.clips import ClipResponse
 from backtrail.api.http.route import Route
 from backtrail.model.v1 import job_pb2 as pb
+from backtrail.model.v1.value_pb2 import GetValueRequest, GetValueResponse
 from backtrail.workbench.job_calls import MAX_REQUEST_BYTES
 
 _CODES = {200: "Done.", 404: "No job has that id."}
 
 ROUTES = (
+    Route(
+        "GET",
+        "/v1/value",
+        lambda call: call.sidecar.jobs.value(call.message(GetValueRequest)),
+        "Jobs",
+        "Estimate an incident's decisions",
+        "Their `q_proxy_return`, from the ensemble that a `distill` job made, or why it is not shown.",
+        takes=GetValueRequest,
+        gives=GetValueResponse,
+        codes={200: "Done.", 404: "No incident has that id."},
+    ),
     Route(
         "POST",
         "/v1/job/start",

@@ -12,6 +12,7 @@ from backtrail.model.v1 import retention_pb2 as _retention_pb2
 from backtrail.model.v1 import ros2_pb2 as _ros2_pb2
 from backtrail.model.v1 import token_pb2 as _token_pb2
 from backtrail.model.v1 import upload_pb2 as _upload_pb2
+from backtrail.model.v1 import value_pb2 as _value_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message

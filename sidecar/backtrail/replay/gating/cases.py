@@ -13,7 +13,7 @@ from backtrail.model.errors import ReplayError
 from backtrail.replay import perturbations, preflight
 from backtrail.replay.adapter import Adapter
 from backtrail.replay.changes import Change, edits_of
-from backtrail.replay.robot import load
+from backtrail.replay.robot import Robot, load
 from backtrail.replay.rolling import Offset, Script, fresh, roll
 from backtrail.replay.scripts import outlasting
 from backtrail.replay.tape import Numbers, Run, Tape
@@ -121,16 +121,20 @@ def unpacked(data: bytes) -> Script:
 
 def reroll(given: Pairs) -> list[Paired]:
     robot, results = load(given.adapter), []
-    period_s = robot.adapter.period_s
     for script in map(unpacked, given.cases):
         if len(script.state) != robot.size(robot.whole):
             raise ReplayError(f"The suite's states do not fit {robot.adapter.model} as it is now. Compile a new suite.")
-        first, second = (roll(robot, robot.policy(name), script, states=False) for name in given.policies)
-        well = min(_well_for(run, period_s) for run in (first, second))
-        has_reward = well > 0 and robot.hook("reward") is not None
-        rewards = (float(first.reward[:well].mean()), float(second.reward[:well].mean())) if has_reward else None
-        results.append(Paired((_failed_s(first, period_s), _failed_s(second, period_s)), rewards))
+        runs = (roll(robot, robot.policy(name), script, states=False) for name in given.policies)
+        results.append(paired(robot, *runs))
     return results
+
+
+def paired(robot: Robot, first: Run, second: Run) -> Paired:
+    period_s = robot.adapter.period_s
+    well = min(_well_for(run, period_s) for run in (first, second))
+    has_reward = well > 0 and robot.hook("reward") is not None
+    rewards = (float(first.reward[:well].mean()), float(second.reward[:well].mean())) if has_reward else None
+    return Paired((_failed_s(first, period_s), _failed_s(second, period_s)), rewards)
 
 
 def _well_for(run: Run, period_s: float) -> int:

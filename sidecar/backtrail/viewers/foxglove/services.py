@@ -20,6 +20,7 @@ from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1 import viewer_pb2 as viewer
 from backtrail.model.v1.ask_pb2 import AskRequest, AskResponse
 from backtrail.model.v1.hub_pb2 import ListRobotsRequest, ListRobotsResponse
+from backtrail.model.v1.value_pb2 import GetValueRequest, GetValueResponse
 from backtrail.viewers.foxglove import protocol
 from backtrail.viewers.foxglove.schemas import json_schema
 from backtrail.workbench.sidecar import Sidecar
@@ -69,6 +70,7 @@ SERVICES = (
     Service(
         "resume_job", jobs.ResumeJobRequest, jobs.ResumeJobResponse, lambda sidecar, given: sidecar.jobs.resume(given)
     ),
+    Service("value", GetValueRequest, GetValueResponse, lambda sidecar, given: sidecar.jobs.value(given)),
 )
 
 
