@@ -55,9 +55,7 @@ def main() -> None:
     options = parser.parse_args()
     request = ScanRequest(budget=options.budget, size=options.size)
     trials.settle(request, scanning.RANGES)
-    print(
-        "| robot | runs | random | ranking alone | scan | times random | fields found by random, by scan | ranking's share of the time |"
-    )
+    print("| robot | runs | random | ranking alone | scan | times random | fields: random, scan | ranking's time |")
     print("|" + " --- |" * 8)
     for name, folder in BUILT_IN.items():
         robot, found = load(folder / ADAPTER), defaultdict[str, list[ScanFinding]](list)

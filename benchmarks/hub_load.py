@@ -1,7 +1,8 @@
 """A fleet sends its backlog to a hub that is killed again and again. Then it counts, and times the hub's answers.
 
 Each robot is a real workspace with its own outbox and token. Its incidents are copies of the demo's, with their
-excerpts, over 30 days; a tenth come 2 s after another, and so are linked under it. Without --database the hub uses SQLite.
+excerpts, over 30 days; a tenth come 2 s after another, and so are linked under it.
+Without --database the hub uses SQLite.
 """
 
 from __future__ import annotations
@@ -168,7 +169,9 @@ def run(work: Path, count: int, incidents: int, kills: int, database: str, is_ti
     for number, robot in enumerate(robots):
         fill(robot, number, incidents // count, found)
         wanted.update(contents(robot))
-        (robot / "token").write_text(tokens.create("robot", tenant=TENANT, robot_id=robot.name, workspace=folder).secret)
+        (robot / "token").write_text(
+            tokens.create("robot", tenant=TENANT, robot_id=robot.name, workspace=folder).secret
+        )
     reviewer, hub = tokens.create("reviewer", tenant=TENANT, workspace=folder).secret, HubProcess(folder)
     try:
         started = time.perf_counter()
@@ -184,7 +187,9 @@ def run(work: Path, count: int, incidents: int, kills: int, database: str, is_ti
         lost, doubled = (wanted - got).total(), (got - wanted).total()
         print(f"{count:,} robots sent {stored:,} incidents in {took_s:.0f} s: {stored / took_s:,.0f} a second.")
         print(f"The hub was killed {kills} times and was down for {down_s:.0f} s of those; {failures:,} calls failed.")
-        print(f"It took {peak_mb:.0f} MB of memory and {gigabytes:.1f} GB of disk, and indexed for {indexed_s:.0f} s more.")
+        print(
+            f"It took {peak_mb:.0f} MB of memory and {gigabytes:.1f} GB of disk; it indexed for {indexed_s:.0f} s more."
+        )
         print(f"Lost: {lost}. Doubled or changed: {doubled}.", flush=True)
         if lost or doubled:
             raise SystemExit(1)

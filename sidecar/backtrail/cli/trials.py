@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Iterable
+from typing import Any
 
 from backtrail.cli import jobs, trial_text
 from backtrail.cli.remote import client_of, is_remote
@@ -67,7 +68,7 @@ def gate(options: Namespace) -> int:
     return _DONE if result.passed or (out and not result.request.candidate) else _BLOCKED
 
 
-def names(options: Namespace, *flags: str) -> dict[str, str]:
+def names(options: Namespace, *flags: str) -> dict[str, Any]:
     return {name: paths.storable(getattr(options, name)) for name in flags}
 
 

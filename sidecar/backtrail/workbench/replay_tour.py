@@ -40,7 +40,7 @@ def tour(workspace: StrPath | None, progress: Progress | None = None) -> list[Le
     home = workspace_folder(workspace)
     folders = demo_falls.set_up(home)
     return [
-        _leg(name, folder, home, part(progress, number, len(folders)) or (lambda _: None))
+        _leg(name, folder, home, part(progress, number, len(folders)))
         for number, (name, folder) in enumerate(folders.items())
     ]
 

@@ -146,8 +146,8 @@ class Shipment:
         entry, now_ns = self._entry, time.time_ns()
         if entry.state != uploads.STARTED or entry.location != location:
             earlier = entry.charged_bytes if is_today(entry.charged_ns, now_ns) else 0
-            charge = {"charged_bytes": earlier + entry.size_bytes, "charged_ns": now_ns}
-            self._note(state=uploads.STARTED, location=location, **charge)
+            charged_bytes = earlier + entry.size_bytes
+            self._note(state=uploads.STARTED, location=location, charged_bytes=charged_bytes, charged_ns=now_ns)
 
     def _give(self, file: BinaryIO, answer: UploadClipResponse) -> None:
         while not answer.done:

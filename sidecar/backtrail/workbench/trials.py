@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 
@@ -36,7 +36,7 @@ def settle(request: Message, ranges: Mapping[str, Range]) -> None:
         setattr(request, name, value)
 
 
-def checked(ranges: Mapping[str, Range], **given: float | None) -> dict[str, float]:
+def checked(ranges: Mapping[str, Range], **given: float | None) -> dict[str, Any]:
     """A caller's numbers, before they go into a request, where zero would mean the default."""
     for name, value in given.items():
         if value is not None:

@@ -28,7 +28,8 @@ def rerolled(adapter: Adapter, request: GateRequest, made: Cases, mapper: Mapper
 
 def judge(request: GateRequest, suite: Suite, pairs: Sequence[cases.Paired]) -> Gate:
     gate = Gate(request=request, suite=suite, tier=min(case.tier for case in suite.cases))
-    won, lost, rewards, returned = set(), set(), {}, []
+    won, lost, returned = set(), set(), []
+    rewards: dict[str, tuple[float, float]] = {}
     for case, pair in zip(suite.cases, pairs, strict=True):
         before, after = pair.failed_s
         is_regression = before is None and after is not None

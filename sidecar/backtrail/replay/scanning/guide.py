@@ -44,7 +44,7 @@ class Guide:
     def _expected(self) -> Numbers:
         prior = _PRIOR * self._ranking
         if not self._tries:
-            return prior
+            return np.asarray(prior)
         moments, kinds, nearness = map(np.array, zip(*self._tries, strict=True))
         theirs, ranked = self._states[moments], self._ranking[moments, kinds]
         apart = (self._states**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1) - 2 * self._states @ theirs.T

@@ -41,4 +41,4 @@ def scores(usual: Numbers, moved: Numbers) -> Numbers:
     So a perturbation scores more where it adds to what the robot was already straining to do.
     """
     after = usual[:, None, :] + moved
-    return np.asarray(np.sqrt((moved**2).mean(axis=2)) + np.sqrt((after**2).mean(axis=2))) / 2
+    return np.asarray((np.sqrt((moved**2).mean(axis=2)) + np.sqrt((after**2).mean(axis=2))) / 2)
