@@ -62,6 +62,17 @@ def test_a_fault_goes_on_past_the_end_of_a_recording(form):
     assert carried(short.lasting(STEPS, 149), truth) == pytest.approx(recorded)
 
 
+@pytest.mark.parametrize("first", [0, 4, 15, 30])
+def test_an_offset_that_owns_nearly_every_step_is_not_taken_for_noise(first):
+    rng = np.random.default_rng(first)
+    truth = waves(rng)
+    (fault,) = faults(
+        PLACES, truth, spoiled("shifted", truth, rng.normal(0, 0.01, truth.shape), first, STEPS), PERIOD_S
+    )
+    assert (fault.topic, fault.form, fault.first, fault.end) == ("/a", "shifted", first, STEPS)
+    assert fault.amount == pytest.approx(0.8, abs=0.01)
+
+
 def test_noise_alone_is_seldom_a_fault():
     rng = np.random.default_rng(0)
     runs = ((truth := waves(rng), truth + rng.normal(0, 0.05, truth.shape)) for _ in range(200))

@@ -39,15 +39,10 @@ def faults(places: Sequence[Place], computed: Numbers, recorded: Numbers, period
         return []
     residual = recorded - computed
     extent = np.maximum(np.ptp(computed, axis=0), 1e-3 * np.abs(recorded).max(axis=0)) + 1e-12
-    # Low quantiles, since a fault may own most of the steps.
-    noise = np.maximum(
-        np.quantile(np.abs(np.diff(residual, axis=0)), 0.35, axis=0) / 0.64,
-        np.quantile(np.abs(residual), 0.1, axis=0) / 0.25,
-    )
-    noise = np.maximum(noise, _LEAST_SHARE * extent)
+    noise = _noise(residual, extent)
     is_sharp = np.abs(residual) > _ODD * noise
     is_odd = is_sharp | (np.abs(_smoothed(np.where(is_sharp, 0, residual))) > _ODD * noise / _SMOOTHED**0.5)
-    found = []
+    found = list(_standing(places, residual, extent, noise))
     for topic in dict.fromkeys(place.topic for place in places):
         own = np.array([at for at, place in enumerate(places) if place.topic == topic])
         for first, end in spans(is_odd[:, own].any(axis=1), round(_GAP_S / period_s)):
@@ -56,6 +51,23 @@ def faults(places: Sequence[Place], computed: Numbers, recorded: Numbers, period
             fault = Fault(topic, columns, first, end, "", 0, float(sizes.sum()))
             found.append(_formed(fault, computed[:, columns], recorded[:, columns], noise[columns], period_s))
     return found
+
+
+def _noise(residual: Numbers, extent: Numbers) -> Numbers:
+    """By low quantiles, since a fault may own most of the steps."""
+    rough = np.quantile(np.abs(np.diff(residual, axis=0)), 0.35, axis=0) / 0.64
+    slow = np.quantile(np.abs(residual), 0.1, axis=0) / 0.25
+    return np.asarray(np.maximum(np.maximum(rough, slow), _LEAST_SHARE * extent))
+
+
+def _standing(places: Sequence[Place], residual: Numbers, extent: Numbers, noise: Numbers) -> Iterator[Fault]:
+    """Offsets that own nearly every step, and so would pass for noise."""
+    shift = np.median(residual, axis=0)
+    scatter = np.maximum(_noise(residual - shift, extent), np.median(np.abs(residual - shift), axis=0) / 0.67)
+    for at in np.flatnonzero((np.abs(shift) > _ODD * scatter) & (np.abs(shift) <= _ODD * noise)).tolist():
+        steps = np.flatnonzero(np.abs(residual[:, at]) > abs(shift[at]) / 2)
+        size = abs(shift[at]) * len(steps) / extent[at]
+        yield Fault(places[at].topic, [at], int(steps[0]), int(steps[-1]) + 1, "shifted", float(shift[at]), float(size))
 
 
 def spans(is_set: NDArray[np.bool_], gap: int) -> Iterator[tuple[int, int]]:

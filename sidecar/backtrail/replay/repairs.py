@@ -104,9 +104,10 @@ class Mender:
             # What is late or frozen is so in every field, also in those that hardly move.
             columns = list(dict.fromkeys([*fault.columns, *self._columns(part, fault.topic)]))
             is_whole = fault.form in ("late", "frozen")
-            yield Mend(
-                part, fault.topic, columns if is_whole else fault.columns, fault.first, fault.end, gist, how, fault.size
-            )
+            # An offset that was always there may be how the robot is, and the adapter's mistake.
+            is_sure = fault.form != "shifted" or fault.end - fault.first < len(offset.recorded)
+            span = columns if is_whole else fault.columns, fault.first, fault.end
+            yield Mend(part, fault.topic, *span, gist, how, fault.size, is_sure=is_sure)
 
     def _retunings(self) -> Iterator[Mend]:
         for at, (place, values) in enumerate(zip(self._places["parameters"], self._tape.parameters.T, strict=True)):
