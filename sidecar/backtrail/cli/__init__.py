@@ -8,10 +8,11 @@ import os
 import sys
 from collections.abc import Sequence
 
+from backtrail.cli import commands
 from backtrail.cli.arguments import parser
+from backtrail.cli.exit_codes import DONE, INTERRUPTED, UNUSABLE
 from backtrail.model.errors import BacktrailError
 
-_UNUSABLE, _INTERRUPTED = 2, 130
 _CHANGE_INCIDENTS = ("attribute", "replay", "review", "resolve")
 
 
@@ -26,10 +27,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # gRPC's own log lines would come between ours, and say less.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     options = parser().parse_args(arguments)
-    from backtrail.cli import commands, terminal
+    from backtrail.cli import terminal
 
     try:
-        code: int = getattr(commands, f"run_{options.command}")(options)
+        code = commands.run(options)
         sys.stdout.flush()
         if options.command in _CHANGE_INCIDENTS:
             from backtrail.cli import alerting
@@ -37,19 +38,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
             alerting.send_due(options)
     except BacktrailError as error:
         terminal.tell("error", str(error))
-        return _UNUSABLE
+        return UNUSABLE
     except KeyboardInterrupt:
         terminal.tell("stopped", "what was finished is stored.")
-        return _INTERRUPTED
+        return INTERRUPTED
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         # The reader, such as `head`, has what it wanted.
         if isinstance(error, BrokenPipeError):
-            return 0
+            return DONE
         terminal.tell(
             "error", f"{error.filename or 'the output'}: {error.strerror or error}. Check the path and its disk."
         )
-        return _UNUSABLE
+        return UNUSABLE
     # Nor is there any garbage worth looking for on the way out.
     gc.freeze()
     return code

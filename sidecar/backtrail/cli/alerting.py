@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from backtrail.cli import text
+from backtrail.cli.exit_codes import CHECK_SAID_NO, DONE
 from backtrail.cli.terminal import tell
 from backtrail.memory.account import duration
 from backtrail.model.errors import BacktrailError
@@ -18,8 +19,6 @@ from backtrail.workbench.printing import json_line
 if TYPE_CHECKING:
     from backtrail.api.client import Client
     from backtrail.model.v1.alert_pb2 import AlertTarget
-
-_CHECK_SAID_NO = 1
 
 
 def alerts(options: Namespace, client: Client | None) -> int:
@@ -41,7 +40,7 @@ def alerts(options: Namespace, client: Client | None) -> int:
     else:
         print(*table(targets), sep="\n", flush=True)
         _tell_problems(targets)
-    return _CHECK_SAID_NO if any(target.problem for target in targets) else 0
+    return CHECK_SAID_NO if any(target.problem for target in targets) else DONE
 
 
 def table(targets: Sequence[AlertTarget]) -> Iterator[str]:

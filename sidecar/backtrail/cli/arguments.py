@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import textwrap
+from collections.abc import Iterator
 from typing import Any
 
 from backtrail.cli import (
@@ -19,6 +20,7 @@ from backtrail.cli import (
     training_arguments,
     trial_arguments,
 )
+from backtrail.cli.commands import GROUPS
 
 _OVERVIEW = """
     examples:
@@ -58,15 +60,17 @@ class _Version(argparse.Action):
 def parser() -> argparse.ArgumentParser:
     layout: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
     about = "Finds the failures in robot recordings, and ranks the decisions that led to them."
-    root = argparse.ArgumentParser("backtrail", description=about, epilog=textwrap.dedent(_OVERVIEW), **layout)
+    root = argparse.ArgumentParser("backtrail", description=about, **layout)
     root.add_argument("--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="print the version")
     workspace = "where incidents are kept (default: $BACKTRAIL_WORKSPACE, else .backtrail)"
     root.add_argument("--workspace", metavar="DIR", help=workspace)
-    commands = root.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    commands = root.add_subparsers(dest="command", metavar="COMMAND", required=True, help="one of those below")
+    jobs_of: dict[str, str] = {}
 
     def command(name: str, job: str, shared: str, *examples: str) -> argparse.ArgumentParser:
         epilog = "\n  backtrail ".join(["examples:", *(f"{name} {example}".strip() for example in examples)])
-        added = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.", epilog=epilog, **layout)
+        jobs_of[name] = job
+        added = commands.add_parser(name, description=f"{job[0].upper()}{job[1:]}.", epilog=epilog, **layout)
         for flag in shared.split():
             added.add_argument(flag, **_FLAGS[flag])
         # Accepted everywhere, before or after the command, so that a script can always pass it.
@@ -214,7 +218,15 @@ def parser() -> argparse.ArgumentParser:
     status = command("status", "show the running sidecar's topics and problems", f"--json {_REMOTE}", "", "--json")
     for asking in (save, status):
         asking.set_defaults(server=_GRPC)
+    root.epilog = "\n".join([*_listed(jobs_of), textwrap.dedent(_OVERVIEW).strip()])
     return root
+
+
+def _listed(jobs_of: dict[str, str]) -> Iterator[str]:
+    for title, names in GROUPS.items():
+        yield f"{title}:"
+        yield from (f"  {name:<11}{jobs_of[name]}" for name in names)
+        yield ""
 
 
 def _add_doors(command: argparse.ArgumentParser) -> None:

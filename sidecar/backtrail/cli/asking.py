@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from backtrail.cli import text
+from backtrail.cli.exit_codes import CHECK_SAID_NO, DONE
 from backtrail.cli.terminal import tell
 from backtrail.memory import resolutions
 from backtrail.model.v1 import ask_pb2 as contract
@@ -16,8 +17,6 @@ from backtrail.workbench.printing import json_line
 
 if TYPE_CHECKING:
     from backtrail.api.client import Client
-
-_CHECK_SAID_NO = 1
 
 
 def ask(options: Namespace, client: Client | None) -> int:
@@ -32,7 +31,7 @@ def ask(options: Namespace, client: Client | None) -> int:
     for note in response.notes:
         tell("note" if response.grounding == contract.GROUNDING_NO_MODEL else "warning", note)
     print(*([json_line(response)] if options.json else _lines(response)), sep="\n")
-    return 0 if is_sound else _CHECK_SAID_NO
+    return DONE if is_sound else CHECK_SAID_NO
 
 
 def _lines(response: contract.AskResponse) -> Iterator[str]:

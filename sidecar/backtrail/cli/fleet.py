@@ -7,11 +7,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from backtrail.cli.exit_codes import DONE, PART_LOST
+
 if TYPE_CHECKING:
     from backtrail.api.client import Client
     from backtrail.model.v1.hub_pb2 import Robot
 
-_PARTLY_LOST = 3
 _MOST_PROBLEMS = 3
 
 
@@ -40,7 +41,7 @@ def sync(options: Namespace) -> int:
         print(f"Uploaded {count(shipped.clips, 'clip')}, {size(shipped.size_bytes)} in all.")
     for line in shipped.problems:
         tell("warning", line)
-    return _PARTLY_LOST if sent.refused else 0
+    return PART_LOST if sent.refused else DONE
 
 
 def robots(options: Namespace, client: Client | None) -> None:

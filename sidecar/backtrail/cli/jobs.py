@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from backtrail.cli.exit_codes import DONE, PART_LOST
 from backtrail.model.errors import BacktrailError, UsageError
 
 if TYPE_CHECKING:
@@ -94,8 +95,7 @@ def watching() -> Iterator[Callable[[Job], None]]:
         raise
 
 
-def jobs(options: Namespace) -> bool:
-    """False when a backfill that it resumed lost part of its input."""
+def jobs(options: Namespace) -> int:
     from backtrail.cli import job_text
     from backtrail.cli.terminal import tell
     from backtrail.workbench.printing import json_line
@@ -108,7 +108,8 @@ def jobs(options: Namespace) -> bool:
         print(*map(json_line, found), sep="\n")
     else:
         print(*job_text.table(found) if options.action == "list" else job_text.full(found[0]), sep="\n")
-    return not (options.action == "resume" and found[0].kind == "backfill" and not found[0].result.backfill.complete)
+    has_lost = options.action == "resume" and found[0].kind == "backfill" and not found[0].result.backfill.complete
+    return PART_LOST if has_lost else DONE
 
 
 def _check(options: Namespace) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from backtrail.cli import jobs, text, valuing, viewing
+from backtrail.cli.exit_codes import DONE
 from backtrail.memory import account
 from backtrail.model import tiers
 from backtrail.model.errors import UsageError
@@ -18,7 +19,11 @@ from backtrail.workbench.printing import json_line
 _DIFFERENCES = 5
 
 
-def replay(options: Namespace) -> Replay:
+def replay(options: Namespace) -> int:
+    if options.program:
+        from backtrail.cli import programs
+
+        return programs.replay(options)
     request, is_drawn = request_of(options), options.view or options.save is not None
     if options.config is not None:
         raise UsageError("--config goes with --program. An incident is replayed with its own. Drop it.")
@@ -39,7 +44,7 @@ def replay(options: Namespace) -> Replay:
     )
     if is_drawn:
         viewing.view_replay(job, options)
-    return result
+    return DONE
 
 
 def request_of(options: Namespace) -> ReplayRequest:

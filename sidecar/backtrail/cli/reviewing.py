@@ -8,6 +8,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from backtrail.cli import text
+from backtrail.cli.exit_codes import DONE, PART_LOST
 from backtrail.cli.terminal import tell
 from backtrail.memory import account, evidence, remarks
 from backtrail.model.errors import UsageError
@@ -17,7 +18,6 @@ from backtrail.workbench.printing import json_line
 if TYPE_CHECKING:
     from backtrail.api.client import Client
 
-_PART_LOST = 3
 _VERDICT = ("confirm", "topic", "at", "until", "outside", "exclude", "note")
 
 
@@ -42,7 +42,7 @@ def review(options: Namespace, client: Client | None) -> int:
         incident = reviewing.review(options.id, workspace=options.workspace, **flags)
     said = f"{incident.id[: text.SHORT_ID]}  {remarks.review_entry(incident, incident.reviews[-1]).what}"
     print(json_line(incident) if options.json else account.printable(said))
-    return 0
+    return DONE
 
 
 def note(options: Namespace, client: Client | None) -> int:
@@ -55,7 +55,7 @@ def note(options: Namespace, client: Client | None) -> int:
         incident = reviewing.note(options.id, options.text, workspace=options.workspace, **flags)
     said = f"{incident.id[: text.SHORT_ID]}  {remarks.note_entry(incident, incident.notes[-1]).what}"
     print(json_line(incident) if options.json else said)
-    return 0
+    return DONE
 
 
 def _queue(options: Namespace, client: Client | None) -> int:
@@ -67,7 +67,7 @@ def _queue(options: Namespace, client: Client | None) -> int:
         waiting = review_queue(workspace=options.workspace)
     if not waiting:
         tell("note", "no incident waits for a review.")
-        return 0
+        return DONE
     for line in map(json_line, waiting) if options.json else text.queue(waiting):
         print(line)
     if not options.json:
@@ -77,7 +77,7 @@ def _queue(options: Namespace, client: Client | None) -> int:
         print(f"\n{doubtful:,} in doubt, and {text.count(spot_checks, 'spot check')} of trusted ones.")
         verdict = "--confirm" if evidence.blamed(waiting[-1])[0] else "--outside"
         print(f"Next: backtrail show {newest}, then backtrail review {newest} {verdict} (or see --help)")
-    return 0
+    return DONE
 
 
 def _import(options: Namespace) -> int:
@@ -89,4 +89,4 @@ def _import(options: Namespace) -> int:
     repeated = f" {result.repeated:,} had been added before." if result.repeated else ""
     said = f"Added {text.count(result.added, 'review')}.{repeated} `backtrail calibrate` puts them to use."
     print(json.dumps(asdict(result)) if options.json else said)
-    return _PART_LOST if result.unmatched_lines else 0
+    return PART_LOST if result.unmatched_lines else DONE

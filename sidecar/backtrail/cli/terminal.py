@@ -1,10 +1,10 @@
-"""Standard error: warnings, and a progress bar on long work."""
+"""Results on standard output; warnings, and a progress bar on long work, on standard error."""
 
 from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,6 +12,10 @@ from backtrail.memory.account import printable
 
 _QUIET_S = 0.7
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    sys.stdout.writelines(f"{line}\n" for line in lines)
 
 
 def tell(label: str, text: str) -> None:

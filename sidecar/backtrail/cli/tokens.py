@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from backtrail.cli.exit_codes import CHECK_SAID_NO, DONE
 from backtrail.model.errors import UsageError
 
 if TYPE_CHECKING:
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from backtrail.model.v1.token_pb2 import RevokeTokenResponse, Token
 
 _CREATE_FLAGS = ("role", "tenant", "robot", "label", "expires", "max_robots", "max_messages", "max_bytes")
-_CHECK_SAID_NO = 1
 
 
 def add(command: Callable[..., ArgumentParser], remote: str) -> None:
@@ -63,7 +63,7 @@ def run(options: Namespace, client: Client | None) -> int:
         print("\n".join(columns([("id", "tenant", "role", "state", "label", "limits"), *rows])))
     else:
         print("No tokens yet. `backtrail token create --role viewer` makes one.")
-    return 0
+    return DONE
 
 
 def _check(options: Namespace, is_remote: bool) -> None:
@@ -144,7 +144,7 @@ def _tell_revoked(response: RevokeTokenResponse, as_json: bool) -> int:
     from backtrail.workbench.printing import json_line
 
     print(json_line(response) if as_json else "\n".join(_revoked(response)))
-    return _CHECK_SAID_NO if response.HasField("receipt") and not response.receipt.verified else 0
+    return CHECK_SAID_NO if response.HasField("receipt") and not response.receipt.verified else DONE
 
 
 def _revoked(response: RevokeTokenResponse) -> Iterator[str]:

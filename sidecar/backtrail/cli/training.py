@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from google.protobuf.message import Message
 
 from backtrail.cli import training_text
+from backtrail.cli.exit_codes import CHECK_SAID_NO, DONE, PART_LOST
 from backtrail.cli.terminal import progress_bar, tell
 from backtrail.curation import manifests
 from backtrail.model.errors import InputError, UsageError
@@ -19,8 +20,6 @@ from backtrail.workbench.printing import json_line
 
 if TYPE_CHECKING:
     from backtrail.api.client import Client
-
-_DONE, _OUTDATED, _PART_LOST = 0, 1, 3
 
 
 def _show(options: Namespace, result: Message, lines: Iterable[str]) -> None:
@@ -40,7 +39,7 @@ def curate(options: Namespace, client: Client | None) -> int:
         else:
             checked = curating.check_slice(options.check, workspace=options.workspace)
         _show(options, checked, training_text.checked(checked))
-        return _OUTDATED if checked.changes else _DONE
+        return CHECK_SAID_NO if checked.changes else DONE
     if client is None:
         made = curating.curate(options.spec, like=options.like, out=options.out, workspace=options.workspace)
     else:
@@ -52,7 +51,7 @@ def curate(options: Namespace, client: Client | None) -> int:
     _show(options, made, training_text.curated(made, options.all))
     if options.out:
         tell("wrote", options.out)
-    return _DONE
+    return DONE
 
 
 def export(options: Namespace, client: Client | None) -> int:
@@ -71,9 +70,7 @@ def export(options: Namespace, client: Client | None) -> int:
     for warning in result.warnings:
         tell("warning", warning)
     _show(options, result, training_text.exported(result))
-    return (
-        _PART_LOST if result.damaged or any(e.omission == OMISSION_SOURCE_MISSING for e in result.left_out) else _DONE
-    )
+    return PART_LOST if result.damaged or any(e.omission == OMISSION_SOURCE_MISSING for e in result.left_out) else DONE
 
 
 def uploads(options: Namespace, client: Client | None) -> int:
@@ -100,7 +97,7 @@ def uploads(options: Namespace, client: Client | None) -> int:
             tell("warning", f"{odd:,} of the locations have control characters, and are only in --json.")
         paths.write_whole(paths.absolute(options.out), (f"{location}\n" for location in plain))
         tell("wrote", options.out)
-    return _DONE
+    return DONE
 
 
 def _pulled(given: str | None) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from backtrail.cli import jobs, trial_text
+from backtrail.cli.exit_codes import CHECK_SAID_NO, DONE
 from backtrail.cli.remote import client_of, is_remote
 from backtrail.cli.terminal import tell
 from backtrail.model.errors import NotFoundError, UsageError
@@ -17,8 +18,6 @@ from backtrail.model.v1.scan_pb2 import ScanRequest
 from backtrail.workbench import paths, trials
 from backtrail.workbench.job_requests import MAX_LISTED
 from backtrail.workbench.printing import json_line
-
-_DONE, _BLOCKED = 0, 1
 
 
 def scan(options: Namespace) -> int:
@@ -40,7 +39,7 @@ def scan(options: Namespace) -> int:
     for sentence in result.left_out:
         tell("left out", sentence)
     print(json_line(result) if options.json else "\n".join(trial_text.scanned(result, options.all)))
-    return _DONE
+    return DONE
 
 
 def gate(options: Namespace) -> int:
@@ -65,7 +64,7 @@ def gate(options: Namespace) -> int:
         jobs.save_file(options, job, FILE_NAME, out)
         tell("wrote", options.export)
     # A script whose candidate came out empty, or that shows a mere suite, must not see a pass.
-    return _DONE if result.passed or (out and not result.request.candidate) else _BLOCKED
+    return DONE if result.passed or (out and not result.request.candidate) else CHECK_SAID_NO
 
 
 def names(options: Namespace, *flags: str) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from backtrail.cli import text
+from backtrail.cli.exit_codes import CHECK_SAID_NO, DONE
 from backtrail.cli.remote import client_of, is_remote
 from backtrail.model.errors import BacktrailError, PolicyMismatchError, UsageError
 from backtrail.model.wording import printable
@@ -18,18 +19,17 @@ if TYPE_CHECKING:
 _POINTS = 7
 
 
-def value(options: Namespace) -> bool:
-    """Whether the check against physics, if there was one, passed."""
+def value(options: Namespace) -> int:
     if options.distill == (options.id is not None):
         raise UsageError("Give an incident's id, or --distill to make the ensemble.")
     if options.distill:
-        return _distill(options)
+        return DONE if _distill(options) else CHECK_SAID_NO
     names = ("policy", "rollouts", "seed", "embodiment", "workers", "scheduler")
     if given := [name for name in names if getattr(options, name) not in (None, "")]:
         raise UsageError(f"--{given[0]} goes with --distill. Drop it.")
     found = _asked(options, options.id)
     print(json_line(found) if options.json else "\n".join(lines(found)))
-    return True
+    return DONE
 
 
 def beside(options: Namespace, incident_id: str) -> list[str]:

@@ -39,10 +39,14 @@ def view_first(incidents: Sequence[Incident], workspace: str | None) -> None:
         return
     with redirect_stdout(sys.stderr):
         first_id = incidents[0].id[:SHORT_ID]
-        view(Namespace(id=first_id, workspace=workspace, save=None, recording=None, group=False), None)
+        _view(Namespace(id=first_id, workspace=workspace, save=None, recording=None, group=False), None)
 
 
-def view(options: Namespace, connect: Callable[[], Client] | None) -> None:
+def view(options: Namespace) -> None:
+    _view(options, (lambda: client_of(options)) if is_remote(options) else None)
+
+
+def _view(options: Namespace, connect: Callable[[], Client] | None) -> None:
     """`connect` reaches the sidecar of --server."""
     rerun.require()
     from backtrail.viewers.rerun import window
