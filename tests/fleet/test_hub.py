@@ -157,6 +157,7 @@ def test_the_tenant_and_the_robot_are_the_tokens_whatever_the_batch_says(served,
     for tenant, count in (("north", 2), ("acme", 0)):
         with backtrail.Client(str(server.grpc_address), token=token("viewer", tenant)) as theirs:
             assert (len(theirs.robots()), theirs.stats().total.hours) == (count, 10 * count)
+            assert [each.hours for each in theirs.robots()] == pytest.approx([10] * count)
 
 
 def test_a_hub_says_where_a_clip_is_and_opens_no_path_that_a_robot_names(served, robot, tmp_path):

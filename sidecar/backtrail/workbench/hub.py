@@ -13,7 +13,7 @@ from pathlib import Path
 from sqlalchemy.exc import DataError, IntegrityError
 
 from backtrail.fleet import admitting, health
-from backtrail.memory import traits
+from backtrail.memory import hours, traits
 from backtrail.model.callers import Caller
 from backtrail.model.errors import AccessError, BacktrailError, ConfigError, UsageError, WorkspaceError
 from backtrail.model.settings import FILE_NAME, load_settings
@@ -25,12 +25,15 @@ from backtrail.model.v1.hub_pb2 import (
     SyncRequest,
     SyncResponse,
 )
-from backtrail.store import Store, carrying, receiving, senders
+from backtrail.store import Store, carrying, receiving, senders, tallies
 from backtrail.store.feed import MAX_PAGE, MAX_PAGE_BYTES
 from backtrail.store.receiving import Arrival
+from backtrail.store.scope import Scope
+from backtrail.workbench import indexing
 from backtrail.workbench.paths import StrPath, workspace_folder
 
 MAX_RECORDS = 1000
+_ONE_PERIOD = hours.Calendar(period_ns=1 << 63)
 
 _Numbered = Sequence[tuple[int, SyncRecord]]
 
@@ -167,11 +170,23 @@ def list_robots(store: Store, request: ListRobotsRequest) -> ListRobotsResponse:
             response.next_page_token = f"{response.robots[-1].robot_id}\n{response.robots[-1].tenant_id}"
             break
         response.robots.append(robot)
+    _add_hours(store, response.robots, request.robot_id)
     return response
+
+
+def _add_hours(store: Store, found: Sequence[Robot], robot_id: str) -> None:
+    if by_key := {(robot.tenant_id, robot.robot_id): robot for robot in found}:
+        with indexing.history(store) as connection:
+            for key, spans in groupby(tallies.spans(connection, Scope(robot_id=robot_id)), lambda span: span[:2]):
+                if robot := by_key.get(tuple(key)):
+                    robot.hours = sum(hours.running(spans, (0, 0), _ONE_PERIOD).hours.values())
 
 
 def robots(robot_id: str = "", *, workspace: StrPath | None = None) -> list[Robot]:
     """Those that send to the hub whose workspace this is, by id."""
-    with Store.open(workspace_folder(workspace), create=False) as store, store.database.reading() as connection:
-        found = groupby(senders.robots(connection, robot_id), lambda each: (each.name, each.tenant))
-        return [health.robot(list(same), time.time_ns()) for _, same in found]
+    with Store.open(workspace_folder(workspace), create=False) as store:
+        with store.database.reading() as connection:
+            grouped = groupby(senders.robots(connection, robot_id), lambda each: (each.name, each.tenant))
+            found = [health.robot(list(same), time.time_ns()) for _, same in grouped]
+        _add_hours(store, found, robot_id)
+        return found

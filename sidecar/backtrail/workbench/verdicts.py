@@ -6,6 +6,7 @@ import getpass
 from collections.abc import Iterable
 
 from backtrail.model.errors import UsageError
+from backtrail.model.kinds import GROUP_SAVE
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident, Note, Review
 from backtrail.workbench.paths import storable
@@ -70,7 +71,8 @@ def is_spot_check(incident: Incident) -> bool:
 
 def queue(incidents: Iterable[Incident]) -> list[Incident]:
     """Those that wait for a review, in the order given."""
-    return [incident for incident in incidents if incident.status in _DOUBTFUL or is_spot_check(incident)]
+    own = (incident for incident in incidents if incident.outcome.kind != GROUP_SAVE)
+    return [incident for incident in own if incident.status in _DOUBTFUL or is_spot_check(incident)]
 
 
 def _time_ns(incident: Incident, given: Time, tz: str | None) -> int:

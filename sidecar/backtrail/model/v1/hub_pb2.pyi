@@ -90,7 +90,7 @@ class TopicProblems(_message.Message):
     def __init__(self, topic: _Optional[str] = ..., problems: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Robot(_message.Message):
-    __slots__ = ("robot_id", "tenant_id", "online", "last_seen_ns", "health", "clock_ahead_ns", "machines", "problems")
+    __slots__ = ("robot_id", "tenant_id", "online", "last_seen_ns", "health", "clock_ahead_ns", "machines", "problems", "hours")
     ROBOT_ID_FIELD_NUMBER: _ClassVar[int]
     TENANT_ID_FIELD_NUMBER: _ClassVar[int]
     ONLINE_FIELD_NUMBER: _ClassVar[int]
@@ -99,6 +99,7 @@ class Robot(_message.Message):
     CLOCK_AHEAD_NS_FIELD_NUMBER: _ClassVar[int]
     MACHINES_FIELD_NUMBER: _ClassVar[int]
     PROBLEMS_FIELD_NUMBER: _ClassVar[int]
+    HOURS_FIELD_NUMBER: _ClassVar[int]
     robot_id: str
     tenant_id: str
     online: bool
@@ -107,7 +108,8 @@ class Robot(_message.Message):
     clock_ahead_ns: int
     machines: int
     problems: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, robot_id: _Optional[str] = ..., tenant_id: _Optional[str] = ..., online: bool = ..., last_seen_ns: _Optional[int] = ..., health: _Optional[_Union[Health, _Mapping]] = ..., clock_ahead_ns: _Optional[int] = ..., machines: _Optional[int] = ..., problems: _Optional[_Iterable[str]] = ...) -> None: ...
+    hours: float
+    def __init__(self, robot_id: _Optional[str] = ..., tenant_id: _Optional[str] = ..., online: bool = ..., last_seen_ns: _Optional[int] = ..., health: _Optional[_Union[Health, _Mapping]] = ..., clock_ahead_ns: _Optional[int] = ..., machines: _Optional[int] = ..., problems: _Optional[_Iterable[str]] = ..., hours: _Optional[float] = ...) -> None: ...
 
 class ListRobotsRequest(_message.Message):
     __slots__ = ("robot_id", "page_token")
