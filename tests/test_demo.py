@@ -201,6 +201,14 @@ def test_twice_beside_a_users_data_it_doubles_nothing_disturbs_nothing_and_sends
     assert backtrail.check_slice().id == own_slice.id == backtrail.curate().id
 
 
+def test_it_is_the_same_after_another_robot_of_its_tenant(result):
+    """As `demo --replay` leaves them."""
+    text = (make_demo.OUT / "robot.toml").read_text()
+    Path("robot.toml").write_text(text.replace('embodiment = "amr"', 'embodiment = "other"').replace("amr-07", "other"))
+    backtrail.attribute(make_demo.OUT / "history/amr-07_north_nav-2.2")
+    assert [each.bindings for each in backtrail.demo().incidents] == [each.bindings for each in result.incidents]
+
+
 def test_scans_drawn_through_the_transforms_lie_on_the_racks_until_the_jump(events):
     boxes = [*WALLS, *RACKS, PALLET]
     parents, misses = {}, {}

@@ -34,6 +34,7 @@ EARLIER = "earlier-shift.mcap"
 REPORT, CLIP, STATS, BUNDLE = "report.html", "clip.mcap", "stats.html", "collision.zip"
 FORMATS = ("parquet", "lerobot")
 QUESTION, BUDGET = "why is the aisle blocked?", "1MB"
+_ROBOTS = TENANT, "amr"
 _BUNDLED = Path(__file__).parents[1] / "demo_data"
 
 
@@ -113,7 +114,7 @@ def remember(folder: Path) -> History:
     """Gives the workspace of an unpacked demo its baseline and its history."""
     attribute(folder / EARLIER, config=folder / CONFIG, workspace=folder.parent)
     with Store.open(folder.parent, create=False) as store:
-        normal = next(version.summary.id for tenant, version in store.baselines("") if tenant == TENANT)
+        normal = next(each.summary.id for tenant, each in store.baselines("") if (tenant, each.robot_type) == _ROBOTS)
     # The first version is pinned, so a second demo gives the same leads, and these short runs teach it nothing.
     return demo_history.build(_earlier_weeks(folder), normal, folder.parent)
 
