@@ -22,9 +22,8 @@ def anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
 
 
 def main() -> None:
-    from releases import stored, surface
-
     import backtrail
+    from promises import stored, surface
 
     out = ROOT / "tests/releases" / backtrail.__version__
     out.mkdir(parents=True, exist_ok=True)

@@ -37,7 +37,7 @@ def run(*arguments: object) -> str:
 
 
 def make() -> None:
-    """`robot` and `hub` are workspaces, `agent` is one that no store has picked up, and `files` are what users pass on."""
+    """`robot` and `hub` are workspaces, `agent` one that no store has picked up; users pass `files` on."""
     Path("files").mkdir()
     _make_agent()
     shutil.copytree("agent", "robot")
