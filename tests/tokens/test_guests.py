@@ -21,7 +21,7 @@ from backtrail.api.grpc import calls
 from backtrail.api.grpc.connection import Connection
 from backtrail.model.v1.service_pb2 import GuestPushRequest, GuestPushResponse, Message, PushRequest
 from backtrail.model.v1.token_pb2 import Allowance, Token
-from backtrail.store import Store, tables
+from backtrail.store import Store, history, tables
 from backtrail.workbench import allowances, gatekeeper, guest_robot, guests, purging, recovering, tokens
 from backtrail_guest import Guest, GuestError, revoke
 from scenes import config, messages_of, ns, write
@@ -180,6 +180,15 @@ def test_a_guests_incident_pages_nobody(hub):
         seen = list(tables.alert_targets.c.keys()).index("seen_change")
         eventually(lambda: all(row[seen] >= change for row in rows(hub.workspace)["alert_targets"]))
         assert not rows(hub.workspace)["alerts"]
+
+
+def test_a_guests_data_is_in_no_history_that_a_slice_a_scan_or_a_gate_is_made_from(on_each_database, hub):
+    own, guest = populate(hub.workspace, "Guest-house", 9), invite(hub)
+    leave_traces(hub, guest)
+    with Store.open(hub.workspace, create=False) as store:
+        found = history.read(store.database)
+    assert ([each.id for each in found.incidents], found.successes) == ([own[0].id], [])
+    assert [tenant for tenant, _ in found.recordings] == ["Guest-house"]
 
 
 def traces(hub, guest):

@@ -52,7 +52,6 @@ def _tenant(history: History, spec: Spec, spec_name: str) -> str:
     known = sorted({each.identity.tenant_id for found in (history.incidents, history.successes) for each in found})
     if spec.tenant.startswith(GUEST_PREFIX):
         raise ConfigError("A guest's data enters no slice, since a purge could not take it back. Name another tenant.")
-    known = [tenant for tenant in known if not tenant.startswith(GUEST_PREFIX)]
     if known and spec.tenant not in ("", *known):
         raise ConfigError(f"{spec_name} has the tenant {spec.tenant!r}, and the workspace has {', '.join(known[:10])}.")
     # Beside real data, the demo's is taken only when it is asked for.
