@@ -24,6 +24,8 @@ def pytest_addoption(parser):
 @pytest.fixture(autouse=True)
 def chosen_database(request):
     if request.config.getoption("--postgres"):
+        if request.node.get_closest_marker("sqlite_file"):
+            pytest.skip("takes the store for a file in the workspace")
         request.getfixturevalue("all_on_postgres")
 
 

@@ -39,6 +39,7 @@ def model(request, monkeypatch):
         yield service
 
 
+@pytest.mark.sqlite_file
 def test_a_key_in_the_environment_alone_sends_nothing_and_the_matches_are_listed():
     code = "import sys; from backtrail.cli import main; main(['ask', 'worn', 'wheel?']); print(*sys.modules)"
     with OpenAi() as service:

@@ -205,6 +205,7 @@ def test_the_links_do_not_depend_on_the_order_of_arrival(seed, tmp_path):
     assert 20 < len(groups(stored)) < len(plans) - 20
 
 
+@pytest.mark.sqlite_file
 def test_a_store_from_before_links_gains_them(tmp_path):
     engine, settings = create_engine(f"sqlite:///{tmp_path / 'backtrail.db'}"), alembic_config()
     with engine.begin() as connection:

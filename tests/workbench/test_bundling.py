@@ -235,6 +235,7 @@ def test_a_bundle_never_replaces_a_recording(ids):
         backtrail.bundle(ids[0], "other.mcap")
 
 
+@pytest.mark.sqlite_file
 def test_bundles_pass_both_ways_through_grpc_and_http(ids):
     backtrail.bundle(ids[0], "first.zip")
     backtrail.bundle(ids[2], "second.zip")

@@ -107,6 +107,7 @@ def test_a_file_pins_a_calibration_and_a_damaged_one_is_refused(capsys):
             in_force(None, "", "<amr>", "c.json")
 
 
+@pytest.mark.sqlite_file
 def test_wrong_usage_is_refused_before_anything_changes():
     put(led(0))
     with pytest.raises(UsageError, match="nothing to calibrate from"):

@@ -86,6 +86,7 @@ def test_the_store_follows_a_clip_that_moves_or_has_a_copy(found):
     assert backtrail.show(found.id, workspace="moved").clip.path == str(Path("moved/clips/b.mcap").resolve())
 
 
+@pytest.mark.sqlite_file
 def test_a_file_that_is_not_a_whole_clip_is_a_problem_until_it_changes(found, monkeypatch):
     monkeypatch.setattr(sidecar_module, "PICK_UP_EVERY_S", 0.05)
     shutil.rmtree(WORKSPACE)
@@ -111,6 +112,7 @@ def test_a_file_that_is_not_a_whole_clip_is_a_problem_until_it_changes(found, mo
 
 
 @pytest.mark.parametrize("place", ["chunk", "summary"])
+@pytest.mark.sqlite_file
 def test_a_clip_with_one_changed_bit_is_not_picked_up(found, place):
     shutil.rmtree(WORKSPACE)
     path = copy_in()
