@@ -65,9 +65,10 @@ class Workspace:
             "outcome": {"kind": kind, "rule": rule, "time_ns": time_ns},
             "origin": {"fingerprint": f"{self.robot_id}-{run}", "config_id": "c1", "start_ns": start_ns},
             "bindings": [{"topic": "/cmd_vel", "time_ns": time_ns - SECOND_NS, "end_ns": time_ns, "credit": 1}],
+            "identity": {"tenant_id": "acme", "robot_id": self.robot_id, "site": "north"},
             "window_ns": 5 * SECOND_NS,
         }
-        return stored.incident(0, robot=self.robot_id, **defaults | fields)
+        return stored.incident(0, **defaults | fields)
 
     def save(self, *incidents, hours=10, rules=(), run="run", start_ns=MARCH_NS, format="live"):
         recording = Recording(path="ws://user:secret@robot:8765", format=format, robot_id=self.robot_id)

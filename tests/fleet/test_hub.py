@@ -3,14 +3,19 @@
 import json
 import shutil
 import time
+from pathlib import Path
 
 import httpx
 import pytest
+import trustme
 
 import backtrail
+from backtrail.api.serving import Server
 from backtrail.cli import main
+from backtrail.doors.access import Access
 from backtrail.fleet import health
 from backtrail.model.v1.incident_pb2 import STATUS_CONFIRMED
+from backtrail.model.v1.service_pb2 import GetStatusResponse
 from backtrail.store.senders import Sender
 from backtrail.workbench import hub as use_cases
 from backtrail.workbench import tokens
@@ -19,7 +24,8 @@ from model_stand_ins import Local
 from served import TOKEN, attributed, drive, eventually, serving
 from served import robot as robot_toml
 from stand_ins import Webhook
-from store.stored import sql
+from store.stored import numbers, sql
+from tenants import rows
 from viewer_client import Viewer
 
 
@@ -44,9 +50,8 @@ def test_reviews_resolutions_similar_stats_and_ask_span_the_fleet(served, robot)
     assert ids(client.list_incidents(resolution="duplicate")) == [new.id]
 
     stats = client.stats()
-    assert (stats.total.incidents, stats.total.hours) == (3, 40)
-    assert {each.name: (each.incidents, each.hours) for each in stats.robots} == {"amr-1": (2, 10), "amr-2": (1, 30)}
-    assert [(each.name, each.hours) for each in stats.sites] == [("north", 40)]
+    tallies = {each.name: (each.failures, round(each.hours, 6)) for each in (*stats.robots, *stats.sites)}
+    assert tallies == {"amr-1": (2, 10), "amr-2": (1, 30), "north": (3, 40)}
 
     assert client.ask("what fixed a worn wheel?", no_model=True).matches[0].incident.id == old.id
     with Local() as model:
@@ -81,7 +86,7 @@ def test_the_hub_alerts_once_for_what_just_happened_on_any_clock_and_not_for_a_b
             one.outbox.start_over()
             one.send(server)
             assert not client.alerts()[0].waiting
-    assert sorted(hook.ids()) == ids(fresh)
+    assert sorted(hook.ids()) == sorted(numbers(fresh))
 
 
 def test_robots_and_their_topics_problems_are_at_every_door(served, robot, capsys, monkeypatch):
@@ -107,6 +112,59 @@ def test_robots_and_their_topics_problems_are_at_every_door(served, robot, capsy
         assert main(["robots", "amr-2", "--json", place]) == 0
         assert json.loads(capsys.readouterr().out)["health"]["topics"] == 9
         assert main(["robots", "amr-3", place]) == 2
+
+
+def test_a_hubs_status_counts_the_callers_robots_that_need_a_look(served, robot, capsys, monkeypatch):
+    server, client = served
+    for name, told in {
+        "well": {},
+        "off": {"stopped": True},
+        "lost": {},
+        "sold": {},
+        "ill": {"problems": ["x"]},
+    }.items():
+        robot(name).send(server, **told)
+    for name, hours in {"off": 1, "lost": 1, "sold": 25}.items():
+        sql(HUB, f"UPDATE senders SET last_ns = last_ns - {hours * HOUR_NS} WHERE name = '{name}'")
+    wanted = ["Gone offline in the last day: 1 of 5 robots", "Online with a problem: 1 of 5 robots"]
+    assert [each.partition(".")[0] for each in client.status().problems] == wanted
+    for tenant, last in (("acme", wanted[1]), ("other", "No problem found")):
+        monkeypatch.setenv("BACKTRAIL_TOKEN", tokens.create("viewer", tenant=tenant, workspace=HUB).secret)
+        assert main(["status", f"--server={server.grpc_address}"]) == 0
+        lines = capsys.readouterr().out.splitlines()
+        assert "no live robot" in lines[0] and last in lines[-1]
+
+
+def test_a_new_robot_tests_its_link_with_sync_and_is_told_what_to_mend(capsys):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path("ca.pem")
+    issued = authority.issue_cert("localhost")
+    issued.cert_chain_pems[0].write_to_path("cert.pem")
+    issued.private_key_pem.write_to_path("key.pem")
+    trust = 'tls_ca = "../ca.pem"'
+    with Server(HUB, access=Access(TOKEN, (), Path("cert.pem"), Path("key.pem"), is_hub=True)) as server:
+        port = server.grpc_address.port
+        for address, more, code, words in [
+            (f"grpcs://localhost:{port}", trust, 0, "Nothing new"),
+            (f"grpcs://localhost:{port}", "", 2, "not trusted"),
+            (f"grpcs://127.0.0.1:{port}", trust, 2, "another name"),
+            (f"localhost:{port}", "", 2, "No hub answers"),
+        ]:
+            point(".backtrail", address, more)
+            assert (main(["sync"]), words in "".join(capsys.readouterr())) == (code, True), address
+        Path(".backtrail/backtrail.toml").write_text(f'[hub]\naddress = "localhost:{port}"')
+        assert (main(["sync"]), "no `token`" in capsys.readouterr().err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("ages_s", "connected", "is_told"), [((90, 31), True, True), ((90, 1), True, False), ((90,), False, False)]
+)
+def test_a_robot_whose_topics_have_all_stopped_behind_a_live_bridge_is_not_well(ages_s, connected, is_told):
+    topics = [{"topic": "/never"}, *({"topic": f"/t{age_s}", "age_s": age_s} for age_s in ages_s)]
+    status = GetStatusResponse(topics=topics, bridge={"url": "ws://robot", "connected": connected})
+    assert [each[:35] for each in health.of_status(status).problems] == [
+        "No topic has had a message for 31 s"
+    ] * is_told
 
 
 def test_a_robot_is_offline_after_90_s_and_a_wrong_clock_is_a_problem():
@@ -158,6 +216,27 @@ def test_the_tenant_and_the_robot_are_the_tokens_whatever_the_batch_says(served,
         with backtrail.Client(str(server.grpc_address), token=token("viewer", tenant)) as theirs:
             assert (len(theirs.robots()), theirs.stats().total.hours) == (count, 10 * count)
             assert [each.hours for each in theirs.robots()] == pytest.approx([10] * count)
+
+
+def test_two_tenants_that_send_the_same_ids_never_touch_each_other(served, robot):
+    (server, client), ours, theirs = served, robot("amr-1"), robot("amr-1", "theirs")
+    north, south = (tokens.create("admin", tenant=name, workspace=HUB).secret for name in ("north", "south"))
+    ours.save(ours.incident(1), ours.incident(2))
+    ours.send(server, north)
+    before = rows(HUB, "north")
+
+    # Even with our receipt.
+    ((change, receipt),) = sql(ours.folder, "SELECT * FROM hub_link")
+    sql(theirs.folder, f"INSERT INTO hub_link VALUES ({change}, '{receipt}')")
+    theirs.save(theirs.incident(1), theirs.incident(2, repeats=9), hours=20)
+    assert theirs.send(server, south).started_over
+    theirs.save(theirs.incident(2, second=1, kind="failsafe", rule="failsafe"), rules={"bump"}, hours=20)
+    assert not theirs.send(server, south).problems
+
+    after = rows(HUB, "north")
+    assert all(after[name] == before[name] for name in ("incidents", "recordings", "configs", "senders"))
+    assert [(each.tenant_id, each.machines) for each in client.robots()] == [("north", 1), ("south", 1)]
+    assert [each.identity.tenant_id for each in client.list_incidents()] == ["north", "north", "south"]
 
 
 def test_a_hub_says_where_a_clip_is_and_opens_no_path_that_a_robot_names(served, robot, tmp_path):

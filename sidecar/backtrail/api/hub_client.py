@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from backtrail.api.grpc.codes import HUB
 from backtrail.api.grpc.connection import Connection
 from backtrail.doors.access import checked_token
 from backtrail.model.errors import ConfigError, UsageError
@@ -21,9 +22,14 @@ class HubLine:
     """To the hub that backtrail.toml names. Its token is read anew each time that one is made."""
 
     def __init__(self, hub: Hub) -> None:
+        if not hub.token:
+            raise ConfigError(
+                "[hub] in backtrail.toml has no `token`. Make one on the hub with "
+                '`backtrail token create --role robot`, and name it: token = { file = "robot.token" }'
+            )
         try:
-            token = checked_token(hub.token.reveal(), str(hub.token)) if hub.token else None
-            self._connection = Connection(hub.address, token, hub.tls_ca)
+            token = checked_token(hub.token.reveal(), str(hub.token))
+            self._connection = Connection(hub.address, token, hub.tls_ca, HUB)
         except UsageError as error:
             raise ConfigError(f"[hub] in backtrail.toml: {error}") from None
 

@@ -73,7 +73,7 @@ def _lines(found: Sequence[Robot], is_whole: bool) -> Iterator[str]:
 
     has_tenants = len({robot.tenant_id for robot in found}) > 1
     names = [f"{robot.tenant_id}/{robot.robot_id}" if has_tenants else robot.robot_id for robot in found]
-    head = ("ROBOT", "STATE", "LAST SEEN", "VERSION", "TOPICS", "WAITING", "PROBLEMS")
+    head = ("ROBOT", "STATE", "LAST SEEN", "VERSION", "HOURS", "TOPICS", "WAITING", "PROBLEMS")
     yield from columns([head, *((name, *_cells(robot)) for name, robot in zip(names, found, strict=True))])
     lines = []
     for name, robot in zip(names, found, strict=True):
@@ -93,7 +93,7 @@ def _cells(robot: Robot) -> tuple[str, ...]:
     state = "online" if robot.online else "stopped" if health.stopped else "offline"
     ago = f"{ago_s // 86_400:,} days" if ago_s >= 2 * 86_400 else duration(ago_s * 10**9)
     counts = (f"{number:,}" for number in (health.topics, health.waiting, len(_problems(robot))))
-    return state, f"{ago} ago" if ago_s else "now", health.version or "-", *counts
+    return state, f"{ago} ago" if ago_s else "now", health.version or "-", f"{robot.hours:,.1f}", *counts
 
 
 def _problems(robot: Robot) -> list[str]:

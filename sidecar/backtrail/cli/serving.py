@@ -19,6 +19,7 @@ from backtrail.memory import account
 from backtrail.memory.detectors import BLIND, told
 from backtrail.model.callers import GUEST_PREFIX
 from backtrail.model.errors import BacktrailError, UnavailableError
+from backtrail.model.settings import load_settings
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.service_pb2 import GetStatusResponse, WatchIncidentsRequest
 from backtrail.viewers.foxglove.links import viewer_links
@@ -203,6 +204,8 @@ def _tell_of_robot(sidecar: Sidecar, say: Callable[[str], None]) -> None:
     status = sidecar.status()
     bridge = status.bridge.url or "none; only pushed messages are heard. Give --bridge or --ros2."
     say(f"ros2: {status_text.ros2(status.ros2)}" if status.HasField("ros2") else f"bridge: {bridge}")
+    if address := load_settings(sidecar.workspace).hub.address:
+        say(f"hub: {address}")
     if sidecar.outlook.note:
         say(f"note: {sidecar.outlook.note}")
     rules = sidecar.robot.parsed.rule_names

@@ -17,6 +17,18 @@ _ALWAYS = ("messages", "incidents", "clips_written")
 
 
 def lines(status: GetStatusResponse) -> Iterator[str]:
+    if status.HasField("ring"):
+        yield from _of_robot(status)
+    else:
+        yield f"Backtrail {status.version}, up {_seconds(status.uptime_s)}, with no live robot of its own."
+    yield ""
+    if status.alert_targets:
+        yield from [*alerting.table(status.alert_targets), ""]
+    yield from (printable(f"{label}: {line}") for label, line in told([status.detectors]))
+    yield from [printable(f"problem: {problem}") for problem in problems(status)] or ["No problem found."]
+
+
+def _of_robot(status: GetStatusResponse) -> Iterator[str]:
     ring = status.ring
     counts = dict.fromkeys(_ALWAYS, 0) | {field.name: value for field, value in status.counters.ListFields()}
     counts.pop("bytes", None)
@@ -39,11 +51,6 @@ def lines(status: GetStatusResponse) -> Iterator[str]:
         )
     else:
         yield "No topic has been heard yet."
-    yield ""
-    if status.alert_targets:
-        yield from [*alerting.table(status.alert_targets), ""]
-    yield from (printable(f"{label}: {line}") for label, line in told([status.detectors]))
-    yield from [printable(f"problem: {problem}") for problem in problems(status)] or ["No problem found."]
 
 
 def problems(status: GetStatusResponse) -> Iterator[str]:

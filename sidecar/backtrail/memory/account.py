@@ -3,6 +3,7 @@
 from backtrail.memory import evidence
 from backtrail.model import tiers
 from backtrail.model.events import TWIN_NS
+from backtrail.model.kinds import GROUP_SAVE
 from backtrail.model.proofs import is_proved
 from backtrail.model.summary import summary as summary
 from backtrail.model.v1 import incident_pb2 as contract
@@ -78,6 +79,8 @@ def title(incident: Incident) -> str:
 
 
 def _title(outcome: Outcome) -> str:
+    if outcome.kind == GROUP_SAVE:
+        return "Saved for its group"
     kind = "goal aborted" if is_aborted_goal(outcome) else kind_word(outcome.kind)
     if kind.replace(" ", "").replace("-", "").isalpha():
         kind = kind[0].upper() + kind[1:]

@@ -25,12 +25,13 @@ from backtrail.model.v1.hub_pb2 import (
     SyncRequest,
     SyncResponse,
 )
+from backtrail.model.v1.service_pb2 import GetStatusResponse
 from backtrail.store import Store, carrying, receiving, senders, tallies
 from backtrail.store.feed import MAX_PAGE, MAX_PAGE_BYTES
 from backtrail.store.receiving import Arrival
 from backtrail.store.scope import Scope
 from backtrail.workbench import indexing
-from backtrail.workbench.paths import StrPath, workspace_folder
+from backtrail.workbench.paths import StrPath, storable, workspace_folder
 
 MAX_RECORDS = 1000
 _ONE_PERIOD = hours.Calendar(period_ns=1 << 63)
@@ -185,8 +186,21 @@ def _add_hours(store: Store, found: Sequence[Robot], robot_id: str) -> None:
 def robots(robot_id: str = "", *, workspace: StrPath | None = None) -> list[Robot]:
     """Those that send to the hub whose workspace this is, by id."""
     with Store.open(workspace_folder(workspace), create=False) as store:
-        with store.database.reading() as connection:
-            grouped = groupby(senders.robots(connection, robot_id), lambda each: (each.name, each.tenant))
-            found = [health.robot(list(same), time.time_ns()) for _, same in grouped]
+        found = _robots(store, robot_id)
         _add_hours(store, found, robot_id)
         return found
+
+
+def describe(store: Store, status: GetStatusResponse) -> None:
+    """A hub has no ring, and is not well while its fleet is not."""
+    status.ClearField("ring")
+    try:
+        status.problems.extend(health.of_fleet(_robots(store), time.time_ns()))
+    except BacktrailError as error:
+        status.problems.append(storable(error))
+
+
+def _robots(store: Store, robot_id: str = "") -> list[Robot]:
+    with store.database.reading() as connection:
+        found = groupby(senders.robots(connection, robot_id), lambda each: (each.name, each.tenant))
+        return [health.robot(list(same), time.time_ns()) for _, same in found]

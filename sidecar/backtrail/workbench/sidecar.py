@@ -324,6 +324,8 @@ class Sidecar:
         status.problems.extend(self.shipper.problems + self.member.problems)
         self.alerter.describe(status)
         self.outlook.describe(status)
+        if self.is_hub:
+            hub.describe(self._store, status)
         return status
 
     def count_stalled_client(self) -> None:

@@ -138,6 +138,8 @@ def sync(dial: Dial, *, again: bool = False, workspace: StrPath | None = None) -
     hub = load_settings(folder).hub
     if not hub.address:
         raise ConfigError(f"No hub is set. Give its `address` and `token` under [hub] in {folder / FILE_NAME}.")
+    # So that a new robot can test its link before it has found anything.
+    Store.open(folder, create=True).close()
     with recovering.open_store(folder) as store:
         outbox, line = Outbox(store, folder, storable(socket.gethostname())), dial(hub)
         try:

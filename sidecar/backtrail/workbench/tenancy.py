@@ -13,7 +13,7 @@ from backtrail.model.callers import OWNER, Caller
 from backtrail.model.errors import AccessError, WorkspaceError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.service_pb2 import GetStatusResponse
-from backtrail.workbench import configs, homes
+from backtrail.workbench import configs, homes, hub
 from backtrail.workbench.bundler import Bundler
 from backtrail.workbench.dashcam import Dashcam
 from backtrail.workbench.folders import AllowedFolders
@@ -92,7 +92,10 @@ class TenantSidecar(Sidecar):
     def status(self) -> GetStatusResponse:
         """The files' problems and the alerts are of every tenant, so they are left out."""
         if not self._has_robot:
-            return GetStatusResponse(version=_core.VERSION, uptime_s=self._whole._dashcam.status().uptime_s)
+            status = GetStatusResponse(version=_core.VERSION, uptime_s=self._whole._dashcam.status().uptime_s)
+            if self.is_hub:
+                hub.describe(self._store, status)
+            return status
         status = self._live().status()
         self._whole.outlook.describe(status)
         return status

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import grpc
 from grpc import StatusCode
@@ -29,6 +29,19 @@ _CODES: dict[type[BacktrailError], StatusCode] = {
 }
 
 
+class Peer(NamedTuple):
+    """What a client takes its server for, in the words of its errors."""
+
+    noun: str
+    command: str
+    authority: str
+    """Where its user names a certificate."""
+
+
+SIDECAR = Peer("sidecar", "serve", "--tls-ca")
+HUB = Peer("hub", "hub", "`tls_ca` under [hub]")
+
+
 def abort(context: grpc.ServicerContext, error: BacktrailError, code: StatusCode | None = None) -> NoReturn:
     kind = next(kind for kind in _CODES if isinstance(error, kind))
     message = str(error).encode(errors="backslashreplace")
@@ -39,24 +52,35 @@ def abort(context: grpc.ServicerContext, error: BacktrailError, code: StatusCode
     context.abort(code or _CODES[kind], message.decode(errors="ignore"))
 
 
-def error_of(failure: grpc.RpcError, server: str) -> BacktrailError:
-    """The sidecar's own error, or else what went wrong on the way to it."""
+def error_of(failure: grpc.RpcError, server: str, peer: Peer) -> BacktrailError:
+    """The server's own error, or else what went wrong on the way to it."""
     code, details = failure.code(), failure.details() or ""
     named = next((value for key, value in failure.trailing_metadata() or () if key == TYPE_KEY), None)  # type: ignore[misc,has-type]
     for kind in _CODES:
         if kind.__name__ == named:
             return kind(details)
     if code == StatusCode.DEADLINE_EXCEEDED:
-        return errors.UnavailableError(f"The sidecar at {server} did not answer in time. Try again.")
+        return errors.UnavailableError(f"The {peer.noun} at {server} did not answer in time. Try again.")
     if code in (StatusCode.UNAVAILABLE, StatusCode.CANCELLED):
-        return errors.UnavailableError(
-            f"No sidecar answers at {server} ({details.rpartition('last error: ')[2]}). Start `backtrail serve`, or "
-            "check that this is its gRPC port, and that it is given as grpcs:// with --tls-ca if it has TLS."
-        )
+        return errors.UnavailableError(_unreached(server, details.rpartition("last error: ")[2], peer))
     if code == StatusCode.RESOURCE_EXHAUSTED:
         return errors.UsageError(
             f"A message to or from {server} is too large: {details}. Send or ask for less at once."
         )
     if code == StatusCode.UNIMPLEMENTED:
-        return errors.UsageError(f"The server at {server} is no sidecar, or an older one. Check the address.")
+        return errors.UsageError(f"The server at {server} is no {peer.noun}, or an older one. Check the address.")
     return BacktrailError(f"The call to {server} failed with {code.name}: {details}")
+
+
+def _unreached(server: str, cause: str, peer: Peer) -> str:
+    if "Hostname Verification" in cause:
+        return f"The certificate of {server} is for another name. Reach it by the name that it was made for."
+    if doubt := cause.partition("CERTIFICATE_VERIFY_FAILED")[2].removesuffix(": OK").strip(": "):
+        return (
+            f"The certificate of {server} is not trusted ({doubt}). "
+            f"Give it or its authority's as {peer.authority}, and check this machine's date."
+        )
+    return (
+        f"No {peer.noun} answers at {server} ({cause}). Start `backtrail {peer.command}`, or check that this is its "
+        f"gRPC port, and that it is given as grpcs:// with {peer.authority} if it has TLS."
+    )

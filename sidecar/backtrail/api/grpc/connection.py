@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import re
 import ssl
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import grpc
 from google.protobuf.message import Message
 
-from backtrail.api.grpc.codes import error_of
+from backtrail.api.grpc.codes import SIDECAR, Peer, error_of
 from backtrail.doors.access import Address
-from backtrail.model.errors import UsageError
+from backtrail.model.errors import BacktrailError, UsageError
 
 USUAL_PORT = 50051
 # An attribution of many recordings comes back as one message.
@@ -23,7 +24,7 @@ Response = TypeVar("Response", bound=Message)
 
 
 class Connection:
-    def __init__(self, server: str, token: str | None, tls_ca: Path | None) -> None:
+    def __init__(self, server: str, token: str | None, tls_ca: Path | None, peer: Peer = SIDECAR) -> None:
         address, scheme = parse_server(server)
         if tls_ca and scheme == "grpc":
             raise UsageError(f"{server} has no TLS, so a certificate makes no sense. Write grpcs://{address}.")
@@ -40,7 +41,7 @@ class Connection:
             # Or else a new client would inherit an older one's wait to reconnect.
             ("grpc.use_local_subchannel_pool", 1),
         ]
-        self._name, target = str(address), f"dns:///{address}"
+        self._error_of, target = partial(error_of, server=str(address), peer=peer), f"dns:///{address}"
         if scheme == "grpcs" or tls_ca:
             self._channel = grpc.secure_channel(target, grpc.ssl_channel_credentials(_authority(tls_ca)), options)
         else:
@@ -61,7 +62,7 @@ class Connection:
         try:
             answer: Response = self._start(self._channel.unary_unary, method, request, response, timeout_s)
         except grpc.RpcError as failure:
-            raise error_of(failure, self._name) from None
+            raise self._error_of(failure) from None
         return answer
 
     def send(self, method: str, requests: Iterator[Message], response: type[Response]) -> Response:
@@ -73,11 +74,11 @@ class Connection:
         try:
             answer: Response = stub((each.SerializeToString() for each in requests), metadata=self._metadata)
         except grpc.RpcError as failure:
-            raise error_of(failure, self._name) from None
+            raise self._error_of(failure) from None
         return answer
 
     def stream(self, method: str, request: Message, response: type[Response]) -> Stream[Response]:
-        return Stream(self._start(self._channel.unary_stream, method, request, response, None), self._name)
+        return Stream(self._start(self._channel.unary_stream, method, request, response, None), self._error_of)
 
     def _start(
         self, shape: Any, method: str, request: Message, response: type[Message], timeout_s: float | None
@@ -92,8 +93,8 @@ class Connection:
 
 
 class Stream(Generic[Response]):
-    def __init__(self, call: Any, server: str) -> None:
-        self._call, self._server = call, server
+    def __init__(self, call: Any, error_of: Callable[[grpc.RpcError], BacktrailError]) -> None:
+        self._call, self._error_of = call, error_of
 
     def __iter__(self) -> Iterator[Response]:
         return self
@@ -102,7 +103,7 @@ class Stream(Generic[Response]):
         try:
             response: Response = next(self._call)
         except grpc.RpcError as failure:
-            raise error_of(failure, self._server) from None
+            raise self._error_of(failure) from None
         return response
 
     def cancel(self) -> None:
