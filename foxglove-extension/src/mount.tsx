@@ -7,6 +7,7 @@ import { reasonOf } from "./sidecar/services";
 import base from "./styles/base.css";
 import charts from "./styles/charts.css";
 import detail from "./styles/detail.css";
+import jobs from "./styles/jobs.css";
 import list from "./styles/list.css";
 import memory from "./styles/memory.css";
 import stats from "./styles/stats.css";
@@ -34,7 +35,7 @@ export function mount(context: PanelExtensionContext): () => void {
   const session = new Session(context);
   root.render(
     <Boundary>
-      <style>{base + list + detail + charts + memory + stats}</style>
+      <style>{base + list + detail + charts + memory + stats + jobs}</style>
       <Panel session={session} />
     </Boundary>,
   );

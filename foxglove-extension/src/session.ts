@@ -4,6 +4,7 @@ import type { Excerpt, Incident, Playback } from "./contract/generated";
 import { isSame, read } from "./contract/read";
 import { Feed, outcomeNs } from "./incidents/feed";
 import { healthOf, type Health } from "./sidecar/health";
+import { Lists } from "./sidecar/lists";
 import { Settings } from "./settings";
 import {
   ask,
@@ -32,6 +33,7 @@ export interface Link {
 /** One panel's data and what it can do, whatever the viewer has open. */
 export class Session {
   readonly settings: Settings;
+  readonly lists = new Lists((service, request) => this.carry(service, request));
   readonly source = new Cell<Source>("other");
   readonly link = new Cell<Link>({ state: "none" });
   readonly incidents = new Cell<Incident[]>([]);
@@ -202,7 +204,9 @@ export class Session {
       this.stops.push(() => socket.close());
     }
     this.link.set({ state: this.carrier ? "connecting" : "none" });
-    if (this.carrier) void this.keepInStep(this.carrier, this.feed);
+    if (!this.carrier) return;
+    void this.keepInStep(this.carrier, this.feed);
+    this.stops.push(...this.lists.start());
   }
 
   private async keepInStep(carrier: Carrier, feed: Feed): Promise<void> {
@@ -222,6 +226,7 @@ export class Session {
         link = { state: "lost", problem: isViewers ? "The viewer is trying to reconnect." : reasonOf(error) };
       }
       if (this.carrier !== carrier) return;
+      if (link.state === "connected" && this.link.get().state === "lost") this.lists.refresh();
       if (!isSame(link, this.link.get())) this.link.set(link);
       await Promise.race([woken, new Promise((resolve) => setTimeout(resolve, BEAT_MS))]);
     }

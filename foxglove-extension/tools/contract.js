@@ -7,9 +7,12 @@ import protobuf from "protobufjs";
 const CALLS = [
   ["CatchUp", "Play", "GetIncident", "AddReview", "AddNote", "Save", "GetStatus"],
   ["Resolve", "FindSimilar", "GetStats", "Ask", "Pin", "GetDiskUse", "DownloadBundle"],
+  ["StartJob", "GetJob", "ListJobs", "CancelJob", "ResumeJob", "GetValue", "ListRobots"],
 ].flat();
 const ROOTS = ["Update", ...CALLS.flatMap((call) => [`${call}Request`, `${call}Response`])];
-const FILES = ["viewer", "service", "memory", "ask", "retention", "bundle"].map((name) => `backtrail/v1/${name}.proto`);
+const FILES = ["viewer", "service", "memory", "ask", "retention", "bundle", "job", "hub"].map(
+  (name) => `backtrail/v1/${name}.proto`,
+);
 
 const here = import.meta.dirname;
 const root = new protobuf.Root();

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 import backtrail
 from backtrail import Change, ReplayError
@@ -13,6 +14,9 @@ from backtrail.replay import preflight
 from backtrail.store import Store
 from backtrail.workbench import adapters
 from manual_robot import edit, in_this_process, recorded
+from served import put, serving
+from viewers.panel.conftest import chromium, site, viewer  # noqa: F401
+from viewers.panel.evidenced import evidenced
 
 PLAYBACK, POLICY, REROLL, VALIDATED = 1, 2, 3, 4
 SEEN = {
@@ -142,6 +146,55 @@ def test_every_surface_words_a_tier_alike_and_names_no_higher_one(state, monkeyp
             assert (tiers.name(tier) if name == "list" else tiers.explained(tier)) in text, name
         assert not any(tiers.name(higher) in text for higher in range(tier + 1, VALIDATED + 1)), name
         assert "deterministic" not in text.lower()
+
+
+@pytest.mark.parametrize("state", ["whole", "wrong mass", "no mujoco", "policy gone"])
+def test_the_panel_says_what_the_resolver_and_the_proof_say_and_names_no_higher_tier(state, monkeypatch, viewer):  # noqa: F811
+    incident, (bring_about, tier, word) = recorded(), STATES[state]
+    bring_about(monkeypatch)
+    with serving() as (server, client):
+        page = viewer(server)
+        row, box = page.get_by_role("listbox").get_by_role("option"), page.get_by_label("Replay", exact=True)
+        offered = client.get(incident.id)
+        expect(box).to_contain_text(tiers.explained(PLAYBACK))
+        expect(box).to_contain_text(offered.reach.why_not_higher.replace("`", ""))
+        expect(row.locator(".tier")).to_have_text([tiers.badge(offered)] * (tier > PLAYBACK))
+        expect(box.get_by_role("button", name="Replay the leads")).to_have_count(int(tier > PLAYBACK))
+        if tier > PLAYBACK:
+            with in_this_process():
+                proved = backtrail.replay_incident(incident.id, leads=True).incident
+            for part in (row, box):
+                expect(part.locator(".tier")).to_have_text(tiers.badge(proved))
+            expect(box).to_contain_text(tiers.explained(tier))
+            found = [tiers.finding(lead.repair) for lead in proved.bindings[:3] if lead.HasField("repair")]
+            expect(page.get_by_label("Leads").locator(".tier")).to_have_text(found)
+        expect(box).to_contain_text(word.replace("`", ""))
+        shown = page.locator(".backtrail").inner_html().lower()
+    assert not any(tiers.name(higher) in shown for higher in range(tier + 1, VALIDATED + 1))
+    assert "deterministic" not in shown
+
+
+def test_the_panel_words_every_repair_at_every_tier_alike(viewer):  # noqa: F811
+    endings, stored = [(1, False), (1, True), (2, False), (0, False)], []
+    for tier in (POLICY, REROLL, VALIDATED, VALIDATED + 1):
+        for first in (0, 1):
+            incident = evidenced(len(stored), bindings=[], proof={"tier": tier})
+            incident.outcome.time_ns -= len(stored) * 3600 * 10**9
+            for effect, narrow in endings[first : first + 3]:
+                incident.bindings.add(topic="/pose", repair={"tier": tier, "effect": effect, "narrow": narrow})
+            stored.append(incident)
+    put(*stored)
+    with serving() as (server, client):
+        page, listed = viewer(server), [client.get(each.id) for each in stored]
+        rows = page.get_by_role("listbox").get_by_role("option")
+        expect(rows.locator(".tier")).to_have_text([tiers.badge(each) for each in listed])
+        for at, incident in enumerate(listed):
+            rows.nth(at).click()
+            found = [tiers.finding(lead.repair) for lead in incident.bindings]
+            expect(page.get_by_label("Leads").locator(".tier")).to_have_text(found)
+    assert [tiers.finding(lead.repair) for lead in listed[2].bindings] == [
+        f"{finding} at physics_reroll" for finding in ("proved", "inconclusive", "changes nothing")
+    ]
 
 
 def test_the_manual_has_the_same_words():

@@ -1,5 +1,7 @@
 import type { Incident } from "../contract/generated";
+import { isGroupSave } from "../fleet/clips";
 import { stateOf } from "../memory/resolution";
+import { ofIncident } from "../replay/badges";
 import { kindWord, when, word } from "./words";
 
 export interface Filter {
@@ -16,11 +18,14 @@ const SPOT_CHECKED = 51;
 
 /** People otherwise check only the doubtful incidents, and calibration would never see the trusted ones. */
 export function isSpotCheck(incident: Incident): boolean {
-  return incident.status === "STATUS_TRUSTED" && parseInt(incident.id.slice(-2), 16) < SPOT_CHECKED;
+  return (
+    incident.status === "STATUS_TRUSTED" && !isGroupSave(incident) && parseInt(incident.id.slice(-2), 16) < SPOT_CHECKED
+  );
 }
 
 export function isToReview(incident: Incident): boolean {
   const { status } = incident;
+  if (isGroupSave(incident)) return false;
   return status === "STATUS_NEEDS_REVIEW" || status === "STATUS_UNATTRIBUTED" || isSpotCheck(incident);
 }
 
@@ -45,7 +50,7 @@ function textOf(incident: Incident): string {
         it?.detail,
         it?.key,
       ]),
-      [incident.outcome?.suggested ? "suggested" : "", incident.pinned ? "pinned" : ""],
+      [incident.outcome?.suggested ? "suggested" : "", incident.pinned ? "pinned" : "", ofIncident(incident).text],
       [resolution?.cause, resolution?.fix, resolution?.ticket],
       [identity?.robot_id, identity?.site, identity?.policy_version, identity?.task_id],
       bindings.map((lead) => [lead.topic, lead.reasons]),

@@ -12,6 +12,7 @@ const KINDS = new Map([
   ["downstream_failure", "downstream failure"],
   ["path_deviation", "path deviation"],
   ["low_battery", "low battery"],
+  ["group_save", "group save"],
 ]);
 
 export const REFUSALS: Record<RefusalKind, string> = {
@@ -28,6 +29,8 @@ export const REFUSALS: Record<RefusalKind, string> = {
   REFUSAL_KIND_BELOW_THRESHOLD: "The evidence is too weak to trust",
   REFUSAL_KIND_THIN_BASELINE: "The baseline is too thin to trust",
   REFUSAL_KIND_SUGGESTED: "The moment is only suggested, so no lead is trusted",
+  REFUSAL_KIND_REPAIR_CHANGES_NOTHING: "Repairing the first lead changed nothing",
+  REFUSAL_KIND_REPLAY_NOT_VALIDATED: "The rerun is not validated, so no lead is trusted",
 };
 
 export const EVIDENCE: Record<Evidence, string> = {

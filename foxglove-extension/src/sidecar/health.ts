@@ -1,4 +1,4 @@
-import type { AlertTarget, GetStatusResponse } from "../contract/generated";
+import type { AlertTarget, Detector, GetStatusResponse, TopicProblems } from "../contract/generated";
 import { count } from "../incidents/words";
 
 /** What of a sidecar's status a person should know. It leaves out the counters, so it seldom changes. */
@@ -11,16 +11,21 @@ export interface Health {
   targets: AlertTarget[];
 }
 
-export function healthOf({ version, detectors, problems, topics, alert_targets }: GetStatusResponse): Health {
+export function blindOf(detectors: Detector[]): Health["blind"] {
   const blind: Health["blind"] = [];
   for (const { name, obstacle, remedy } of detectors.filter(({ active }) => !active)) {
     const alike = blind.find((it) => it.obstacle === obstacle && it.remedy === remedy);
     if (!alike) blind.push({ names: [name], obstacle, remedy });
     else if (!alike.names.includes(name)) alike.names.push(name);
   }
-  const ofTopics = topics.flatMap(({ topic, problems }) =>
-    problems.map((it) => (it.includes(topic) ? it : `${topic}: ${it}`)),
-  );
+  return blind;
+}
+
+export const problemsOf = (topics: TopicProblems[]): string[] =>
+  topics.flatMap(({ topic, problems }) => problems.map((it) => (it.includes(topic) ? it : `${topic}: ${it}`)));
+
+export function healthOf({ version, detectors, problems, topics, alert_targets }: GetStatusResponse): Health {
+  const [blind, ofTopics] = [blindOf(detectors), problemsOf(topics)];
   // A target's problem is shown with the target.
   const own = problems.filter((it) => !alert_targets.some(({ problem }) => problem && it.endsWith(problem)));
   const watching = [...new Set(detectors.filter(({ active }) => active).map(({ name }) => name))];

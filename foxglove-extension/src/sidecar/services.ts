@@ -16,6 +16,13 @@ const CALLS = {
   pin: "Pin",
   disk: "GetDiskUse",
   bundle: "DownloadBundle",
+  start_job: "StartJob",
+  get_job: "GetJob",
+  list_jobs: "ListJobs",
+  cancel_job: "CancelJob",
+  resume_job: "ResumeJob",
+  value: "GetValue",
+  robots: "ListRobots",
 } as const;
 const TIMEOUT_MS = 30_000;
 const PROBE_MS = 2000;

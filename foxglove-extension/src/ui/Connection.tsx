@@ -31,10 +31,13 @@ export function Empty({ session }: { session: Session }) {
   const { state, isLive } = useCell(session.link);
   const source = useCell(session.source);
   const { blind } = useCell(session.health);
+  const isHub = useCell(session.lists.robots.items).length > 0;
   let [title, body] = ["Loading incidents…", <></>];
   if (state === "connected" && source !== "clip") {
     title = "No incidents yet";
-    body = isLive ? (
+    body = isHub ? (
+      <p>A failure appears here as soon as a robot sends it.</p>
+    ) : isLive ? (
       <p>
         The sidecar is watching. A failure appears here as soon as a rule fires.
         {blind.length > 0 && ` It is blind to ${printable(blind.flatMap(({ names }) => names).join(", "))}.`}

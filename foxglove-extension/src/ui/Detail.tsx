@@ -1,9 +1,11 @@
 import React, { useEffect, useMemo, useState } from "react";
 import type { Incident } from "../contract/generated";
+import { isGroupSave, isUnavailable } from "../fleet/clips";
 import { Axis } from "../incidents/axis";
 import { outcomeNs } from "../incidents/feed";
 import { linkTo } from "../incidents/link";
 import { offset } from "../incidents/words";
+import { canReplay } from "../replay/badges";
 import type { Session } from "../session";
 import { Refused } from "../sidecar/services";
 import { Before } from "./Before";
@@ -11,19 +13,23 @@ import { Chain } from "./Chain";
 import { Dock } from "./Dock";
 import { Event } from "./Event";
 import { Finding } from "./Finding";
+import { Group } from "./Group";
 import { Head } from "./Head";
 import { Facts, History } from "./History";
-import { useAnswer, useCell, useSeries } from "./hooks";
+import { useAnswer, useCell, useSeries, useTick } from "./hooks";
 import { useKeys } from "./keys";
 import { Leads } from "./Leads";
 import { Panes } from "./Panes";
 import type { Pane } from "./place";
 import { Plots } from "./Plot";
+import { Proof } from "./Proof";
+import { FRESH_MS } from "./reaches";
 import { Resolve } from "./Resolve";
 import { Resolved } from "./Resolved";
 import { confirmedRank, type Draft, type Scene } from "./scene";
 import { Timeline } from "./Timeline";
 import type { Attempt, Said } from "./TopBar";
+import { Value } from "./Value";
 
 interface Props {
   session: Session;
@@ -50,19 +56,37 @@ export function Detail(props: Props) {
   const [draft, setDraft] = useState<Draft>();
   const zero = outcomeNs(incident);
   const { id, clip } = incident;
-  const told = useAnswer(session, "get_incident", canReview && { id }, incident).answer;
+  // What it can reach, and its group, may change while it does not.
+  const tick = useTick(FRESH_MS);
+  const version = useMemo(() => [incident, tick], [incident, tick]);
+  const told = useAnswer(session, "get_incident", canReview && { id }, version).answer;
+  const current = told?.incident ?? incident;
+  const reach = canReview ? told?.incident?.reach : undefined;
+  const jobs = useCell(session.lists.jobs.items);
+  const job = jobs.find((it) => it.incident_id === id && it.request?.replay?.leads);
+  const ensemble = jobs.find((it) => it.kind === "distill" && it.state === "JOB_STATE_DONE")?.id;
+  const isProved = job?.state === "JOB_STATE_DONE" && job.id;
+  // The feed brings no news of an incident that is in no list.
+  useEffect(() => void (isProved && session.visit(id).catch(() => undefined)), [session, id, isProved]);
   // It outlasts a lost connection, so that nothing typed is lost. A linked incident's is its event's.
-  const hasMemory = (canReview || !!told) && !incident.linked_to;
+  const hasMemory = (canReview || !!told) && !incident.linked_to && !isGroupSave(incident);
   const shown = hasMemory ? pane : "evidence";
   const similar = useAnswer(session, "similar", shown !== "evidence" && { id }, incident);
 
-  const seek = (ns: bigint) =>
-    attempt(
-      session.seek(incident, ns).catch((error: unknown) => {
-        if (!(clip?.removed && error instanceof Refused)) throw error;
-        say({ text: "There is no clip to play any more. The leads and numbers here are kept.", isPlain: true });
-      }),
-    );
+  // A copy that failed to open is worth another try. One that never left its robot is not.
+  const isAway = isOnPort && isUnavailable(current) && !current.upload?.location;
+  const unavailable = { text: "Its clip is unavailable, so there is nothing to play.", isPlain: true };
+  const seek = (ns: bigint) => {
+    if (isAway) say(unavailable);
+    else
+      attempt(
+        session.seek(incident, ns).catch((error: unknown) => {
+          if (!(error instanceof Refused && (clip?.removed || incident.sender))) throw error;
+          const removed = "There is no clip to play any more. The leads and numbers here are kept.";
+          say(incident.sender ? unavailable : { text: removed, isPlain: true });
+        }),
+      );
+  };
   const scene: Scene = { incident, axis, series: series ?? [], playhead: session.playhead, seek };
   /** The playhead, unless it is somewhere else altogether, as it is beside a live robot. */
   const moment = () => {
@@ -79,7 +103,7 @@ export function Detail(props: Props) {
     onPane("evidence");
     // No clip reaches back to a goal that was set long ago.
     const isRemote = !axis.holds(axis.offset(lead.time_ns)) && !session.holds(lead.time_ns);
-    seek(isRemote ? axis.time(axis.start) : lead.time_ns);
+    if (!isAway) seek(isRemote ? axis.time(axis.start) : lead.time_ns);
   };
   const copyLink = async () => {
     const ns = moment();
@@ -101,19 +125,23 @@ export function Detail(props: Props) {
 
   const around = scene.series.filter(({ role }) => role !== "ROLE_DECISION");
   return (
-    <article className="detail" aria-label="Incident" aria-busy={!series}>
+    <article className="detail" aria-label="Incident" aria-busy={!series} data-calm={isGroupSave(incident)}>
       <div className="page">
         <Head
           session={session}
           incident={incident}
           isKnown={canReview}
-          onPlay={isOnPort ? () => seek(axis.time(axis.start)) : undefined}
+          onPlay={isOnPort && !isAway ? () => seek(axis.time(axis.start)) : undefined}
           onCopy={() => attempt(copyLink())}
           say={say}
           attempt={attempt}
         />
-        <Event incident={incident} account={told?.account} clip={(told?.incident ?? incident).clip} />
+        <Event incident={incident} account={told?.account} told={current} />
         <Finding incident={incident} />
+        <Group id={id} members={told?.group ?? []} />
+        {!isGroupSave(incident) && (
+          <Proof session={session} incident={incident} reach={reach} job={job} attempt={attempt} />
+        )}
         {hasMemory && <Panes pane={pane} onPane={onPane} incident={incident} recurrence={told?.recurrence} />}
         {!hasMemory && incident.resolution && <Resolved resolution={incident.resolution} />}
         {shown === "before" && <Before {...similar} />}
@@ -137,6 +165,7 @@ export function Detail(props: Props) {
             />
             <Chain scene={scene} />
             <Leads scene={scene} rank={rank} onPick={pick} />
+            {canReplay(reach) && <Value session={session} scene={scene} version={`${tick} ${ensemble ?? ""}`} />}
             {around.length > 0 && (
               <section aria-label="Signals">
                 <h3>Signals, and what the rule saw</h3>
@@ -144,7 +173,7 @@ export function Detail(props: Props) {
               </section>
             )}
             <History scene={scene} />
-            <Facts incident={incident} />
+            <Facts incident={{ ...incident, clip: current.clip }} />
           </>
         )}
       </div>

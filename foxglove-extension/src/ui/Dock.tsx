@@ -1,4 +1,5 @@
 import React from "react";
+import { isGroupSave } from "../fleet/clips";
 import { outcomeNs } from "../incidents/feed";
 import { isOutside } from "../incidents/words";
 import type { Session } from "../session";
@@ -37,8 +38,9 @@ export function Dock({ session, scene, rank, draft, moment, onDraft, say }: Prop
     x: () => onDraft({ kind: "exclude" }),
     n: () => onDraft({ kind: "note", ns: moment() }),
   };
+  const isCleared = lead?.repair?.effect === "REPAIR_EFFECT_STILL_FAILS";
   // Only an incident that still waits for a verdict has one to suggest.
-  const likely = !incident.reviews.length && (isOutside(incident) ? "o" : "c");
+  const likely = !incident.reviews.length && !isGroupSave(incident) && (isOutside(incident) ? "o" : !isCleared && "c");
   const canReview = state === "connected" && !isUnknown;
   useKeys(canReview ? { ...actions, Escape: draft && (() => onDraft()) } : {});
 

@@ -1,13 +1,16 @@
 import React from "react";
-import type { Clip, Incident, LinkedIncident } from "../contract/generated";
+import type { Incident, LinkedIncident } from "../contract/generated";
+import { isUnavailable, whereItIs } from "../fleet/clips";
 import { outcomeNs } from "../incidents/feed";
 import { kindWord, offset, printable, seconds } from "../incidents/words";
+import { Icon } from "./Icon";
 import { IncidentLink } from "./IncidentLink";
 
 const FIRST = 3;
 
 /** The event in one line, what else it tripped, and the same at length. */
-export function Event({ incident, account, clip }: { incident: Incident; account?: string; clip?: Clip }) {
+export function Event({ incident, account, told }: { incident: Incident; account?: string; told: Incident }) {
+  const { clip } = told;
   const { summary, linked, linked_to } = incident;
   // Only an answer about this one incident tells of a file that was deleted by hand.
   const isGone = clip && (clip.removed || clip.missing.length > (incident.clip?.missing.length ?? 0));
@@ -48,7 +51,15 @@ export function Event({ incident, account, clip }: { incident: Incident; account
           Excluding this one, or confirming another cause, takes it out.
         </p>
       )}
-      {isGone && (
+      {isUnavailable(told) && (
+        <p className="away">
+          <Icon name="robot" />
+          <span>
+            <b>Its clip is unavailable.</b> {printable(whereItIs(told))} The leads and numbers are here.
+          </span>
+        </p>
+      )}
+      {isGone && !isUnavailable(told) && (
         <p className="muted">{printable(clip.missing.at(-1) ?? "")} The leads and numbers are kept without the clip.</p>
       )}
       {account && (

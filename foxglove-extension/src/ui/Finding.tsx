@@ -1,5 +1,6 @@
 import React from "react";
 import type { Incident } from "../contract/generated";
+import { isGroupSave } from "../fleet/clips";
 import { isSpotCheck } from "../incidents/filter";
 import { baseline, printable, REFUSALS, span, verdict } from "../incidents/words";
 import { Icon, STATUS_ICONS } from "./Icon";
@@ -16,6 +17,16 @@ function engineSays(incident: Incident): [headline: string, body: string] {
 /** The answer in a line or two: a person's verdict, else the trusted lead, else why there is none. */
 export function Finding({ incident }: { incident: Incident }) {
   const review = incident.reviews.at(-1);
+  if (isGroupSave(incident) && !review) {
+    return (
+      <section className="finding" aria-label="Finding">
+        <Icon name="manual" />
+        <p>
+          <b>No failure of its own.</b> It saved this moment because another robot of its group fired.
+        </p>
+      </section>
+    );
+  }
   const [headline, body] = engineSays(incident);
   const isBaselineSaid = !review && incident.refusal?.kind === "REFUSAL_KIND_THIN_BASELINE";
   const caveats = [...incident.caveats];

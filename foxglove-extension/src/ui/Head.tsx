@@ -1,8 +1,9 @@
 import React, { useState } from "react";
 import type { Incident } from "../contract/generated";
+import { isGroupSave } from "../fleet/clips";
 import { count, isReported, kindWord, printable, size, when } from "../incidents/words";
 import type { Session } from "../session";
-import { Icon, KindTile, StatusPill } from "./Icon";
+import { Icon, IncidentPill, KindTile } from "./Icon";
 import type { Attempt, Said } from "./TopBar";
 
 // The browser must have begun the download before its address is dropped.
@@ -29,7 +30,9 @@ export function Head({ session, incident, isKnown, onPlay, onCopy, say, attempt 
     identity?.policy_version,
     repeats && count(repeats, "repeat"),
   ];
-  const source = isReported(incident) ? !outcome?.suggested && "(reported)" : outcome?.topic && `on ${outcome.topic}`;
+  const source = isReported(incident)
+    ? !outcome?.suggested && !isGroupSave(incident) && "(reported)"
+    : outcome?.topic && `on ${outcome.topic}`;
   const pin = async () => {
     await session.change("pin", { id, unpin: pinned });
     say({ text: pinned ? "Unpinned. A sweep may remove it." : "Pinned. No sweep removes it or its clip." });
@@ -51,7 +54,7 @@ export function Head({ session, incident, isKnown, onPlay, onCopy, say, attempt 
             {kindWord(outcome?.kind)}{" "}
             <span className="muted">{printable([source, outcome?.key].filter(Boolean).join(" · "))}</span>
           </span>
-          <StatusPill status={incident.status} />
+          <IncidentPill incident={incident} />
           {outcome?.suggested && <span className="tag">suggested</span>}
         </h2>
         <p className="muted">{printable(about.filter(Boolean).join(" · "))}</p>

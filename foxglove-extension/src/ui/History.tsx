@@ -1,7 +1,8 @@
 import React from "react";
 import type { Incident } from "../contract/generated";
+import { TIERS } from "../contract/tiers";
 import { outcomeNs } from "../incidents/feed";
-import { clock, duration, offset, printable, seconds, verdict, word } from "../incidents/words";
+import { clock, duration, offset, printable, seconds, size, verdict, word } from "../incidents/words";
 import { FactList } from "./FactList";
 import { Icon, STATUS_ICONS } from "./Icon";
 import type { Scene } from "./scene";
@@ -58,7 +59,8 @@ export function History({ scene: { incident, axis, seek } }: { scene: Scene }) {
   );
 }
 
-export function Facts({ incident: { id, outcome, recording, origin, clip, baseline } }: { incident: Incident }) {
+export function Facts({ incident }: { incident: Incident }) {
+  const { id, outcome, recording, origin, clip, baseline, upload } = incident;
   const length = clip && (clip.pending ? "Still being written." : `${duration(seconds(clip.end_ns - clip.start_ns))}.`);
   const facts = {
     Rule: [outcome?.rule, outcome?.condition].filter(Boolean).join(": "),
@@ -67,7 +69,9 @@ export function Facts({ incident: { id, outcome, recording, origin, clip, baseli
     Recording: recording,
     Episode: origin?.episode,
     Clip: [length, ...(clip?.missing ?? [])].join(" "),
+    Uploaded: upload?.location && `${size(upload.size_bytes)} to ${upload.location}`,
     Baseline: baseline?.id,
+    Tier: incident.proof ? "" : TIERS.TIER_PLAYBACK.explained,
     Id: id,
   };
   return <FactList facts={facts} />;

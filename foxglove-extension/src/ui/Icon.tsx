@@ -1,5 +1,6 @@
 import React from "react";
 import type { Incident, Status } from "../contract/generated";
+import { isGroupSave } from "../fleet/clips";
 import { capital, word } from "../incidents/words";
 
 const RING = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2z";
@@ -31,6 +32,8 @@ const PATHS = {
   pin: "M5.5 2h5M6.5 2v4L4 9.5h8L9.5 6V2M8 9.5V14",
   download: "M8 2.5v8M4.8 7.5L8 10.7l3.2-3.2M3 13.5h10",
   again: "M13 8a5 5 0 1 1-1.6-3.7M12 1.8v2.9H9.1",
+  robot: "M3 5.5h10v7.5H3zM8 5.5V3M8 2.5h0M6 8.5v1M10 8.5v1M1.2 8.2v2M14.8 8.2v2",
+  jobs: `${RING}M8 4.8V8l2.2 1.6`,
   trail: "M2.5 12.5h0M5.3 11.7h0M7.4 9.7h0M8.7 7.2h0M12 2a2 2 0 1 0 0 4 2 2 0 0 0 0-4z",
 };
 export type IconName = keyof typeof PATHS;
@@ -64,12 +67,19 @@ export function Icon({ name }: { name: IconName }) {
 }
 
 export function KindTile({ incident }: { incident: Incident }) {
-  const name = KINDS.find((kind) => kind === incident.outcome?.kind) ?? "warning";
+  const own = isGroupSave(incident) ? "manual" : incident.outcome?.kind;
+  const name = KINDS.find((kind) => kind === own) ?? "warning";
   return (
     <span className="tile" data-kind={name}>
       <Icon name={name} />
     </span>
   );
+}
+
+/** A group save is in doubt of nothing, until a person says that something did fail. */
+export function IncidentPill({ incident }: { incident: Incident }) {
+  if (isGroupSave(incident) && !incident.reviews.length) return <span className="pill plain">No failure</span>;
+  return <StatusPill status={incident.status} />;
 }
 
 export function StatusPill({ status }: { status: Status }) {

@@ -1,11 +1,14 @@
 import React, { useState } from "react";
 import type { Binding } from "../contract/generated";
+import { isGroupSave } from "../fleet/clips";
 import { seriesOf } from "../incidents/curves";
 import { confidence, count, EVIDENCE, isOutside, printable, span, word } from "../incidents/words";
+import { ofRepair } from "../replay/badges";
 import { PartTag } from "./Chain";
 import { StatusPill } from "./Icon";
 import { Plots } from "./Plot";
 import { confirmedRank, partOf, type Scene } from "./scene";
+import { TierBadge } from "./TierBadge";
 
 const FIRST = 3;
 
@@ -22,7 +25,11 @@ export function Leads({ scene, rank, onPick }: Props) {
   const shown = isWhole ? bindings : bindings.slice(0, Math.max(FIRST, rank));
   return (
     <section aria-label="Leads">
-      <h3>{isOutside(scene.incident) ? "Decisions before it (none is blamed)" : "Leads, best first"}</h3>
+      <h3>
+        {isOutside(scene.incident) || isGroupSave(scene.incident)
+          ? "Decisions before it (none is blamed)"
+          : "Leads, best first"}
+      </h3>
       <ol className="leads">
         {shown.map((lead, index) => (
           <Lead key={index} scene={scene} lead={lead} rank={index + 1} isChosen={index + 1 === rank} onPick={onPick} />
@@ -52,6 +59,7 @@ function Lead({ scene, lead, rank, isChosen, onPick }: Props & { lead: Binding; 
         <span className="rank">{rank}</span>
         <span className="what">
           <b>{printable(lead.topic)}</b> <PartTag part={lead.part} />{" "}
+          {lead.repair && <TierBadge badge={ofRepair(lead.repair)} />}{" "}
           {rank === confirmedRank(scene.incident) && <StatusPill status="STATUS_CONFIRMED" />}
           <span className="muted">
             {span(scene.incident, lead)} · {word(lead.method)}

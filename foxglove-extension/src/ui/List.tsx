@@ -1,16 +1,22 @@
-import React, { useEffect, useRef, useState } from "react";
+import React, { useEffect, useMemo, useRef, useState } from "react";
 import type { Incident } from "../contract/generated";
+import { isGroupSave } from "../fleet/clips";
 import { isSpotCheck } from "../incidents/filter";
 import { count, isOutside, kindWord, printable, when } from "../incidents/words";
 import { stateOf, stateWord } from "../memory/resolution";
+import { canReplay, ofIncident } from "../replay/badges";
+import type { Session } from "../session";
 import { useSize } from "./hooks";
-import { KindTile, StatusPill } from "./Icon";
+import { IncidentPill, KindTile } from "./Icon";
+import { useReaches } from "./reaches";
+import { TierBadge } from "./TierBadge";
 
-// Pixels. Rows are all this high, so only those in sight need to exist.
-const ROW = 68;
+// Pixels. Rows are all as high, so only those in sight need to exist. A tier's badge takes a line of its own.
+const [PLAIN_ROW, BADGED_ROW] = [68, 88];
 const SPARE_ROWS = 6;
 
 interface Props {
+  session: Session;
   incidents: Incident[];
   chosen?: Incident;
   onChoose: (incident: Incident) => void;
@@ -21,24 +27,29 @@ function cause(incident: Incident): string {
   const review = incident.reviews.at(-1);
   if (review?.topic) return `Cause: ${review.topic}`;
   if (review?.outside_software) return "Cause: outside the software";
+  if (isGroupSave(incident)) return "Another robot of its group fired";
   if (isOutside(incident)) return "No decision explains it";
   return incident.bindings[0] ? `Lead: ${incident.bindings[0].topic}` : "No lead";
 }
 
-export function List({ incidents, chosen, onChoose, onClear }: Props) {
+export function List({ session, incidents, chosen, onChoose, onClear }: Props) {
   const scroller = useRef<HTMLDivElement>(null);
   const [{ height }, measured] = useSize();
-  const [top, setTop] = useState(0);
+  const [topRow, setTopRow] = useState(0);
+  const rows = Math.ceil(height / PLAIN_ROW) + 2 * SPARE_ROWS;
+  const first = Math.max(0, Math.min(topRow - SPARE_ROWS, incidents.length - rows));
+  const inSight = incidents.slice(first, first + rows);
+  const reaches = useReaches(session, inSight);
+  const hasProofs = useMemo(() => incidents.some(({ proof }) => proof), [incidents]);
+  const row = hasProofs || [...reaches.values()].some(canReplay) ? BADGED_ROW : PLAIN_ROW;
   useEffect(() => {
     const element = scroller.current;
-    const y = incidents.findIndex((incident) => incident.id === chosen?.id) * ROW;
-    if (element && y >= 0) element.scrollTop = Math.min(y, Math.max(element.scrollTop, y + ROW - element.clientHeight));
+    const y = incidents.findIndex((incident) => incident.id === chosen?.id) * row;
+    if (element && y >= 0) element.scrollTop = Math.min(y, Math.max(element.scrollTop, y + row - element.clientHeight));
     // Only a new choice scrolls. News must not move the list under the pointer.
     // eslint-disable-next-line react-hooks/exhaustive-deps
-  }, [chosen?.id]);
+  }, [chosen?.id, row]);
 
-  const rows = Math.ceil(height / ROW) + 2 * SPARE_ROWS;
-  const first = Math.max(0, Math.min(Math.floor(top / ROW) - SPARE_ROWS, incidents.length - rows));
   return (
     <div className="list" ref={measured}>
       {!incidents.length && (
@@ -54,15 +65,15 @@ export function List({ incidents, chosen, onChoose, onClear }: Props) {
         aria-label="Incidents"
         aria-activedescendant={chosen && `backtrail-${chosen.id}`}
         tabIndex={0}
-        onScroll={(event) => setTop(event.currentTarget.scrollTop)}
+        onScroll={(event) => setTopRow(Math.floor(event.currentTarget.scrollTop / row))}
       >
-        <div style={{ height: incidents.length * ROW, paddingTop: first * ROW }}>
-          {incidents.slice(first, first + rows).map((incident, index) => (
+        <div style={{ height: incidents.length * row, paddingTop: first * row }}>
+          {inSight.map((incident, index) => (
             <div
               key={incident.id}
               id={`backtrail-${incident.id}`}
               className="row"
-              style={{ height: ROW }}
+              style={{ height: row }}
               role="option"
               aria-selected={incident.id === chosen?.id}
               aria-posinset={first + index + 1}
@@ -81,7 +92,7 @@ export function List({ incidents, chosen, onChoose, onClear }: Props) {
                     )}
                     <span className="muted">{printable(incident.outcome?.key ?? "")}</span>
                   </b>
-                  <StatusPill status={incident.status} />
+                  <IncidentPill incident={incident} />
                 </p>
                 <p>
                   <span className="cut">{printable(cause(incident))}</span>
@@ -90,6 +101,9 @@ export function List({ incidents, chosen, onChoose, onClear }: Props) {
                   {stateOf(incident.resolution) !== "RESOLUTION_STATE_OPEN" && (
                     <span className="tag">{stateWord(incident.resolution).toLowerCase()}</span>
                   )}
+                </p>
+                <p>
+                  <TierBadge badge={ofIncident(incident, reaches.get(incident.id))} />
                 </p>
                 <p className="muted small">
                   <span>{when(incident, "short")}</span>

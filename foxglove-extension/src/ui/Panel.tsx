@@ -10,9 +10,11 @@ import { Detail } from "./Detail";
 import { Empty, Notices } from "./Connection";
 import { Filters } from "./Filters";
 import { useCell, useSize } from "./hooks";
+import { Jobs } from "./Jobs";
 import { KeysContext, type Keys } from "./keys";
 import { List } from "./List";
 import { OpenContext, START, type Place } from "./place";
+import { Robots } from "./Robots";
 import { Stats } from "./Stats";
 import { Status } from "./Status";
 import { KeyHelp, Toast, TopBar, type Said } from "./TopBar";
@@ -80,7 +82,8 @@ export function Panel({ session }: { session: Session }) {
     setOpen(true);
     focus();
   };
-  const open = (other: string) => attempt(go({ ...START, id: other }, [...trail, place]));
+  const open = (other: string, among?: "jobs") =>
+    attempt(go(among ? { ...place, view: among, job: other } : { ...START, id: other }, [...trail, place]));
   const back = () => {
     const before = trail.at(-1);
     setTrail(trail.slice(0, -1));
@@ -89,7 +92,7 @@ export function Panel({ session }: { session: Session }) {
     focus();
   };
   const isOnIncidents = view === "incidents";
-  const canGoBack = isOnIncidents && (trail.length > 0 || (hasDetail && !hasList && !isAlone));
+  const canGoBack = trail.length > 0 || (isOnIncidents && hasDetail && !hasList && !isAlone);
   const follow = (moment: Moment) => {
     setLinked(moment);
     move({ id: moment.id });
@@ -115,7 +118,11 @@ export function Panel({ session }: { session: Session }) {
     Enter: !hasDetail && (() => setOpen(true)),
   };
   const always: Keys = {
-    Escape: isHelping ? () => setHelping(false) : isOnIncidents ? canGoBack && back : () => move({ view: "incidents" }),
+    Escape: isHelping
+      ? () => setHelping(false)
+      : canGoBack
+        ? back
+        : !isOnIncidents && (() => move({ view: "incidents" })),
     "?": () => setHelping(!isHelping),
   };
   const onKeyDown = (event: React.KeyboardEvent) => {
@@ -158,6 +165,10 @@ export function Panel({ session }: { session: Session }) {
           <div className="columns" ref={measured}>
             <Stats session={session} isShown={view === "stats"} />
             <Ask session={session} isShown={view === "ask"} />
+            {view === "robots" && <Robots session={session} />}
+            {view === "jobs" && (
+              <Jobs session={session} chosen={place.job} onChoose={(job) => move({ job })} attempt={attempt} />
+            )}
             {view === "status" && <Status session={session} />}
             <div className="columns" hidden={!isOnIncidents}>
               {!incidents.length && <Empty session={session} />}
@@ -171,6 +182,7 @@ export function Panel({ session }: { session: Session }) {
                     onLeave={focus}
                   />
                   <List
+                    session={session}
                     incidents={shown}
                     chosen={chosen}
                     onChoose={(incident) => {

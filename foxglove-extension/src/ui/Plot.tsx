@@ -37,7 +37,9 @@ function Plot({ scene, series, span }: { scene: Scene; series: Series; span?: Sp
   const number = (value: number) => quantity(value, curves ? curves.high - curves.low : 0);
   const under = pointer == undefined ? undefined : samples.findLast((sample) => sample.offset <= pointer);
   // A rule's term such as speed(/odom) names its own topic.
-  const name = printable(span || series.field.includes("(/") ? series.field : `${series.topic} ${series.field}`);
+  const name = printable(
+    span || !series.topic || series.field.includes("(/") ? series.field : `${series.topic} ${series.field}`,
+  );
   return (
     <figure className="plot" data-role={series.role} aria-label={name}>
       <figcaption>

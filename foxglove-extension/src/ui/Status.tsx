@@ -73,7 +73,8 @@ function Disk({ use }: { use: DiskUse }) {
   const after = (ns: bigint) => (ns ? `after ${wait(seconds(ns) / 3600)}` : "never");
   const rows = {
     Pinned: `${size(use.pinned_bytes)} in ${count(use.pinned_clips, "clip")}`,
-    Store: `${size(use.store_bytes)} for ${count(use.incidents, "incident")}`,
+    // A tenant is not told the size of a store that others share.
+    Store: (use.store_bytes ? `${size(use.store_bytes)} for ` : "") + count(use.incidents, "incident"),
     "Other recordings": size(use.other_bytes),
     Free: size(use.free_bytes),
     "Clips go cold": after(cold_after_ns),

@@ -1,6 +1,7 @@
 import React, { useEffect } from "react";
 import type { Incident } from "../contract/generated";
 import { printable } from "../incidents/words";
+import { isUnended } from "../replay/jobs";
 import { trouble } from "../sidecar/health";
 import type { Session } from "../session";
 import { useCell } from "./hooks";
@@ -20,6 +21,8 @@ export type Attempt = (action: Promise<unknown>) => void;
 
 const VIEWS = [
   ["incidents", "Incidents", "list"],
+  ["robots", "Robots", "robot"],
+  ["jobs", "Jobs", "jobs"],
   ["stats", "Stats", "chart"],
   ["ask", "Ask", "question"],
 ] as const;
@@ -41,20 +44,23 @@ export function TopBar({ session, view, onView, onBack, onHelp, onSaved, attempt
   const canSave = isLive && source !== "clip";
   const save = () => attempt(session.change("save", {}).then((incident) => incident && onSaved(incident)));
   useKeys({ s: canSave && save });
-  const onPort = useCell(session.playing) ? "Playback" : isLive ? "Live" : "Workspace";
-  const connected = source === "port" ? onPort : `Sidecar ${address && new URL(address).host}`;
+  const jobs = useCell(session.lists.jobs.items);
+  const isHub = useCell(session.lists.robots.items).length > 0;
+  const views = VIEWS.filter(([each]) => each === view || (each === "jobs" ? jobs.length : each !== "robots" || isHub));
+  const onPort = useCell(session.playing) ? "Playback" : isLive ? "Live" : isHub ? "Hub" : "Workspace";
+  const connected = source === "port" ? onPort : `${isHub ? "Hub" : "Sidecar"} ${address && new URL(address).host}`;
   const words = { none: "No sidecar", connecting: "Connecting…", connected, lost: "Disconnected" }[state];
   const wrong = trouble(useCell(session.health));
   const hasSidecar = state === "connected" || view !== "incidents";
   return (
-    <header className="top">
+    <header className="top" data-crowded={views.length > 3}>
       {onBack && (
         <button className="quiet" onClick={onBack} aria-label="Back" title="Back (Esc)">
           <Icon name="back" />
         </button>
       )}
       {hasSidecar &&
-        VIEWS.map(([each, name, icon]) => (
+        views.map(([each, name, icon]) => (
           <button
             key={each}
             className="quiet view"
@@ -65,6 +71,7 @@ export function TopBar({ session, view, onView, onBack, onHelp, onSaved, attempt
           >
             <Icon name={icon} />
             <span>{name}</span>
+            {each === "jobs" && jobs.some(isUnended) && <i className="busy" title="A job is under way" />}
           </button>
         ))}
       <button

@@ -88,6 +88,8 @@ def _told(incident: Incident) -> tuple[int, str]:
         return outcome_ns, f"{ending}; the cause is outside the software (confirmed)"
     if incident.outcome.suggested:
         ending = "perhaps a failure" if ending == "failure" else f"perhaps a failure ({ending})"
+    if incident.outcome.kind == GROUP_SAVE:
+        return outcome_ns, ending
     if is_outside(incident):
         first = next((link for link in incident.chain if link.part == contract.PART_ORIGIN), None)
         return outcome_ns, f"{ending}; no decision explains it{f' ({gist(first)})' if first else ''}"

@@ -2,6 +2,7 @@
 
 from backtrail.model.v1.incident_pb2 import (
     REPAIR_EFFECT_REMOVES_FAILURE,
+    REPAIR_EFFECT_STILL_FAILS,
     TIER_PHYSICS_REROLL,
     TIER_PHYSICS_VALIDATED,
     TIER_PLAYBACK,
@@ -34,6 +35,14 @@ def badge(incident: Incident) -> str:
         return f"can reach {name(incident.reach.tier)}" if incident.reach.tier > TIER_PLAYBACK else ""
     is_proved = bool(incident.bindings) and is_clear(incident.bindings[0].repair)
     return f"{'proved' if is_proved else 'nothing proved'} at {name(incident.proof.tier)}"
+
+
+def finding(repair: Repair) -> str:
+    """Beside one lead. A narrow repair is inconclusive, as is any at policy_only."""
+    if repair.tier not in MEANINGS:
+        return "not replayed"
+    otherwise = "changes nothing" if repair.effect == REPAIR_EFFECT_STILL_FAILS else "inconclusive"
+    return f"{'proved' if is_clear(repair) else otherwise} at {name(repair.tier)}"
 
 
 def is_clear(repair: Repair) -> bool:

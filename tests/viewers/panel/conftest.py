@@ -73,7 +73,7 @@ def viewer(site, chromium):
     source = zipfile.ZipFile(FOXE).read("dist/extension.js").decode()
     contexts, errors = [], []
 
-    def start(server=None, *, clip=None, sidecar=None, link="", width=1200):
+    def start(server=None, *, clip=None, sidecar=None, link="", width=1200, token=""):
         size = {"width": width, "height": 900}
         contexts.append(chromium.new_context(viewport=size, permissions=["clipboard-read", "clipboard-write"]))
         page = contexts[-1].new_page()
@@ -83,7 +83,9 @@ def viewer(site, chromium):
         state = sidecar and {"sidecar": f"ws://{sidecar.foxglove_address}/"}
         page.evaluate("([source, state]) => void (window.host = new Host(source, state))", [source, state])
         if server:
-            page.evaluate("url => host.connect(url)", f"ws://{server.foxglove_address}")
+            page.evaluate(
+                "url => host.connect(url)", f"ws://{server.foxglove_address}" + (token and f"/?token={token}")
+            )
         elif clip:
             page.evaluate("clip => host.open(clip)", _clip(clip))
         else:

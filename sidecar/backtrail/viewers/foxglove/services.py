@@ -11,7 +11,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from backtrail.doors import bodies
-from backtrail.model.errors import NotFoundError, UsageError
+from backtrail.model.errors import NotFoundError, PolicyMismatchError, UsageError
 from backtrail.model.v1 import bundle_pb2 as bundles
 from backtrail.model.v1 import job_pb2 as jobs
 from backtrail.model.v1 import memory_pb2 as memory
@@ -20,7 +20,7 @@ from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1 import viewer_pb2 as viewer
 from backtrail.model.v1.ask_pb2 import AskRequest, AskResponse
 from backtrail.model.v1.hub_pb2 import ListRobotsRequest, ListRobotsResponse
-from backtrail.model.v1.value_pb2 import GetValueRequest, GetValueResponse
+from backtrail.model.v1.value_pb2 import GetValueRequest, GetValueResponse, ValueEstimate
 from backtrail.viewers.foxglove import protocol
 from backtrail.viewers.foxglove.schemas import json_schema
 from backtrail.workbench.sidecar import Sidecar
@@ -33,6 +33,14 @@ class Service:
     response: type[Message]
     answer: Callable[[Sidecar, Any], Message] | None
     """None for `play`, which acts on the viewer that calls."""
+
+
+def _value(sidecar: Sidecar, request: GetValueRequest) -> GetValueResponse:
+    """A viewer's refusal has no type, and Lichtblick would keep its reason from the panel."""
+    try:
+        return sidecar.jobs.value(request)
+    except PolicyMismatchError as error:
+        return GetValueResponse(value=ValueEstimate(why_not_shown=str(error)))
 
 
 SERVICES = (
@@ -70,7 +78,7 @@ SERVICES = (
     Service(
         "resume_job", jobs.ResumeJobRequest, jobs.ResumeJobResponse, lambda sidecar, given: sidecar.jobs.resume(given)
     ),
-    Service("value", GetValueRequest, GetValueResponse, lambda sidecar, given: sidecar.jobs.value(given)),
+    Service("value", GetValueRequest, GetValueResponse, _value),
 )
 
 
