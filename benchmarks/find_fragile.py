@@ -1,10 +1,10 @@
-"""The failures that `scan` finds, against random search over the same candidates with the same budget of physics."""
+"""The failures that `scan` finds, against random search with the same perturbations and budget of physics."""
 
 from __future__ import annotations
 
 import argparse
-import time
-from collections import defaultdict
+from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from backtrail.replay.units import here
 from backtrail.workbench import scanning, trials
 
 EPISODES, EPISODE_S = 10, 20
+WAYS = ("random", "random on the shortlist", "ranking alone", "scan")
 
 
 class Unlearning(Guide):
@@ -46,35 +47,46 @@ def history(robot: Robot, seed: int) -> list[Source]:
     return sources
 
 
+def findings(robot: Robot, request: ScanRequest, seed: int) -> dict[str, Sequence[ScanFinding]]:
+    """By way of searching."""
+    adapter, sources, rng = robot.adapter, history(robot, seed), np.random.default_rng(seed)
+    shortlist, unlimited = ranked(adapter, sources, request, here), ScanRequest()
+    # The shortlist grows with the budget, so this one has every healthy moment.
+    unlimited.CopyFrom(request)
+    unlimited.budget = sum(len(source.tape) for source in sources)
+    everything = ranked(adapter, sources, unlimited, here)
+    searches = (
+        (everything, Unlearning(rng.random(everything.scores.shape), everything.states)),
+        (shortlist, Unlearning(rng.random(shortlist.scores.shape), shortlist.states)),
+        (shortlist, Unlearning(shortlist.scores, shortlist.states)),
+        (shortlist, None),
+    )
+    found = (search(adapter, given, request, here, guide).findings for given, guide in searches)
+    return dict(zip(WAYS, found, strict=True))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first-seed", type=int, default=1000, help="seeds under 100 were used to develop the scan")
-    parser.add_argument("--histories", type=int, default=5)
+    parser.add_argument("--robot", choices=BUILT_IN, action="append")
+    parser.add_argument("--first-seed", type=int, default=2000, help="lower ones were used to develop the scan")
+    parser.add_argument("--histories", type=int, default=8)
     parser.add_argument("--budget", type=int, default=100)
-    parser.add_argument("--size", type=float)
+    parser.add_argument("--size", type=float, action="append", help="(default: the scan's)")
     options = parser.parse_args()
-    request = ScanRequest(budget=options.budget, size=options.size)
-    trials.settle(request, scanning.RANGES)
-    print("| robot | runs | random | ranking alone | scan | times random | fields: random, scan | ranking's time |")
-    print("|" + " --- |" * 8)
-    for name, folder in BUILT_IN.items():
-        robot, found = load(folder / ADAPTER), defaultdict[str, list[ScanFinding]](list)
-        ranking_s = whole_s = 0.0
-        for seed in range(options.first_seed, options.first_seed + options.histories):
-            sources, began = history(robot, seed), time.process_time()
-            given = ranked(robot.adapter, sources, request, here)
-            ranking_s += time.process_time() - began
-            found["scan"] += search(robot.adapter, given, request, here).findings
-            whole_s += time.process_time() - began
-            lots = np.random.default_rng(seed).random(given.scores.shape)
-            for way, scores in (("random", lots), ("ranking", given.scores)):
-                found[way] += search(robot.adapter, given, request, here, Unlearning(scores, given.states)).findings
-        by_lot, by_ranking, by_scan = (len(found[way]) for way in ("random", "ranking", "scan"))
-        times = f"{by_scan / by_lot:.1f}" if by_lot else "random found none"
-        fields = ", ".join(str(len({each.change.target for each in found[way]})) for way in ("random", "scan"))
+    print(f"| robot | size | runs | {' | '.join(WAYS)} | times random | by history | fields: random, scan |")
+    print("|" + " --- |" * 10)
+    for name, size in product(options.robot or BUILT_IN, options.size or [None]):
+        robot, request = load(BUILT_IN[name] / ADAPTER), ScanRequest(budget=options.budget, size=size)
+        trials.settle(request, scanning.RANGES)
+        found = [findings(robot, request, options.first_seed + at) for at in range(options.histories)]
+        counts = np.array([[len(each[way]) for way in WAYS] for each in found])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            times, by_history = counts[:, -1].sum() / counts[:, 0].sum(), counts[:, -1] / counts[:, 0]
+        fields = (np.mean([len({f.change.target for f in each[way]}) for each in found]) for way in ("random", "scan"))
         print(
-            f"| {name} | {options.histories * options.budget} | {by_lot} | {by_ranking} | {by_scan} | {times} | "
-            f"{fields} | {ranking_s / whole_s:.0%} |",
+            f"| {name} | {request.size:g} | {options.histories * options.budget} | "
+            f"{' | '.join(map(str, counts.sum(axis=0)))} | {times:.1f} | "
+            f"{by_history.min():.1f} to {by_history.max():.1f} | {', '.join(f'{each:.1f}' for each in fields)} |",
             flush=True,
         )
 

@@ -2,8 +2,9 @@
 
     .venv/bin/python scripts/train_robots.py [carrier] [trotter]
 
-It takes two CPU minutes. A robot's three policies have one form. The gains of `v1` and `hasty` are written here, and
-those of `steady` are searched for from `v1`, among pushes, loads, tilted sensors and delays.
+It takes about three CPU minutes. A robot's three policies have one form. The gains of `v1` and `hasty` are written here, and
+those of `steady` are searched for from `v1`, among pushes, loads, tilted sensors and delays, for reward and for
+staying up.
 """
 
 from __future__ import annotations
@@ -12,10 +13,12 @@ import json
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import onnx
 
+from backtrail.replay import perturbations
 from backtrail.replay.changes import Change
 from backtrail.replay.episodes import ADAPTER, BUILT_IN, CONFIG, config_for
 from backtrail.replay.loading import load_callable
@@ -25,6 +28,7 @@ from backtrail.replay.rolling import Script, fresh, roll
 from backtrail.replay.tape import Numbers
 
 ROUNDS, CANDIDATES, ELITE, EPISODES, STEPS = 12, 24, 5, 12, 150
+CALM_WORTH, LARGEST_GLITCH = 3, 12
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,10 @@ class Form:
     push_n: float
     caution: float
     """What staying up is worth beside following the commands."""
+    calm_episodes: int
+    """In a round, with no disturbance. Among rough ones alone, a gait that stamps on the spot earns most."""
+    glitched_episodes: int
+    """In a round, with brief errors in single fields, as a gate's episodes have."""
     policy: Callable[[dict[str, float]], Act]
     save: Callable[[dict[str, float], str], object]
 
@@ -65,6 +73,8 @@ FORMS = {
         {"pitch": 10, "pitch_rate": 1.45},
         150,
         3,
+        0,
+        0,
         lambda gains: carrier_matrix(gains).T.dot,
         save_carrier,
     ),
@@ -82,7 +92,9 @@ FORMS = {
         | {"damp_pitch": 0.02, "damp_roll": 0.02},
         {"catch_left": 0.08, "splay": 0.0},
         60,
-        0.5,
+        1,
+        4,
+        12,
         load_callable(BUILT_IN["trotter"] / "policy.py", "Trot"),
         lambda gains, name: (BUILT_IN["trotter"] / f"{name}.json").write_text(json.dumps(gains, indent=2) + "\n"),
     ),
@@ -109,17 +121,24 @@ def train(robot: Robot, form: Form) -> dict[str, float]:
     def gains(values: Numbers) -> dict[str, float]:
         return dict(zip(form.v1, values.round(4).tolist(), strict=True))
 
-    def earned(values: Numbers, scripts: list[Script]) -> float:
-        runs = [roll(robot, form.policy(gains(values)), script, states=False) for script in scripts]
-        return sum(run.reward.sum() / STEPS + form.caution * max(0, run.margin.min()) ** 0.25 for run in runs)
+    def earned(values: Numbers, rough: list[Script], calm: list[Script]) -> float:
+        run_of = partial(roll, robot, form.policy(gains(values)), states=False)
+        worth = sum(r.reward.sum() / STEPS + form.caution * max(0, r.margin.min()) ** 0.25 for r in map(run_of, rough))
+        return float(worth + CALM_WORTH * sum(run.reward.sum() / STEPS for run in map(run_of, calm)))
 
-    rng = np.random.default_rng(0)
+    def glitched() -> Script:
+        changes = perturbations.drawn(robot.adapter, usual, LARGEST_GLITCH, STEPS, rng)
+        return fresh(robot, int(rng.integers(2**32)), STEPS).changed(changes)
+
+    rng, usual = np.random.default_rng(0), perturbations.calm_spread(robot, "v1")
     mean = np.array(list(form.v1.values()), np.float64)
     spread = floor = 0.4 * np.abs(mean) + 0.01
     for _ in range(ROUNDS):
-        scripts = [trial(robot, form, 1, rng) for _ in range(EPISODES)]
+        rough = [trial(robot, form, 1, rng) for _ in range(EPISODES)]
+        rough += [glitched() for _ in range(form.glitched_episodes)]
+        calm = [trial(robot, form, 0, rng) for _ in range(form.calm_episodes)]
         tried = rng.normal(mean, spread, (CANDIDATES, len(mean)))
-        elite = tried[np.argsort([-earned(values, scripts) for values in tried])[:ELITE]]
+        elite = tried[np.argsort([-earned(values, rough, calm) for values in tried])[:ELITE]]
         mean, spread = elite.mean(axis=0), elite.std(axis=0) + 0.1 * floor
     return gains(mean)
 

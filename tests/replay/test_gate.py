@@ -22,7 +22,7 @@ from backtrail.replay.gating import cases
 from backtrail.replay.gating.judging import judge
 from backtrail.replay.robot import load
 from backtrail.replay.rolling import as_recorded, roll
-from backtrail.workbench import jobs
+from backtrail.workbench import demo_falls, jobs
 from gated_cart import run, set_up, with_history
 from manual_robot import edit, in_this_process
 from served import serving
@@ -30,6 +30,7 @@ from served import serving
 FRESH, FINDING, INCIDENT = pb.CASE_KIND_FRESH, pb.CASE_KIND_FINDING, pb.CASE_KIND_INCIDENT
 WIN, LOSS, TIE = (1.0, None), (None, 1.0), (None, None)
 CALM = [(FRESH, TIE)] * 10
+RETRAIN = str(Path(__file__).parents[2] / "examples" / "retrain.py")
 
 
 def judged(rows, reward=1.0):
@@ -60,6 +61,11 @@ def test_five_wins_pass_and_four_are_too_little_evidence():
 def test_cases_that_a_failure_chose_count_only_against_the_candidate():
     assert not judged([*CALM, *[(FINDING, WIN), (INCIDENT, WIN)] * 50]).passed
     assert not judged([*CALM, *[(FRESH, WIN)] * 5, (FINDING, LOSS)]).passed
+
+
+def test_losses_on_findings_never_show_that_it_fails_more_often():
+    gate = judged([*CALM, *[(FINDING, WIN), (FINDING, LOSS)] * 20])
+    assert "too little evidence" in gate.reasons[0]
 
 
 def test_cases_of_one_episode_count_once():
@@ -119,6 +125,15 @@ def test_an_adapter_with_nothing_random_gives_one_episode():
     assert len({case.episode for case in gated(episodes=6).suite.cases}) == 1
 
 
+def test_exported_episodes_test_no_candidate_and_each_try_on_the_held_out_ones_is_counted():
+    set_up()
+    first, again = (gated(episodes=2, export="suite.zip") for _ in range(2))
+    with pytest.raises(UsageError, match="exported for training"):
+        gated("better")
+    assert gated("better", suite=first.id).earlier_tries == 0
+    assert gated("idle", suite=again.id).earlier_tries == 1
+
+
 def test_the_test_is_stored_before_any_reroll_and_holds_on_resume():
     set_up()
     with pytest.raises(ReplayError, match="NaN"):
@@ -162,16 +177,33 @@ def test_the_suite_has_findings_and_confirmed_incidents_and_holds_whole_episodes
         gated("better", suite=whole.id)
 
 
-def test_the_examples_own_loop_gets_the_same_run_from_a_cases_arrays():
-    example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "retrain.py"))
-    robot, weights = load(BUILT_IN["carrier"] / ADAPTER), np.tile([[11], [1.7], [0], [3], [-3], [0]], 2)
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_the_examples_own_loop_gets_the_same_run_from_a_cases_arrays(name):
+    example = runpy.run_path(RETRAIN)
+    robot = load(BUILT_IN[name] / ADAPTER)
     faults = [Change(target="delay", set=0.04, after_s=1), Change(target="push.x", add=20, after_s=0.5, for_s=0.2)]
-    recorded = roll(robot, weights.T.dot, episode(robot, 0, 2).changed(faults))
-    script = as_recorded(robot, weights.T.dot, recorded).changed([Change(target="/gyro", add=0.3, for_s=0.3)])
+    recorded = roll(robot, robot.policy("v1"), episode(robot, 0, 2).changed([*faults, Change(target="payload", set=1)]))
+    script = as_recorded(robot, robot.policy("v1"), recorded).changed([Change(target="/gyro", add=0.3, for_s=0.3)])
     case = dict(np.load(io.BytesIO(cases.packed(robot.adapter, script))))
     assert {"action_source", "world"} <= case.keys()
-    theirs = example["Carrier"](BUILT_IN["carrier"]).rewards(1.1 * weights, case)
-    assert theirs == pytest.approx(roll(robot, (1.1 * weights).T.dot, script).reward.tolist())
+    manifest = {"embodiment": name, "period_s": 0.02, "parameters": list(robot.named(robot.defaults))}
+    theirs = example["Simulator"](BUILT_IN[name], manifest).rewards(robot.policy("steady"), case)
+    assert theirs == pytest.approx(roll(robot, robot.policy("steady"), script).reward.tolist())
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_the_example_retrains_a_policy_and_gates_it_on_the_held_out_cases(name, tmp_path, capsys):
+    folder = demo_falls.set_up(tmp_path)[name]
+    with in_this_process():
+        status = runpy.run_path(RETRAIN)["main"]([str(tmp_path), name, "--rounds", "1", "--episodes", "4"])
+    assert "Training on 2 of the suite's 4 cases" in capsys.readouterr().out
+    gate = jobs.get(jobs.list_jobs(ListJobsRequest(), workspace=tmp_path)[0].id, workspace=tmp_path).result.gate
+    held_out = [each for each in zipfile.ZipFile(folder / "suite.zip").namelist() if each.startswith("held_out/")]
+    assert [f"held_out/{case.name}.npz" for case in gate.suite.cases] == held_out
+    assert (gate.request.candidate, status) == ("retrained", 1), "two cases are too little evidence"
+    robot = load(folder / ADAPTER)
+    before, after = (roll(robot, robot.policy(each), episode(robot, 0, 2)) for each in ("v1", "retrained"))
+    assert after.failed_at is None and not np.allclose(before.action, after.action, atol=1e-3)
 
 
 def test_a_sidecar_gates_and_gives_the_suite(capsys):

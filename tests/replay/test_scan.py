@@ -115,7 +115,7 @@ def test_a_clip_stands_in_for_a_recording_that_is_gone():
     backtrail.bundle(incident.id, "fall.zip")
     Path("run-9.mcap").unlink()
     backtrail.import_bundle("fall.zip")
-    assert {each.incident_id for each in scanned().findings} == {incident.id}
+    assert {each.incident_id for each in scanned(size=8).findings} == {incident.id}
 
 
 def test_it_reads_the_newest_and_counts_the_rest():

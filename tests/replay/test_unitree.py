@@ -14,6 +14,7 @@ from backtrail.model.v1 import incident_pb2 as pb
 from backtrail.replay.changes import Change
 from backtrail.replay.robot import load
 from backtrail.replay.rolling import fresh, roll
+from manual_robot import in_this_process
 
 UNITREE = Path(__file__).parents[2] / "examples" / "unitree"
 
@@ -33,6 +34,15 @@ def test_a_fall_that_another_program_recorded_is_proven(name, faulty, tmp_path):
     proved = backtrail.replay_incident(found.id, leads=True, workspace=tmp_path).incident
     assert proved.proof.tier == pb.TIER_PHYSICS_VALIDATED
     assert (proved.bindings[0].topic, proved.bindings[0].repair.effect) == (faulty, pb.REPAIR_EFFECT_REMOVES_FAILURE)
+
+
+@pytest.mark.parametrize(("name", "candidate"), [("go1", "high-trot"), ("g1", "soft-balance")])
+def test_the_gate_runs_its_candidate_and_measures_the_task(name, candidate, tmp_path):
+    (tmp_path / "backtrail.toml").write_text(f"[replay]\nadapters = ['{UNITREE / name}-adapter.toml']\n")
+    with in_this_process():
+        gate = backtrail.gate(candidate, episodes=5, size=0.1, workspace=tmp_path)
+    assert (gate.passed, gate.wins, gate.losses) == (False, 0, 0)
+    assert 0.3 < gate.task.baseline != gate.task.candidate
 
 
 def test_the_go1_trots_forward_on_command():

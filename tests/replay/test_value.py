@@ -32,7 +32,7 @@ def made_up(rng, decisions):
 
 
 def fall():
-    return run(set_up(), 9, Change(target="/force", add=12, after_s=5))[0]
+    return run(set_up(), 9, Change(target="/force", add=20, after_s=5))[0]
 
 
 def distilled(policy="", rollouts=1200):

@@ -44,7 +44,9 @@ def add_known(job: Job, adapter: Adapter, scans: Sequence[Scan], most: int, made
         if not result.arrays:
             problems.append(f"{case.name}: Its rerun does not fail by the adapter's margin(), so it can test nothing.")
             continue
-        case.tier = preflight.reach(replace(facts, validation=Validation.FromString(result.validation))).tier
+        reached = preflight.reach(replace(facts, validation=Validation.FromString(result.validation))).tier
+        # A finding is never higher here than in its scan, which saw more of the recording.
+        case.tier = min(case.tier or reached, reached)
         case.time_ns, case.held_out = result.start_ns, suites.is_held_out(case.episode)
         made.add(case, result)
     made.suite.left_out.extend(dict.fromkeys(problems))
@@ -92,7 +94,7 @@ def _findings(
             problems.append(f"Findings in {finding.recording}: {error}")
             continue
         case = SuiteCase(name=f"finding-{number}", kind=CASE_KIND_FINDING, episode=finding.fingerprint)
-        case.recording = finding.recording
+        case.recording, case.tier = finding.recording, finding.tier
         yield _Wanted(case, facts_of(at), cases.Known(adapter.path, policy, tape, finding.change.SerializeToString()))
 
 

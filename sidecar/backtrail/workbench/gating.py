@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from backtrail.jobs import files
 from backtrail.model.errors import PolicyMismatchError, ReplayError, UsageError
 from backtrail.model.v1.gate_pb2 import Gate, GateRequest
-from backtrail.model.v1.job_pb2 import Job as Row
 from backtrail.replay import hashes, perturbations
 from backtrail.replay.adapter import Adapter
 from backtrail.replay.gating import judging, suites
@@ -79,6 +78,7 @@ def check(store: Store, workspace: Path, request: GateRequest) -> None:
         raise UsageError(f"The candidate {request.candidate} is the baseline, {request.baseline}. Name another.")
     if not request.suite_id:
         request.seed = request.seed or zlib.crc32((request.baseline_hash + request.candidate_hash).encode()) or 1
+        _check_unseen(store, request)
     trials.settle(request, _OF_THE_TEST if request.suite_id else RANGES)
 
 
@@ -92,6 +92,16 @@ def _check_suite(store: Store, request: GateRequest) -> None:
         raise UsageError(f"The suite {earlier.id} is for {earlier.request.embodiment!r}. Drop --embodiment.")
     request.suite_id, request.embodiment = earlier.request.suite_id or earlier.id, earlier.request.embodiment
     request.baseline = request.baseline or earlier.request.baseline
+
+
+def _check_unseen(store: Store, request: GateRequest) -> None:
+    """A pipeline that pins --seed would else test a candidate on the episodes that it exported to train it."""
+    for row in trials.finished(store, "gate", request.embodiment) if request.candidate else ():
+        if row.request.gate.seed == request.seed and not row.request.gate.candidate:
+            raise UsageError(
+                f"The episodes of the seed {request.seed} were exported for training. Give --suite {row.id} for "
+                "those that were held out, or another --seed."
+            )
 
 
 def _bind(adapter: Adapter, request: GateRequest) -> None:
@@ -117,9 +127,7 @@ def work(job: Job, request: GateRequest) -> Gate:
     # The files could have been replaced while the workers read them.
     _bind(adapter, request)
     result.id = job.id
-    result.earlier_tries = sum(
-        _is_retry(request, row) for row in trials.finished(job.store, "gate", adapter.embodiment)
-    )
+    result.earlier_tries = _earlier_tries(job.store, request)
     return result
 
 
@@ -137,8 +145,16 @@ def _suite(job: Job, adapter: Adapter, request: GateRequest) -> suites.Cases:
     return made
 
 
-def _is_retry(request: GateRequest, row: Row) -> bool:
-    theirs = row.request.gate
-    is_same_pair = (theirs.baseline_hash, theirs.candidate_hash) == (request.baseline_hash, request.candidate_hash)
-    is_same_suite = bool(request.suite_id) and request.suite_id in (theirs.suite_id, row.id)
-    return bool(theirs.candidate) and (is_same_pair or is_same_suite)
+def _earlier_tries(store: Store, request: GateRequest) -> int:
+    """Of the same two policies, or of any on the same fresh episodes."""
+    earlier = {row.id: row.request.gate for row in trials.finished(store, "gate", request.embodiment)}
+
+    def episodes(of: GateRequest) -> int | str:
+        return earlier.get(of.suite_id, of).seed or of.suite_id
+
+    pair = request.baseline_hash, request.candidate_hash
+    return sum(
+        (each.baseline_hash, each.candidate_hash) == pair or episodes(each) == episodes(request)
+        for each in earlier.values()
+        if each.candidate
+    )

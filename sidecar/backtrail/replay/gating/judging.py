@@ -29,6 +29,7 @@ def rerolled(adapter: Adapter, request: GateRequest, made: Cases, mapper: Mapper
 def judge(request: GateRequest, suite: Suite, pairs: Sequence[cases.Paired]) -> Gate:
     gate = Gate(request=request, suite=suite, tier=min(case.tier for case in suite.cases))
     won, lost, returned = set(), set(), []
+    fresh = {case.episode for case in suite.cases if case.kind == CASE_KIND_FRESH}
     rewards: dict[str, tuple[float, float]] = {}
     for case, pair in zip(suite.cases, pairs, strict=True):
         before, after = pair.failed_s
@@ -44,7 +45,7 @@ def judge(request: GateRequest, suite: Suite, pairs: Sequence[cases.Paired]) -> 
     gate.wins, gate.losses, gate.p_value = len(won), len(lost), sign_test(len(won), len(lost))
     if len(rewards) >= _LEAST_REWARDED:
         gate.task.CopyFrom(_task(list(rewards.values())))
-    gate.reasons.extend(_objections(gate, returned))
+    gate.reasons.extend(_objections(gate, len(lost & fresh), returned))
     gate.passed = not gate.reasons
     if gate.passed:
         gate.reasons.extend([f"It fails less often: {_tally(gate)}.", f"It does the task: {_rewards(gate)}."])
@@ -62,10 +63,11 @@ def _task(rewards: Sequence[tuple[float, float]]) -> TaskReward:
     )
 
 
-def _objections(gate: Gate, returned: Sequence[str]) -> Iterator[str]:
+def _objections(gate: Gate, fresh_losses: int, returned: Sequence[str]) -> Iterator[str]:
     request, task = gate.request, gate.task
-    if sign_test(gate.losses, gate.wins) <= request.alpha:
-        yield f"It fails more often: {_tally(gate)}."
+    # Only fresh episodes can show this, since on the others a loss counts and a win does not.
+    if sign_test(fresh_losses, gate.wins) <= request.alpha:
+        yield f"It fails more often: it won {gate.wins:,} of the fresh episodes, and lost {fresh_losses:,}."
     elif gate.p_value > request.alpha:
         yield f"There is too little evidence that it fails less often: {_tally(gate)}."
     if returned:

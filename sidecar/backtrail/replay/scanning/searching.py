@@ -59,7 +59,7 @@ def _by_physics(
     adapter: Adapter, given: Candidates, scan: Scan, has_physics: np.ndarray, mapper: Mapper, guide: Guide
 ) -> None:
     is_open, neighbours = np.tile(has_physics[:, None], len(given.changes)), given.neighbours()
-    budget = scan.request.budget
+    budget, unmatched = scan.request.budget, dict[str, str]()
     # A try that fails costs a second run.
     while chosen := guide.choose(
         is_open, neighbours, min(max(_LEAST_ROUND, budget // _ROUNDS), (budget - scan.rerolls) // 2)
@@ -79,14 +79,19 @@ def _by_physics(
                 continue
             scan.rerolls += 2
             is_open[neighbours[moment]] = False
+            finding, validation = given.finding(moment, kind), Validation.FromString(tried.validation)
+            if not validation.matched:
+                unmatched[finding.fingerprint] = f"At {finding.offset_s:.2f} s of the recording: {validation.text}"
             if tried.fails_anyway:
                 scan.failed_anyway += 1
                 continue
             guide.learn(moment, kind, _FAILED)
-            facts, finding = given.sources[given.moments[moment][0]].facts, given.finding(moment, kind)
-            reach = preflight.reach(
-                replace(facts, validation=Validation.FromString(tried.validation)), [finding.change]
-            )
+            facts = given.sources[given.moments[moment][0]].facts
+            reach = preflight.reach(replace(facts, validation=validation), [finding.change])
             finding.tier, finding.why_not_higher = reach.tier, reach.why_not_higher
             finding.failed_after_s = tried.failed_after_s
             scan.findings.append(finding)
+    # A wrong model can match a calm second, so one rerun that leaves a recording counts against all of its findings.
+    for finding in scan.findings:
+        if finding.tier > TIER_PHYSICS_REROLL and finding.fingerprint in unmatched:
+            finding.tier, finding.why_not_higher = TIER_PHYSICS_REROLL, unmatched[finding.fingerprint]
