@@ -20,7 +20,7 @@ from backtrail.workbench.scanning import scan
 
 CANDIDATES = ("hasty", "steady")
 # Less than the commands' defaults, so that it all takes under a minute.
-BUDGET, EPISODES = 150, 80
+BUDGET, EPISODES = 150, 120
 
 
 @dataclass(frozen=True)
