@@ -2,9 +2,8 @@
 
     .venv/bin/python scripts/train_robots.py [carrier] [trotter]
 
-It takes about three CPU minutes. A robot's three policies have one form. The gains of `v1` and `hasty` are written here, and
-those of `steady` are searched for from `v1`, among pushes, loads, tilted sensors and delays, for reward and for
-staying up.
+It takes three CPU minutes. A robot's three policies have one form. The gains of `v1` and `hasty` are written here.
+Those of `steady` are searched for from `v1`, to earn reward and stay up among pushes, loads, bad sensors and delays.
 """
 
 from __future__ import annotations
