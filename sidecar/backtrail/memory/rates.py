@@ -21,26 +21,28 @@ _Sums = dict[Any, list[Any]]
 def fill(
     stats: GetStatsResponse,
     groups: Iterable[Sequence[Any]],
+    by_robot: Iterable[Sequence[Any]],
     later: Iterable[Sequence[Any]],
     pairs: Mapping[str, int],
     running: Running,
     calendar: Calendar,
 ) -> None:
-    """`groups`, `later` and `pairs` are those of `tallies.by_setting`, `by_later_kind` and `pairs`."""
+    """`groups` to `pairs` are those of `tallies.by_setting`, `by_robot`, `by_later_kind` and `pairs`."""
     cuts: list[_Sums] = [defaultdict(lambda: [0, 0, 0.0]) for _ in range(5)]
     robots, sites, versions, kinds, periods = cuts
-    for robot_id, site, version, kind, period, failures, rated, version_rated, shares in groups:
+    for site, version, kind, period, failures, rated, version_rated, shares in groups:
         spread = running.spreads[version]
         spread.count += rated
         spread.product += shares
-        for sums in (robots[robot_id], sites[site], kinds[kind], periods[period]):
+        for sums in (sites[site], kinds[kind], periods[period]):
             sums[0] += failures
             sums[1] += rated
         versions[version][0] += failures
         versions[version][1] += version_rated
-    for kind, failures, rated in later:
-        kinds[kind][0] += failures
-        kinds[kind][1] += rated
+    for cut, rows in ((robots, by_robot), (kinds, later)):
+        for name, failures, rated in rows:
+            cut[name][0] += failures
+            cut[name][1] += rated
     for (robot_id, site, version), hours in running.hours.items():
         for sums in (robots[robot_id], sites[site], versions[version]):
             sums[2] += hours

@@ -65,15 +65,21 @@ def extent(connection: Connection, scope: Scope) -> tuple[int, int] | None:
 
 
 def by_setting(connection: Connection, scope: Scope, origin_ns: int, period_ns: int) -> Iterable[Sequence[Any]]:
-    """Robot, site, version, kind and period (-1 for none), then the failures: all, with hours, with the version's.
+    """Site, version, kind and period (-1 for none), then the failures: all, with hours, with the version's.
 
     Last is the sum of `hour_share` over those with hours.
     """
     period = case((_IS_DATED, (_traits.time_ns - origin_ns) // period_ns), else_=-1).label("period")
-    key = (_traits.robot_id, _traits.site, _traits.policy_version, _traits.kind, period)
+    key = (_traits.site, _traits.policy_version, _traits.kind, period)
     counts = (func.count(), _count_where(_traits.rated != NO_HOURS), _count_where(_traits.rated == HAS_VERSION_HOURS))
     shares = func.sum(case((_traits.rated != NO_HOURS, _traits.hour_share), else_=0.0))
     return connection.execute(select(*key, *counts, shares).where(*scope.failures()).group_by(*key))
+
+
+def by_robot(connection: Connection, scope: Scope) -> Iterable[Sequence[Any]]:
+    """Each robot, then its failures: all, and those with hours. Within `by_setting`, a fleet would have a row a day."""
+    query = select(_traits.robot_id, func.count(), _count_where(_traits.rated != NO_HOURS))
+    return connection.execute(query.where(*scope.failures()).group_by(_traits.robot_id))
 
 
 def by_later_kind(connection: Connection, scope: Scope) -> Iterable[Sequence[Any]]:

@@ -57,8 +57,8 @@ def get_stats(store: Store, request: GetStatsRequest) -> GetStatsResponse:
         calendar = hours.Calendar.covering(*extent) if extent else hours.Calendar()
         running = hours.running(tallies.spans(connection, scope), (scope.since_ns, scope.until_ns), calendar)
         groups = tallies.by_setting(connection, scope, calendar.origin_ns, calendar.period_ns)
-        later = tallies.by_later_kind(connection, scope)
-        rates.fill(found, groups, later, tallies.pairs(connection, scope), running, calendar)
+        robots, later = tallies.by_robot(connection, scope), tallies.by_later_kind(connection, scope)
+        rates.fill(found, groups, robots, later, tallies.pairs(connection, scope), running, calendar)
         # Short runs that all failed look like a selection.
         if (
             found.total.rated >= running.runs > found.total.hours
