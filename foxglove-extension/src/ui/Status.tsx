@@ -75,6 +75,7 @@ function Disk({ use }: { use: DiskUse }) {
     Pinned: `${size(use.pinned_bytes)} in ${count(use.pinned_clips, "clip")}`,
     // A tenant is not told the size of a store that others share.
     Store: (use.store_bytes ? `${size(use.store_bytes)} for ` : "") + count(use.incidents, "incident"),
+    "Jobs’ files": use.job_bytes ? size(use.job_bytes) : "",
     "Other recordings": size(use.other_bytes),
     Free: size(use.free_bytes),
     "Clips go cold": after(cold_after_ns),

@@ -5,7 +5,7 @@ const [FIRST, MORE] = [10, 200];
 
 /** Its first rows, and more on request. In a narrow panel each row is a card, whose cells name their columns. */
 export function Table({ name, head, rows }: { name: string; head: string[]; rows: React.ReactNode[][] }) {
-  const [most, setMost] = useState(FIRST);
+  const [most, setMost] = useState(rows.length > FIRST + 2 ? FIRST : MORE);
   if (!rows.length) return null;
   return (
     <div>

@@ -84,7 +84,8 @@ def test_what_a_scan_a_gate_a_change_and_an_ensemble_found(viewer, monkeypatch):
         expect(page.get_by_label("Verdict")).to_contain_text(f"Blocked: balance-1 against better{worse.reasons[0]}")
         regressions = [each.name for each in worse.results if each.regression]
         assert sum(map(int, cells(page, "Cases", "Regressions").all_inner_texts())) == len(regressions) > 0
-        page.get_by_role("button", name=re.compile(r"Show \d+ more")).click()
+        for more in page.get_by_role("button", name=re.compile(r"Show \d+ more")).all():
+            more.click()
         assert sorted(cells(page, "Regressions", "Regression").all_inner_texts()) == sorted(regressions)
         jobs.get_by_role("button", name="Replay of").click()
         for said in (replay.finding, described(change), tiers.explained(replay.tier)):
