@@ -22,10 +22,10 @@ def anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
 
 
 def main() -> None:
-    import backtrail
+    from backtrail._core import VERSION
     from promises import stored, surface
 
-    out = ROOT / "tests/releases" / backtrail.__version__
+    out = ROOT / "tests/releases" / VERSION
     out.mkdir(parents=True, exist_ok=True)
     (out / "surface.txt").write_text("".join(f"{line}\n" for line in surface.surface()), encoding="utf-8")
     # A store holds the paths of its recordings, so this one says nothing of whose computer it was.
