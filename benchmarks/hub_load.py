@@ -160,7 +160,7 @@ def time_answers(client: backtrail.Client, robot_id: str) -> None:
     print_table(["seconds", "median", "slowest"], [[name, statistics.median(t), max(t)] for name, t in times.items()])
 
 
-def run(work: Path, count: int, incidents: int, kills: int, database: str, is_timed: bool = True) -> None:
+def run(work: Path, count: int, incidents: int, kills: int, database: str) -> None:
     folder, robots = work / "hub", [work / f"amr-{number:04}" for number in range(count)]
     folder.mkdir()
     (work / "database").write_text(database)
@@ -193,9 +193,8 @@ def run(work: Path, count: int, incidents: int, kills: int, database: str, is_ti
         print(f"Lost: {lost}. Doubled or changed: {doubled}.", flush=True)
         if lost or doubled:
             raise SystemExit(1)
-        if is_timed:
-            with backtrail.Client(hub.address, token=reviewer, timeout_s=600) as client:
-                time_answers(client, robots[0].name)
+        with backtrail.Client(hub.address, token=reviewer, timeout_s=600) as client:
+            time_answers(client, robots[0].name)
     finally:
         hub.end(signal.SIGTERM)
 
