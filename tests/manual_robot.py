@@ -1,11 +1,14 @@
 """The robot of docs/adapters.md, made from that page's own blocks."""
 
+import json
 import re
 import runpy
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
+
+from mcap.reader import make_reader
 
 import backtrail
 from backtrail.jobs.job import Job
@@ -38,6 +41,11 @@ def recorded(*edits):
         finally:
             del sys.modules["cart"], sys.modules["policy"]
     return backtrail.attribute("run.mcap").incidents[0]
+
+
+def column(path, topic, field):
+    with Path(path).open("rb") as file:
+        return [json.loads(message.data)[field] for _, _, message in make_reader(file).iter_messages([topic])]
 
 
 @contextmanager

@@ -1,19 +1,17 @@
 """A third robot, added from the manual, through every step."""
 
-import json
 import shutil
 from pathlib import Path
 
 import mujoco
 import numpy as np
 import pytest
-from mcap.reader import make_reader
 
 import backtrail
 from backtrail import Change, ConfigError, Method, RefusalKind, ReplayError, Status, Tier, UsageError
 from backtrail.cli import main
 from backtrail.model.v1.incident_pb2 import PART_ORIGIN, REPAIR_EFFECT_REMOVES_FAILURE, REPAIR_EFFECT_STILL_FAILS
-from manual_robot import FAULT_NS, edit, in_this_process, recorded
+from manual_robot import FAULT_NS, column, edit, in_this_process, recorded
 
 NO_BIAS = ("record.py", "0.7 * (step >= 150)", "0")
 WHOLE = """import numpy
@@ -34,11 +32,6 @@ def proved(*edits):
     incident = recorded(*edits)
     with in_this_process():
         return backtrail.replay_incident(incident.id, leads=True).incident
-
-
-def column(path, topic, field):
-    with Path(path).open("rb") as file:
-        return [json.loads(message.data)[field] for _, _, message in make_reader(file).iter_messages([topic])]
 
 
 def test_the_manuals_robot_has_its_cause_proved_in_a_worker(capsys):
@@ -259,3 +252,8 @@ def test_a_faulty_adapter_is_named_by_line_and_lists_still_work(old, new, said):
 def test_a_change_must_say_what_to():
     with pytest.raises(UsageError, match="does not say what to"):
         backtrail.replay_incident(recorded().id, [Change(target="gain")])
+
+
+def test_a_misspelt_robot_type_is_shown_beside_those_that_have_an_adapter():
+    with pytest.raises(ReplayError, match="'cart', only for 'Cart'"):
+        backtrail.replay_incident(recorded(("adapter.toml", '"cart"', '"Cart"')).id)

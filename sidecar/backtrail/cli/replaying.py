@@ -92,7 +92,9 @@ def lines(result: Replay) -> Iterator[str]:
     elif result.differences:
         rows = [("DIFFERS MOST", "FROM", "AT", "UNCHANGED", "CHANGED")]
         for each in result.differences[:_DIFFERENCES]:
-            times = (f"{(time_ns - result.time_ns) / 1e9:+.2f} s" for time_ns in (each.first_ns, each.time_ns))
+            times = (
+                f"{round((time_ns - result.time_ns) / 1e9, 2) + 0:+.2f} s" for time_ns in (each.first_ns, each.time_ns)
+            )
             rows.append((f"{each.topic} {each.field}".strip(), *times, f"{each.unchanged:.4g}", f"{each.changed:.4g}"))  # type: ignore[arg-type]
         yield from ["", *text.columns(rows)]
     said = dict.fromkeys(filter(None, (result.validation.text, result.why_not_higher)))

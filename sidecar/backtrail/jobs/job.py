@@ -89,8 +89,8 @@ class Job:
                 with pools.pool(self._settings, len(left)) as pool:
                     deal(pool, sent, left, patience * self._settings.stuck_after / 1e9, finish, self.go_on)
             except UnitError as failed:
-                place = f"Unit {keys.index(failed.key) + 1:,} of {len(keys):,}" if len(keys) > 1 else "The unit"
-                raise type(failed.error)(f"{place} of {stage!r} failed. {failed.error}") from None
+                place = f"Unit {keys.index(failed.key) + 1:,} of {len(keys):,} of {stage!r} failed. "
+                raise type(failed.error)(f"{place * (len(keys) > 1)}{failed.error}") from None
         return (pickle.loads(self._journal[key]) for key in keys)
 
     def report(self, stage: str, done: int, units: int) -> None:

@@ -76,6 +76,8 @@ class Program(Section):
     ignore: Several[str] = ("header.stamp", "header.seq")
 
     def __post_init__(self) -> None:
+        if not self.name.strip():
+            raise KeyValueError("name", "`name` is empty. Give the name that --program is to take")
         if (self.source is None) == (self.command is None):
             raise KeyValueError("name", "a program needs either `source`, for Python, or `command`")
         if not self.outputs:

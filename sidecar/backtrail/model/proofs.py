@@ -113,7 +113,8 @@ def _ranked(leads: list[Binding], tier: int) -> list[Binding]:
     proved_score, left = _SCORES[tier]
     proved = [lead for lead in leads if is_proved(lead)]
     # What the adapter reads may only pass on what went wrong in a topic that it does not.
-    is_passed_on = leads[0].part == contract.PART_ORIGIN and not leads[0].repair.effect and not leads[0].repair.gist
+    first = leads[0].repair
+    is_passed_on = leads[0].part == contract.PART_ORIGIN and not (first.effect or first.gist or first.fields)
     is_passed_on = is_passed_on and bool(proved) and all(lead.part == contract.PART_ECHO for lead in proved)
     for lead in leads:
         score = lead.score
@@ -163,7 +164,7 @@ def _chain(proof: Proof, leads: Sequence[Binding]) -> list[Departure]:
             kept.append(link)
     for lead in causes:
         link = Departure(topic=lead.topic, time_ns=lead.time_ns, end_ns=lead.end_ns, part=contract.PART_ORIGIN)
-        link.role, link.gist, link.reason = contract.ROLE_DECISION, lead.repair.gist, lead.reasons[0]
+        link.role, link.gist, link.reason = contract.ROLE_DECISION, lead.repair.gist, next(iter(lead.reasons), "")
         link.field, link.evidence = next(iter(lead.fields), ""), next(iter(lead.evidence), link.evidence)
         kept.insert(0, link)
     return sorted(kept, key=lambda link: link.time_ns)

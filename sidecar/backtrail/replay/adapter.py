@@ -158,6 +158,14 @@ def read_adapter(path: Path) -> Adapter:
     return Adapter(**vars(read_toml(path, Declared)), path=path.absolute())
 
 
+def by_topic(places: Sequence[Place]) -> dict[str, list[int]]:
+    """The columns that each topic has."""
+    columns: dict[str, list[int]] = {}
+    for at, place in enumerate(places):
+        columns.setdefault(place.topic, []).append(at)
+    return columns
+
+
 def _places(streams: Sequence[Stream]) -> list[Place]:
     return [Place(stream.topic, name) for stream in streams for name in stream.fields]
 

@@ -15,6 +15,8 @@ from backtrail.replay.robot import Robot
 from backtrail.replay.tape import Run, Tape
 
 _MOST_DIFFERENCES = 12
+# Of a field's range. The same policy in another precision differs by less.
+_ROUNDING = 1e-5
 
 
 def as_chosen(robot: Robot, policy: Act, tape: Tape, changes: Sequence[Change]) -> Tape:
@@ -42,7 +44,8 @@ def differences(robot: Robot, unchanged: Tape, changed: Tape) -> list[ReplayDiff
         for place, ours, theirs in zip(
             places, *(getattr(run, part)[:steps].T for run in (unchanged, changed)), strict=True
         ):
-            if (apart := np.abs(ours - theirs)).any():
+            apart, extent = np.abs(ours - theirs), np.ptp(np.concatenate([ours, theirs]))
+            if apart.max() > _ROUNDING * extent:
                 worst, first = int(apart.argmax()), int(np.flatnonzero(apart)[0])
                 difference = ReplayDifference(
                     topic=place.topic,
@@ -52,7 +55,7 @@ def differences(robot: Robot, unchanged: Tape, changed: Tape) -> list[ReplayDiff
                     unchanged=ours[worst],
                     changed=theirs[worst],
                 )
-                found.append((apart[worst] / np.ptp(np.concatenate([ours, theirs])), difference))
+                found.append((apart[worst] / extent, difference))
     return [difference for _, difference in sorted(found, key=lambda each: -each[0])[:_MOST_DIFFERENCES]]
 
 
@@ -60,7 +63,9 @@ def physics_finding(unchanged: ReplayRun, changed: ReplayRun | None, what: str, 
     def fate(run: ReplayRun) -> str:
         if not run.failed:
             return f"does not fail (least margin {run.margin:.2f})"
-        after_s = (run.failed_ns - decision_ns) / 1e9
+        # Finer than that is the recorder's jitter.
+        if not (after_s := round((run.failed_ns - decision_ns) / 1e9, 3)):
+            return "fails at the decision"
         return f"fails {abs(after_s):.3g} s {'before' if after_s < 0 else 'after'} the decision"
 
     return f"Unchanged, the robot {fate(unchanged)}." + (f" With {what}, it {fate(changed)}." if changed else "")

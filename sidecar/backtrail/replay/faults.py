@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from backtrail.replay.adapter import Place
+from backtrail.replay.adapter import Place, by_topic
+from backtrail.replay.habits import Steps
 from backtrail.replay.tape import Numbers
 
 # A step is odd at this many spreads of the noise, alone or in the mean of _SMOOTHED steps.
@@ -34,17 +35,25 @@ class Fault(NamedTuple):
     """Against each field's range, summed over the steps."""
 
 
-def faults(places: Sequence[Place], computed: Numbers, recorded: Numbers, period_s: float) -> list[Fault]:
+def faults(
+    places: Sequence[Place], computed: Numbers, recorded: Numbers, period_s: float, usual: Steps | None = None
+) -> list[Fault]:
+    """`usual` says which step's computed value each recorded one shows when all is well."""
     if len(recorded) < 3:
         return []
+    lingers = np.zeros(len(places), bool)
+    if usual is not None:
+        computed, lingers = np.take_along_axis(computed, usual, 0), (np.arange(len(usual)) != usual.T).any(axis=1)
     residual = recorded - computed
     extent = np.maximum(np.ptp(computed, axis=0), 1e-3 * np.abs(recorded).max(axis=0)) + 1e-12
     noise = _noise(residual, extent)
+    # A slow or filtered sensor's noise lasts for steps: it hardly shows between two, and a mean does not lessen it.
+    noise = np.maximum(noise, lingers * np.median(np.abs(residual[: len(residual) // 3]), axis=0) / 0.67)
     is_sharp = np.abs(residual) > _ODD * noise
-    is_odd = is_sharp | (np.abs(_smoothed(np.where(is_sharp, 0, residual))) > _ODD * noise / _SMOOTHED**0.5)
+    is_faint = np.abs(_smoothed(np.where(is_sharp, 0, residual))) > _ODD * noise / _SMOOTHED**0.5
+    is_odd = is_sharp | (is_faint & ~lingers)
     found = list(_standing(places, residual, extent, noise))
-    for topic in dict.fromkeys(place.topic for place in places):
-        own = np.array([at for at, place in enumerate(places) if place.topic == topic])
+    for topic, own in by_topic(places).items():
         for first, end in spans(is_odd[:, own].any(axis=1), round(_GAP_S / period_s)):
             sizes = np.abs(residual[first:end, own]).sum(axis=0) / extent[own]
             columns = [int(own[at]) for at in np.argsort(-sizes) if is_odd[first:end, own[at]].any()]
@@ -102,7 +111,11 @@ def _formed(fault: Fault, computed: Numbers, recorded: Numbers, noise: Numbers, 
         *((_spread(theirs - computed[np.maximum(steps - lag, 0)] / noise), "late", float(lag)) for lag in lags),
     ]
     left, form, amount = min(fits if end - first >= 4 else fits[:1], key=lambda fit: fit[0])
-    if left <= max(_FIT * _spread(residual), 1.5):
+    # The loop answers a drift by moving the robot in step with it, which then looks like a factor.
+    is_drift = (
+        form == "scaled" and _spread(residual - np.polyval(np.polyfit(steps, residual, 1), steps[:, None])) < left / 2
+    )
+    if left <= max(_FIT * _spread(residual), 1.5) and not is_drift:
         return fault._replace(form=form, amount=amount)
     return fault._replace(form="off", amount=float(np.abs(residual[:, 0]).max() * noise[0]))
 

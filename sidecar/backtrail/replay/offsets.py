@@ -20,23 +20,29 @@ class Offset(NamedTuple):
     source: NDArray[np.intp] | None = None
     """For each value, the step that it follows from: an earlier one where it was late or frozen."""
     gain: Numbers | None = None
+    usual: NDArray[np.intp] | None = None
+    """What `source` is with no fault: earlier too for a sensor that is always slow or late."""
 
     @classmethod
     def of(cls, noise: Numbers) -> Offset:
         return cls(np.zeros_like(noise), noise)
 
     @classmethod
-    def with_faults(cls, computed: Numbers, recorded: Numbers, found: Iterable[Fault]) -> Offset:
+    def with_faults(
+        cls, computed: Numbers, recorded: Numbers, found: Iterable[Fault], usual: NDArray[np.intp] | None = None
+    ) -> Offset:
         """A sensor that was frozen stays frozen when the robot moves otherwise, and a late one stays late."""
         source, gain = _plain(recorded)
+        usual = source if usual is None else usual
+        source = usual.copy()
         for fault in found:
             steps, columns = np.arange(fault.first, fault.end)[:, None], fault.columns
             if fault.form in ("late", "frozen"):
                 earlier = steps - int(fault.amount) if fault.form == "late" else fault.first - 1
-                source[steps, columns] = np.maximum(earlier, 0)
+                source[steps, columns] = usual[np.maximum(earlier, 0), columns]
             elif fault.form in ("scaled", "stuck"):
                 gain[steps, columns] = fault.amount if fault.form == "scaled" else 0
-        return cls(computed, recorded, source, gain)
+        return cls(computed, recorded, source, gain, usual)
 
     @property
     def residual(self) -> Numbers:
@@ -46,26 +52,37 @@ class Offset(NamedTuple):
     def forms(self) -> tuple[NDArray[np.intp], Numbers]:
         return _plain(self.recorded) if self.source is None or self.gain is None else (self.source, self.gain)
 
-    def cleared(self, first: int, end: int, columns: Sequence[int]) -> Offset:
-        """With these values as the adapter computes them."""
+    @property
+    def habits(self) -> NDArray[np.intp]:
+        return _plain(self.recorded)[0] if self.usual is None else self.usual
+
+    def cleared(self, first: int, end: int, columns: Sequence[int], *, of_habits: bool = False) -> Offset:
+        """With these values as the adapter computes them, though as slow and late as they always are."""
         recorded, (source, gain) = self.recorded.copy(), (each.copy() for each in self.forms)
         steps = np.arange(max(first, 0), min(end, len(recorded)))[:, None]
         at = steps, list(columns)
-        recorded[at], source[at], gain[at] = self.computed[at], steps, 1
-        return Offset(self.computed, recorded, source.astype(np.intp), gain.astype(np.float64))
+        due = steps if of_habits else self.habits[at]
+        recorded[at], source[at], gain[at] = self.computed[due, at[1]], due, 1
+        return Offset(self.computed, recorded, source.astype(np.intp), gain.astype(np.float64), self.usual)
 
     def lasting(self, steps: int, last: int) -> Offset:
         """Whatever was wrong at the step `last` goes on in the same way."""
         rows = np.minimum(np.arange(steps), last)
         source, gain = self.forms
-        is_frozen = (source[last] == source[last - 1]) & (source[last] != last) if last else np.False_
-        columns = np.arange(self.recorded.shape[1])
+        usual, columns = self.habits, np.arange(self.recorded.shape[1])
+        # The last step of the message before, and then how many steps one lasts.
+        before = np.maximum((usual[: last + 1] == usual[last]).argmax(axis=0) - 1, 0)
+        gap = np.maximum(usual[last] - usual[before, columns], 1)
+        is_frozen = (source[last] == source[before, columns]) & (source[last] != usual[last])
         rest = self.recorded[last] - gain[last] * self.computed[source[last], columns]
         computed, recorded, source, gain = self.computed[rows], self.recorded[rows], source[rows], gain[rows]
         later = np.arange(last + 1, steps)
-        source[later] += np.where(is_frozen, 0, (later - last)[:, None])
+        usual, ahead = usual[rows], (later[:, None] - np.minimum(before + 1, last)) // gap * gap
+        ahead = np.minimum(ahead, later[:, None] - usual[later])
+        usual[later] += ahead
+        source[later] += np.where(is_frozen, 0, ahead)
         recorded[later] = gain[later] * computed[source[later], columns] + rest
-        return Offset(computed, recorded, source, gain)
+        return Offset(computed, recorded, source, gain, usual)
 
 
 class Carrier:

@@ -16,6 +16,7 @@ from backtrail.replay.loading import described, load_callable
 from backtrail.replay.tape import Numbers
 
 Act = Callable[[Numbers], Numbers]
+_NUMBERS = {"tensor(float16)": "f2", "tensor(float)": "f4", "tensor(double)": "f8"}
 
 
 def load_policy(adapter: Adapter, policy: Policy) -> Act:
@@ -57,19 +58,26 @@ def _onnx(path: Path, given: int) -> Callable[[Numbers], Any]:
             f"{path} is no ONNX model that can be run: {described(error, path)}. Export it again."
         ) from None
     inputs, outputs = session.get_inputs(), [session.get_outputs()[0].name]
-    shape = [size if isinstance(size, int) else 1 for size in inputs[0].shape[:-1]] if inputs else []
-    last = inputs[0].shape[-1] if inputs and inputs[0].shape else given
-    if len(inputs) != 1 or math.prod(shape) != 1 or (isinstance(last, int) and last != given):
-        wanted = ", ".join(f"{each.name} {each.shape}" for each in inputs) or "nothing"
+    # A size that the model leaves open is that of the batch, or of its only input.
+    shapes = [[size if isinstance(size, int) else 1 for size in each.shape] for each in inputs]
+    if len(inputs) == 1 and inputs[0].shape and not isinstance(inputs[0].shape[-1], int):
+        shapes[0][-1] = given
+    sizes = [math.prod(shape) for shape in shapes]
+    if sum(sizes) != given or any(each.type not in _NUMBERS for each in inputs):
+        wanted = ", ".join(f"{each.name} {each.shape} of {each.type}" for each in inputs) or "nothing"
         raise ReplayError(
             f"{path} takes {wanted}, and the adapter's observations and commands are one vector of {given} numbers. "
             "Check their fields, or wrap the model in a Python function."
         )
-    buffer = np.empty([*shape, given], np.float64 if "double" in inputs[0].type else np.float32)
-    feed = {inputs[0].name: buffer}
+    feed = {each.name: np.empty(shape, _NUMBERS[each.type]) for each, shape in zip(inputs, shapes, strict=True)}
+    ends = np.cumsum(sizes).tolist()
+    parts = [
+        (buffer.reshape(-1), slice(end - buffer.size, end)) for buffer, end in zip(feed.values(), ends, strict=True)
+    ]
 
     def choose(vector: Numbers) -> Any:
-        buffer[...] = vector
+        for buffer, part in parts:
+            buffer[:] = vector[part]
         return session.run(outputs, feed)[0]
 
     return choose

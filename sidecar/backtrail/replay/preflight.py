@@ -25,6 +25,8 @@ class Facts:
     topics: Collection[str] | str
     """Those that its recording or clip has, or else why neither can be read."""
     validation: Validation | None = None
+    embodiments: Collection[str] = ()
+    """Those that have an adapter."""
 
 
 def reach(facts: Facts, changes: Sequence[Change] = ()) -> Reach:
@@ -36,9 +38,11 @@ def reach(facts: Facts, changes: Sequence[Change] = ()) -> Reach:
             if facts.identity.embodiment
             else "a robot with no `embodiment`"
         )
-        return _only(
-            contract.TIER_PLAYBACK, f"There is no adapter for {kind}. Name one under [replay] in backtrail.toml."
-        )
+        way = "Name one under [replay] in backtrail.toml"
+        if facts.embodiments:
+            kind += f", only for {', '.join(map(repr, facts.embodiments))}"
+            way += ", or set `embodiment` in robot.toml and attribute again"
+        return _only(contract.TIER_PLAYBACK, f"There is no adapter for {kind}. {way}.")
     parts = {edit.part for change in changes for edit in edits_of(adapter, change, 1)}
     try:
         policy = recorded_policy(adapter, facts.identity)

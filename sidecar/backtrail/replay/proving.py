@@ -10,6 +10,7 @@ import numpy as np
 
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Binding, Excerpt, Incident, Repair
+from backtrail.replay.adapter import Place
 from backtrail.replay.policies import Act
 from backtrail.replay.repairs import Mend, Mender
 from backtrail.replay.robot import Robot
@@ -77,6 +78,9 @@ class _Trial:
             gists = "; ".join(mends[at].gist for at in together)
             finding = f"No one repair removes the failure, and these together do: {gists}."
             best = self._run([mends[at] for at in together])
+        # Beside a fault on its topic, a habit that is not to blame would only hide what became of that.
+        faulty = {mend.topic for mend in mends if mend.gist and not mend.is_habit}
+        order = [at for at in order if not (mends[at].is_habit and mends[at].topic in faulty) or _removes(repairs[at])]
         return Proved([*(repairs[at] for at in order), *untried], finding, best)
 
     def _mends(self) -> tuple[list[Mend], list[Repair]]:
@@ -85,7 +89,7 @@ class _Trial:
         for lead in self._leads:
             found = self._mender.of_lead(lead)
             if isinstance(found, str):
-                untried.append(_untried(lead, found))
+                untried.append(_untried(lead, found, self._robot.places["command"]))
             else:
                 mends |= {_key(mend): mend for mend in found}
         unled = sorted((m for m in self._mender.found if _key(m) not in mends), key=lambda mend: -mend.size)
@@ -113,7 +117,7 @@ class _Trial:
 
     def _together(self, mends: Sequence[Mend]) -> list[int]:
         """The fewest that remove the failure when no one of them does."""
-        kept = [at for at, mend in enumerate(mends) if mend.gist]
+        kept = [at for at, mend in enumerate(mends) if mend.gist and mend.is_sure]
         if len(kept) < 2 or not self._is_clear(self._run([mends[at] for at in kept])):
             return []
         for at in sorted(kept, key=lambda at: mends[at].size):
@@ -157,15 +161,17 @@ def _least(run: Run, first: int) -> float:
 
 
 def _key(mend: Mend) -> tuple[object, ...]:
-    return mend.part, *mend.columns, mend.first, mend.end
+    return mend.part, mend.is_habit, *mend.columns, mend.first, mend.end
 
 
 def _removes(repair: Repair) -> bool:
     return repair.effect == contract.REPAIR_EFFECT_REMOVES_FAILURE
 
 
-def _untried(lead: Binding, why: str) -> Repair:
-    return Repair(topic=lead.topic, time_ns=lead.time_ns, end_ns=lead.end_ns, text=why)
+def _untried(lead: Binding, why: str, commands: Sequence[Place]) -> Repair:
+    """It has fields only for a command that the rerun was given."""
+    fields = [place.field for place in commands if place.topic == "/" + lead.topic.removeprefix("/")]
+    return Repair(topic=lead.topic, time_ns=lead.time_ns, end_ns=lead.end_ns, text=why, fields=fields[:3])
 
 
 def _finding(repairs: Sequence[Repair]) -> str:

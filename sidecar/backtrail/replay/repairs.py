@@ -11,9 +11,10 @@ import numpy as np
 from backtrail.model.proofs import SLACK_NS
 from backtrail.model.v1.incident_pb2 import METHOD_EVIDENCE, PART_ORIGIN, Binding, Excerpt
 from backtrail.replay import faults
-from backtrail.replay.adapter import Adapter, Place
+from backtrail.replay.adapter import Adapter, Place, by_topic
 from backtrail.replay.scripts import Script
 from backtrail.replay.tape import Numbers, Tape
+from backtrail.replay.validation import is_other_policy
 
 # Steps on each side in which a fault may hide in the noise.
 _PAD = 3
@@ -40,6 +41,8 @@ class Mend(NamedTuple):
     """For commands and parameters: one row a step of the span."""
     is_sure: bool = True
     """False where it is in doubt that anything was wrong."""
+    is_habit: bool = False
+    """The sensor was this slow or late from the start."""
 
     def applied(self, script: Script, last: int) -> Script:
         """A span that reaches the step `last` stays mended from there on."""
@@ -47,7 +50,9 @@ class Mend(NamedTuple):
         end = len(script) if self.end + pad > last else self.end + pad
         held = getattr(script, self.part)
         if self.values is None:
-            return replace(script, **{self.part: held.cleared(self.first - pad, end, self.columns)})
+            return replace(
+                script, **{self.part: held.cleared(self.first - pad, end, self.columns, of_habits=self.is_habit)}
+            )
         rows = held.copy()
         rows[self.first : end, self.columns] = self.values[
             np.minimum(np.arange(end - self.first), len(self.values) - 1)
@@ -62,7 +67,13 @@ class Mender:
         self._adapter, self._places, self._tape, self._script = adapter, adapter.places, tape, script
         self._series = {Place("/" + each.topic.removeprefix("/"), each.field): each for each in excerpt.series}
         self._outcome_ns = outcome_ns
-        self.found = [*self._faults("observation"), *self._faults("action"), *self._retunings(), *self._jumps()]
+        self.found = [
+            *self._faults("observation"),
+            *self._faults("action"),
+            *self._retunings(),
+            *self._jumps(),
+            *self._habits(),
+        ]
         """What the recording shows to be wrong, whether or not a lead points at it."""
 
     def of_lead(self, lead: Binding) -> list[Mend] | str:
@@ -99,7 +110,10 @@ class Mender:
 
     def _faults(self, part: str) -> Iterator[Mend]:
         places, period_s, offset = self._places[part], self._adapter.period_s, getattr(self._script, part)
-        for fault in faults.faults(places, offset.computed, offset.recorded, period_s) if offset else ():
+        if not offset:
+            return
+        is_foreign = part == "action" and is_other_policy(offset, len(offset.recorded))
+        for fault in faults.faults(places, offset.computed, offset.recorded, period_s, offset.usual):
             gist, how = faults.gist(fault, places, period_s), f"set to what {_SOURCES[part]}"
             # What is late or frozen is so in every field, also in those that hardly move.
             columns = list(dict.fromkeys([*fault.columns, *self._columns(part, fault.topic)]))
@@ -107,7 +121,17 @@ class Mender:
             # An offset that was always there may be how the robot is, and the adapter's mistake.
             is_sure = fault.form != "shifted" or fault.end - fault.first < len(offset.recorded)
             span = columns if is_whole else fault.columns, fault.first, fault.end
-            yield Mend(part, fault.topic, *span, gist, how, fault.size, is_sure=is_sure)
+            yield Mend(part, fault.topic, *span, gist, how, fault.size, is_sure=is_sure and not is_foreign)
+
+    def _habits(self) -> Iterator[Mend]:
+        """They may be faults that are older than the tape, so they are tried, and prove nothing."""
+        if not (offset := self._script.observation):
+            return
+        steps, how = len(offset.recorded), f"set to what {_SOURCES['observation']}"
+        for topic, columns in by_topic(self._places["observation"]).items():
+            if age := float((np.arange(steps) - offset.habits[:, columns[0]]).mean()):
+                gist = f"{topic} was about {age * self._adapter.period_s * 1000:.0f} ms old all along"
+                yield Mend("observation", topic, columns, 0, steps, gist, how, is_sure=False, is_habit=True)
 
     def _retunings(self) -> Iterator[Mend]:
         for at, (place, values) in enumerate(zip(self._places["parameters"], self._tape.parameters.T, strict=True)):

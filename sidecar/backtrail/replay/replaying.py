@@ -21,6 +21,7 @@ from backtrail.replay.robot import Robot, load
 from backtrail.replay.rolling import roll
 from backtrail.replay.scripts import Script, chosen, offset_of, outlasting
 from backtrail.replay.tape import Run, Tape
+from backtrail.replay.tidying import tidied
 from backtrail.replay.validation import rerun
 from backtrail.replay.writing import write_run
 
@@ -108,7 +109,7 @@ def _by_physics(robot: Robot, order: Order, incident: Incident, tape: Tape, repl
 def _by_policy(robot: Robot, order: Order, incident: Incident, tape: Tape, replay: Replay, proof: Proof) -> list[Tape]:
     policy = robot.policy(preflight.recorded_policy(robot.adapter, incident.identity).name)
     tape = replace(tape, state=tape.state[:, :0]).between(0, tape.step_at(incident.outcome.time_ns) + 1)
-    tape = sampling.unbroken(tape, len(tape) - 1, None, robot.adapter.period_s)
+    tape = tidied(robot, policy, sampling.unbroken(tape, len(tape) - 1, None, robot.adapter.period_s))
     first, changes = _placed(tape, order, replay, robot)
     runs = [comparing.as_chosen(robot, policy, tape, []) if changes else tape]
     runs.append(comparing.as_chosen(robot, policy, tape, changes))

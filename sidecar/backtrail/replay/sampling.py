@@ -15,6 +15,7 @@ from backtrail.replay.tape import Numbers, Tape
 Times = NDArray[np.int64]
 # A longer pause in the actions is a robot that was not running.
 _LONGEST_PAUSE_NS = 10 * 10**9
+_MOST_STALE = 10
 
 
 class Samples(NamedTuple):
@@ -31,10 +32,17 @@ def sampled(
     first_ns = max(start_ns, *(int(each.times_ns[0]) for each in (*needed, *state)))
     last_ns = max(int(each.times_ns[-1]) for each in (*needed, *state))
     times = _decisions(said[places["action"][0]].times_ns, adapter.period, first_ns, min(end_ns, last_ns))
+    if state and len(times) > 2 * _MOST_STALE:
+        # A rerun starts from the first state, so that must not be one which is held from an earlier decision.
+        stamps, opening = state[0].times_ns, times[:_MOST_STALE]
+        ages = opening - stamps[np.searchsorted(stamps, opening + _slack(stamps, times, adapter.period), "right") - 1]
+        times = times[np.argmax(ages < adapter.period) :]
     if len(times) < 2:
         raise ReplayError(f"{name} has fewer than two decisions on {places['action'][0].topic} at that time.")
 
-    def held(samples: Samples, default: float = np.nan, slack_ns: int = 0) -> Numbers:
+    def held(samples: Samples, default: float = np.nan, slack_ns: int | None = None) -> Numbers:
+        if slack_ns is None:
+            slack_ns = _slack(samples.times_ns, times, adapter.period)
         at = np.searchsorted(samples.times_ns, times + slack_ns, side="right") - 1
         return np.where(at < 0, default, samples.values[at])
 
@@ -56,6 +64,15 @@ def sampled(
         joined([held(said[place], slack_ns=adapter.period // 4) for place in places["action"]]),
         joined(parameters),
     )
+
+
+def _slack(stamps: Times, decisions: Times, period_ns: int) -> int:
+    """A topic that races with the action to the recorder belongs to that decision, on whichever side it lands."""
+    stamps = stamps[(stamps >= decisions[0]) & (stamps <= decisions[-1])]
+    after = stamps - decisions[np.searchsorted(decisions, stamps + period_ns // 2, side="right") - 1]
+    is_near = np.abs(after) <= period_ns // 4
+    is_racing = len(stamps) and is_near.mean() > 0.9 and (after[is_near] <= 0).mean() > 0.02 and (after > 0).any()
+    return period_ns // 4 if is_racing else 0
 
 
 def _decisions(actions_ns: Times, period_ns: int, first_ns: int, last_ns: int) -> Times:

@@ -11,10 +11,12 @@ import numpy as np
 from backtrail.model.errors import ReplayError
 from backtrail.replay.changes import Change, edits_of
 from backtrail.replay.faults import faults
+from backtrail.replay.habits import usual_steps
 from backtrail.replay.offsets import Offset as Offset
 from backtrail.replay.policies import Act
 from backtrail.replay.robot import Robot
 from backtrail.replay.tape import Numbers, Tape
+from backtrail.replay.tidying import tidied
 
 # How long a run goes on past the recorded failure, and for how much of that its faults and pushes do.
 _SETTLE_S, _HOLD_S = 2.0, 0.5
@@ -85,6 +87,8 @@ def fresh(robot: Robot, seed: int, steps: int | None = None) -> Script:
 
 def as_recorded(robot: Robot, policy: Act, tape: Tape, surveyed: Surveyed | None = None) -> Script:
     """Whatever the recording differs by from observe() and the policy is carried over, noise and faults alike."""
+    if surveyed is None:
+        tape = tidied(robot, policy, tape)
     seen = surveyed or survey(robot, tape)
     end = int(np.append(seen.margin <= 0, True).argmax()) + 1
     return Script(
@@ -100,8 +104,10 @@ def as_recorded(robot: Robot, policy: Act, tape: Tape, surveyed: Surveyed | None
 
 def offset_of(robot: Robot, part: str, computed: Numbers, recorded: Numbers, end: int | None = None) -> Offset:
     """Faults are looked for up to `end`, since after a failure nothing is as it should be."""
-    found = faults(robot.places[part], computed[:end], recorded[:end], robot.adapter.period_s)
-    return Offset.with_faults(computed, recorded, found)
+    places, period_s = robot.places[part], robot.adapter.period_s
+    usual = usual_steps(places, computed, recorded, period_s, len(recorded[:end])) if part == "observation" else None
+    found = faults(places, computed[:end], recorded[:end], period_s, None if usual is None else usual[:end])
+    return Offset.with_faults(computed, recorded, found, usual)
 
 
 def outlasting(robot: Robot, script: Script, last: int, changes: Iterable[Change] = ()) -> Script:

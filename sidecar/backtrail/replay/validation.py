@@ -13,6 +13,7 @@ from backtrail.replay.robot import Robot
 from backtrail.replay.rolling import roll
 from backtrail.replay.scripts import Offset, Script, Surveyed, as_recorded, survey
 from backtrail.replay.tape import Run, Tape
+from backtrail.replay.tidying import tidied
 
 # A fault may own the rest of the steps.
 _LEAST_AGREEMENT = 0.2
@@ -42,13 +43,14 @@ def rerun(robot: Robot, entry: Policy, tape: Tape, step: int) -> Rerun:
     clock = tape.state[:, 0] if robot.is_whole(tape.state.shape[1]) else None
     at_ns = int(tape.time_ns[step])
     tape = sampling.unbroken(tape, step, clock, robot.adapter.period_s)
+    policy = robot.policy(entry.name)
+    tape = tidied(robot, policy, tape)
     surveyed = survey(robot, tape)
     # An earlier failure that the robot came back from is no part of this one.
     is_well, step = surveyed.margin > 0, tape.step_at(at_ns)
     if (recoveries := np.flatnonzero(is_well[1 : step + 1] & ~is_well[:step]) + 1).size:
         tape = tape.between(int(recoveries[-1]), len(tape))
         surveyed = Surveyed(*(rows[recoveries[-1] :] for rows in surveyed))
-    policy = robot.policy(entry.name)
     script = as_recorded(robot, policy, tape, surveyed)
     run = roll(robot, policy, script)
     made = Rerun(tape, surveyed, script, run, Validation())
@@ -104,19 +106,28 @@ def _largest_difference(robot: Robot, run: Run, surveyed: Surveyed, steps: int) 
     return largest
 
 
-def _policy_doubt(entry: Policy, action: Offset, steps: int) -> str:
-    """The rerun carries over whatever the policy does not explain, so it would match with any policy at all."""
+def is_other_policy(action: Offset, steps: int) -> bool:
+    """It disagrees with the recording from the start, which a fault that set in later would not explain."""
+    return all(_agreement(action, each) < _LEAST_AGREEMENT for each in (steps, max(steps // 8, 3)))
+
+
+def _agreement(action: Offset, steps: int) -> float:
     recorded = action.recorded[:steps]
     slack = _ACTION_SLACK * (np.abs(recorded) + np.median(np.abs(recorded - np.median(recorded, axis=0)), axis=0))
     agrees = (np.abs(action.residual[:steps]) <= slack + 1e-12).all(axis=1)
     # At rest, every policy may give the same.
     moves = np.append(False, (recorded[1:] != recorded[:-1]).any(axis=1))
-    share = float((agrees[moves] if moves.sum() >= _FEWEST_MOVES else agrees).mean())
-    if share >= _LEAST_AGREEMENT:
+    return float((agrees[moves] if moves.sum() >= _FEWEST_MOVES else agrees).mean())
+
+
+def _policy_doubt(entry: Policy, action: Offset, steps: int) -> str:
+    """The rerun carries over whatever the policy does not explain, so it would match with any policy at all."""
+    if (share := _agreement(action, steps)) >= _LEAST_AGREEMENT:
         return ""
     return (
         f"The policy {entry.name} gives the recorded action at only {share:.0%} of the decisions. It may not be the "
-        "one that ran, or the adapter's fields may be in another order. If the fault is older, widen the rule's window."
+        "one that ran, the adapter's fields may be in another order, or the robot may smooth or limit its actions, "
+        "which the adapter's policy must then do too. If the fault is older, widen the rule's window."
     )
 
 

@@ -39,7 +39,8 @@ def facts_of(store: Store, workspace: Path, adapters: dict[str, Adapter], incide
 
     adapter = adapters.get(incident.identity.embodiment)
     validation = incident.proof.validation if incident.proof.HasField("validation") else None
-    return Facts(incident.identity, adapter, _topics(store, workspace, incident) if adapter else (), validation)
+    topics = _topics(store, workspace, incident) if adapter else ()
+    return Facts(incident.identity, adapter, topics, validation, tuple(adapters))
 
 
 def add_reach(store: Store, workspace: Path, incidents: Iterable[Incident]) -> None:
