@@ -1,5 +1,7 @@
 """The manual's robot, as recorders and sensors that are not perfect leave it."""
 
+from pathlib import Path
+
 import numpy as np
 import onnx
 import pytest
@@ -8,7 +10,12 @@ import backtrail
 from backtrail import Change, Status, Tier
 from backtrail.model import proofs
 from backtrail.model.v1 import incident_pb2 as pb
-from manual_robot import FAULT_NS, column, edit, in_this_process, recorded
+from backtrail.replay.adapter import Place, read_adapter
+from backtrail.replay.faults import faults, is_as_ever
+from backtrail.replay.repairs import Mender
+from backtrail.replay.scripts import Script
+from backtrail.replay.tape import Tape
+from manual_robot import FAULT_NS, column, edit, in_this_process, recorded, write_files
 
 BIAS = "[0, 0.7 * (step >= 150), 0, 0]"
 WRITE = "            writer.add_message(channel, time_ns, json.dumps(message).encode(), time_ns)\n"
@@ -148,3 +155,27 @@ def test_an_onnx_policy_with_two_inputs_takes_the_vector_in_their_order():
     )
     onnx.save(made.make_model(graph, opset_imports=[made.make_opsetid("", 13)], ir_version=8), "two.onnx")
     assert proved(("adapter.toml", "policy.py:balance", "two.onnx")).status == Status.STATUS_TRUSTED
+
+
+@pytest.mark.parametrize(("onset", "as_ever"), [(0, True), (100, False)])
+def test_a_field_that_was_never_right_is_told_from_one_that_went_wrong(onset, as_ever):
+    steps = np.arange(300)[:, None]
+    error = (steps >= onset) * (steps % 40 < 25) * (1 + steps / 300)
+    found = faults([Place("/gait", "phase")], np.sin(steps / 9), np.sin(steps / 9) + error, 0.02)
+    assert {is_as_ever(each, error, 0.02) for each in found} == {as_ever}
+
+
+def test_a_wrong_factor_is_one_fault_though_its_value_passes_zero():
+    after = proved(("record.py", BIAS, "[0, -0.78 * data.qpos[1] * (step >= 10), 0, 0]"))
+    assert gists(after) == ["/estimate angle was 0.22 times what it should be"]
+
+
+@pytest.mark.parametrize(("earlier", "is_sure"), [([], True), ([50], True), ([50, 120], False)])
+def test_a_commands_jump_proves_nothing_if_such_jumps_are_its_way(earlier, is_sure):
+    write_files()
+    edit("adapter.toml", "[[actions]]", '[[commands]]\ntopic = "/goal"\nfields = ["x"]\n[[actions]]')
+    steps, none = np.arange(250), np.zeros((250, 1))
+    goal = (steps / 1000 + sum(steps >= at for at in (*earlier, 200)))[:, None]
+    tape = Tape(steps * 20_000_000, none, none, goal, none, none + 1)
+    mender = Mender(read_adapter(Path("adapter.toml")), tape, Script(none[0], goal, none + 1), pb.Excerpt(), 0)
+    assert [mend.is_sure for mend in mender.found if mend.first == 200] == [is_sure]

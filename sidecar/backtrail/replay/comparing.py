@@ -45,8 +45,8 @@ def differences(robot: Robot, unchanged: Tape, changed: Tape) -> list[ReplayDiff
             places, *(getattr(run, part)[:steps].T for run in (unchanged, changed)), strict=True
         ):
             apart, extent = np.abs(ours - theirs), np.ptp(np.concatenate([ours, theirs]))
-            if apart.max() > _ROUNDING * extent:
-                worst, first = int(apart.argmax()), int(np.flatnonzero(apart)[0])
+            if (differs := apart > _ROUNDING * extent).any():
+                worst, first = int(apart.argmax()), int(differs.argmax())
                 difference = ReplayDifference(
                     topic=place.topic,
                     field=place.field,

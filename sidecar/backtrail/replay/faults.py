@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backtrail.replay.adapter import Place, by_topic
-from backtrail.replay.habits import Steps
+from backtrail.replay.habits import LEAD_IN_S, Steps
 from backtrail.replay.tape import Numbers
 
 # A step is odd at this many spreads of the noise, alone or in the mean of _SMOOTHED steps.
@@ -19,6 +19,8 @@ _LEAST_SHARE = 2e-4
 _GAP_S, _LONGEST_LAG_S = 0.25, 1.0
 # A form must leave no more than this share of the difference unexplained.
 _FIT = 0.35
+# A fault must be this many times what its field was off by at the start.
+_AS_EVER = 3
 
 
 class Fault(NamedTuple):
@@ -52,14 +54,42 @@ def faults(
     is_sharp = np.abs(residual) > _ODD * noise
     is_faint = np.abs(_smoothed(np.where(is_sharp, 0, residual))) > _ODD * noise / _SMOOTHED**0.5
     is_odd = is_sharp | (is_faint & ~lingers)
+
+    def formed(topic: str, own: list[int], first: int, end: int) -> Fault:
+        sizes = np.abs(residual[first:end, own]).sum(axis=0) / extent[own]
+        columns = [own[at] for at in np.argsort(-sizes) if is_odd[first:end, own[at]].any()]
+        fault = Fault(topic, columns, first, end, "", 0, float(sizes.sum()))
+        return _formed(fault, computed[:, columns], recorded[:, columns], noise[columns], period_s)
+
     found = list(_standing(places, residual, extent, noise))
     for topic, own in by_topic(places).items():
+        last = None
         for first, end in spans(is_odd[:, own].any(axis=1), round(_GAP_S / period_s)):
-            sizes = np.abs(residual[first:end, own]).sum(axis=0) / extent[own]
-            columns = [int(own[at]) for at in np.argsort(-sizes) if is_odd[first:end, own[at]].any()]
-            fault = Fault(topic, columns, first, end, "", 0, float(sizes.sum()))
-            found.append(_formed(fault, computed[:, columns], recorded[:, columns], noise[columns], period_s))
+            fault = formed(topic, own, first, end)
+            if last and _goes_on(last, fault, computed, recorded, noise):
+                fault = formed(topic, own, found.pop().first, end)
+            found.append(last := fault)
     return found
+
+
+def _goes_on(last: Fault, fault: Fault, computed: Numbers, recorded: Numbers, noise: Numbers) -> bool:
+    """A wrong factor does not show while the value is near zero, nor a delay while it is still."""
+    if last.form != fault.form or fault.form not in ("scaled", "late") or abs(last.amount - fault.amount) > 0.1:
+        return False
+    between, at = np.arange(last.end, fault.first)[:, None], fault.columns
+    due = computed[between, at] * fault.amount
+    if fault.form == "late":
+        due = computed[np.maximum(between - int(fault.amount), 0), at]
+    is_same_field = fault.form == "late" or last.columns[0] == at[0]
+    return is_same_field and _spread((recorded[between, at] - due) / noise[at]) <= 2
+
+
+def is_as_ever(fault: Fault, residual: Numbers, period_s: float) -> bool:
+    """The field was about as far off at the tape's start, so nothing shows that it was ever right."""
+    apart = np.abs(_smoothed(residual[:, fault.columns[:1]]))
+    lead_in = max(round(LEAD_IN_S / period_s), _SMOOTHED)
+    early = apart[: min(lead_in, fault.first) if fault.first >= _SMOOTHED else lead_in]
+    return bool(apart[fault.first : fault.end].max() < _AS_EVER * np.median(early))
 
 
 def _noise(residual: Numbers, extent: Numbers) -> Numbers:

@@ -12,7 +12,7 @@ from backtrail.replay.tape import Numbers
 
 Steps = NDArray[np.intp]
 # A tape starts this long before the first lead.
-_LEAD_IN_S = 1.0
+LEAD_IN_S = 1.0
 _LONGEST_S, _FEWEST_MESSAGES = 0.5, 5
 # What a lag must gain, as a log-likelihood.
 _EVIDENT = 12.0
@@ -25,7 +25,7 @@ def usual_steps(places: Sequence[Place], computed: Numbers, recorded: Numbers, p
     for own in by_topic(places).values() if early >= 2 * _FEWEST_MESSAGES else ():
         ours, theirs = computed[:, own], recorded[:, own]
         sent = _sent(ours, theirs, early, longest)
-        lead_in = min(early, round(_LEAD_IN_S / period_s))
+        lead_in = min(early, round(LEAD_IN_S / period_s))
         usual[:, own] = np.maximum(sent - _lag(ours, theirs, np.unique(sent[:early]), lead_in, longest), 0)[:, None]
     return usual
 

@@ -142,7 +142,7 @@ class _Trial:
             result = "the robot still fails" + f", {abs(moved_s):.2g} s {'later' if moved_s > 0 else 'sooner'}" * (
                 abs(moved_s) > 0.1
             )
-        wrong = mend.gist or f"{mend.topic} was no further from its due value than its noise"
+        wrong = mend.gist or f"{mend.topic} was no further from its due value than usual"
         return Repair(
             topic=mend.topic,
             time_ns=int(times[mend.first]),

@@ -120,8 +120,9 @@ class Mender:
             is_whole = fault.form in ("late", "frozen")
             # An offset that was always there may be how the robot is, and the adapter's mistake.
             is_sure = fault.form != "shifted" or fault.end - fault.first < len(offset.recorded)
+            is_sure = is_sure and not (is_foreign or faults.is_as_ever(fault, offset.residual, period_s))
             span = columns if is_whole else fault.columns, fault.first, fault.end
-            yield Mend(part, fault.topic, *span, gist, how, fault.size, is_sure=is_sure and not is_foreign)
+            yield Mend(part, fault.topic, *span, gist, how, fault.size, is_sure=is_sure)
 
     def _habits(self) -> Iterator[Mend]:
         """They may be faults that are older than the tape, so they are tried, and prove nothing."""
@@ -161,6 +162,7 @@ class Mender:
                 continue
             usual = np.quantile(np.abs(steps[steps != 0]), 0.8)
             jumps, place = np.flatnonzero(np.abs(steps) > _JUMP * usual).tolist(), self._places["command"][at]
+            passed: list[float] = []
             while jumps:
                 first = jumps.pop(0)
                 end = next((each for each in jumps if -1.5 < steps[each] / steps[first] < -0.67), len(values))
@@ -168,7 +170,11 @@ class Mender:
                 wrong = np.linspace(steps[first], -steps[end] if end < len(values) else steps[first], end - first)
                 gist = f"{place.topic} {place.field} jumped from {values[first - 1]:.2g} to {values[first]:.2g}"
                 size, normal = float(np.abs(wrong).sum() / np.ptp(values)), (values[first:end] - wrong)[:, None]
-                yield Mend("command", place.topic, [at], first, end, gist, "carried on without the jump", size, normal)
+                # A goal may move on in steps, as from one waypoint to the next.
+                is_sure = sum(each >= 0.7 * abs(steps[first]) for each in passed) < 2
+                passed.append(abs(steps[first]))
+                how = "carried on without the jump"
+                yield Mend("command", place.topic, [at], first, end, gist, how, size, normal, is_sure)
 
     def _to_expected(self, lead: Binding, topic: str, columns: list[int], first: int, end: int) -> Iterator[Mend]:
         """The baseline's value where it gives one, and else the last before the lead."""

@@ -93,7 +93,8 @@ def numbers(robot: Robot, run: Tape, margin: Place = MARGIN) -> Iterator[Written
         times = (run.time_ns + rank[topic] * (robot.adapter.period // 100)).tolist()
         paths, rows = [_steps(name) for name in fields], list(zip(*(c.tolist() for c in fields.values()), strict=True))
         for step, row in enumerate(rows):
-            if rank[topic] != 1 or step % _PARAMETERS_EVERY == 0 or row != rows[step - 1]:
+            # Also just before a change, so that a plot's line does not slope toward it.
+            if rank[topic] != 1 or step % _PARAMETERS_EVERY == 0 or len({*rows[step - 1 : step + 2]}) > 1:
                 yield Written(times[step], topic, None, json.dumps(_nested(paths, row), separators=(",", ":")).encode())
 
 

@@ -1,6 +1,7 @@
 """Programs in real child processes, on recordings that Python's mcap and rosbags wrote."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -219,6 +220,14 @@ def test_an_executable_that_misbehaves_gets_a_clear_error_and_leaves_nothing_run
 def test_a_declaration_that_does_not_fit_is_refused(declared, error, said):
     declare(**declared)
     with pytest.raises(error, match=said):
+        rerun()
+
+
+def test_a_program_needs_a_name():
+    declare()
+    file = Path(".backtrail/backtrail.toml")
+    file.write_text(re.sub(r'name = "\w+"', 'name = ""', file.read_text(), count=1))
+    with pytest.raises(backtrail.ConfigError, match="`name` is empty"):
         rerun()
 
 
