@@ -35,11 +35,14 @@ def recorded(*edits):
     write_files()
     for each in edits:
         edit(*each)
+    # The tests have a `cart` of their own.
+    hidden = {name: sys.modules.pop(name) for name in ("cart", "policy") if name in sys.modules}
     with mock.patch.object(sys, "path", [str(Path.cwd()), *sys.path]):
         try:
             runpy.run_path("record.py")
         finally:
             del sys.modules["cart"], sys.modules["policy"]
+            sys.modules.update(hidden)
     return backtrail.attribute("run.mcap").incidents[0]
 
 

@@ -91,6 +91,8 @@ def test_steps_from_before_during_and_after_a_restart_arrive_and_an_outcome_bind
         before = log_steps("before", old)
         log.report("e_stop")
         assert [step.id for step in steps_in(serve.incident("e_stop"))] == before
+        # What is not yet acknowledged would be sent again.
+        assert log.flush(60)
 
         serve.stop(how)
         during = log_steps("during", new)

@@ -303,7 +303,7 @@ def test_the_command_prints_the_verdict_and_keeps_json_apart_from_it(capsys):
 
 def test_view_opens_the_best_incident(monkeypatch):
     opened = []
-    monkeypatch.setattr("backtrail.cli.viewing.view", lambda options, _: opened.append(options.id))
+    monkeypatch.setattr("backtrail.cli.viewing._view", lambda options, _: opened.append(options.id))
     write(stream("/imu", imu((20, 6), (45, 14)), 0, 60, hz=20))
     assert main(["attribute", "run.mcap", "--at", "30s", "--within", "1m", "--view"]) == 0
     assert [backtrail.show(each).outcome.time_ns for each in opened] == [ns(45)]

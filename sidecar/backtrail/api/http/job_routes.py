@@ -20,6 +20,7 @@ ROUTES = (
         "Their `q_proxy_return`, from the ensemble that a `distill` job made, or why it is not shown.",
         takes=GetValueRequest,
         gives=GetValueResponse,
+        example={"incident_id": "3fa9"},
         codes={200: "Done.", 404: "No incident has that id."},
     ),
     Route(
