@@ -114,5 +114,7 @@ def test_every_curl_line_of_the_docs_page_works(demo_id, serve, hook):
             re.sub(r"(?<=/)ID|3fa9", demo_id, html.unescape(line)) + " --noproxy '*' -s -w '%{stderr}%{http_code}'"
         )
         done = subprocess.run(f"BACKTRAIL_TOKEN={TOKEN}; {command}", shell=True, capture_output=True, text=True)
-        # The owner's token is the one that cannot be revoked.
-        assert done.stderr in (("400",) if "/v1/revoke" in line else ("200", "302")), (command, done.stdout)
+        # The owner's token cannot be revoked, the demo's robot has no adapter, and so there is no job.
+        refusals = {r"/v1/revoke": "400", r"/v1/job/start": "400", r"/v1/job\b": "404"}
+        codes = [code for path, code in refusals.items() if re.search(path, line)][:1] or ["200", "302"]
+        assert done.stderr in codes, (command, done.stdout)
