@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from backtrail.replay.adapter import Place
 from backtrail.replay.faults import faults
+from backtrail.replay.habits import usual_steps
 from backtrail.replay.offsets import Carrier, Offset
 from backtrail.replay.sampling import _decisions
 
@@ -87,3 +88,16 @@ def test_rows_keep_in_step_with_a_clock_that_drifts_jitters_and_skips(seed, pace
     times = _decisions(stamps[is_sent], period_ns, 0, int(stamps[-1]))
     assert len(times) == 500
     assert np.array_equal(times[is_sent], stamps[is_sent])
+
+
+@given(st.integers(0, 10**6), st.integers(1, 5), st.integers(0, 6), st.integers(140, 150))
+def test_a_sensor_that_is_always_slow_or_late_has_no_fault_and_stays_so_past_the_end(seed, every, lag, end):
+    rng, steps = np.random.default_rng(seed), np.arange(STEPS)
+    shown = np.maximum(steps - steps % every - lag, 0)
+    truth, other = waves(rng), waves(rng)
+    recorded = (truth + rng.uniform(-0.002, 0.002, truth.shape))[shown]
+    usual = usual_steps(PLACES, truth[:end], recorded[:end], PERIOD_S, end)
+    assert np.array_equal(usual[:, 0], shown[:end])
+    assert not faults(PLACES, truth[:end], recorded[:end], PERIOD_S, usual)
+    offset = Offset.with_faults(truth[:end], recorded[:end], [], usual).lasting(STEPS, end - 1)
+    assert carried(offset, other) == pytest.approx(other[shown], abs=0.003)

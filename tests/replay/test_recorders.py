@@ -179,3 +179,13 @@ def test_a_commands_jump_proves_nothing_if_such_jumps_are_its_way(earlier, is_su
     tape = Tape(steps * 20_000_000, none, none, goal, none, none + 1)
     mender = Mender(read_adapter(Path("adapter.toml")), tape, Script(none[0], goal, none + 1), pb.Excerpt(), 0)
     assert [mend.is_sure for mend in mender.found if mend.first == 200] == [is_sure]
+
+
+def test_a_policy_that_refuses_a_guess_at_a_lost_message_still_replays():
+    after = proved(
+        ("cart.py", "data.qvel]", "data.qvel.round(3)]"),
+        ("record.py", BIAS, f"{BIAS}; seen[2] = seen[2].round(3)"),
+        ("policy.py", "    return [", "    assert abs(speed - round(speed, 3)) < 1e-9\n    return ["),
+        logged("if (order, step) == (1, 151): continue"),
+    )
+    assert after.proof.tier == Tier.TIER_PHYSICS_VALIDATED

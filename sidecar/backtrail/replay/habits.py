@@ -14,6 +14,7 @@ Steps = NDArray[np.intp]
 # A tape starts this long before the first lead.
 LEAD_IN_S = 1.0
 _LONGEST_S, _FEWEST_MESSAGES = 0.5, 5
+_MOST_ROWS = 500
 # What a lag must gain, as a log-likelihood.
 _EVIDENT = 12.0
 
@@ -49,7 +50,7 @@ def _sent(computed: Numbers, recorded: Numbers, early: int, longest: int) -> Ste
 
 def _lag(computed: Numbers, recorded: Numbers, rows: Steps, lead_in: int, longest: int) -> int:
     """It must fit from the very start, or it is a fault that began early."""
-    rows = rows[1:]
+    rows = rows[1 :: len(rows) // _MOST_ROWS + 1]
     floor = 2e-4 * np.ptp(computed[: rows.max(initial=0) + 1], axis=0) + 1e-9
     plain = np.abs(recorded[rows] - computed[rows])
     if len(rows) < _FEWEST_MESSAGES or (plain <= floor).all():

@@ -6,11 +6,14 @@ A row is changed only where the policy or the physics then explains the recordin
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from backtrail.model.errors import ReplayError
 from backtrail.replay.adapter import Place, by_topic
 from backtrail.replay.faults import spans
 from backtrail.replay.policies import Act
@@ -99,7 +102,10 @@ class _Physics:
             return float(np.median([self._miss(states, at, self._tape.action[at]) for at in probes]))
 
         plain = error(self.states)
-        if plain > _ROUNDING * np.abs(self.states[probes, self._speeds]).max() and error(later) < _BETTER * plain:
+        if (
+            plain > _ROUNDING * np.abs(self.states[probes, self._speeds]).max(initial=0)
+            and error(later) < _BETTER * plain
+        ):
             self.states = later
 
     def fill(self, policy: Act, vectors: Numbers) -> None:
@@ -126,7 +132,7 @@ class _Physics:
         if np.allclose(choice(at)[own], actions[at, own], _ROUNDING, 0):
             return
         held = self._miss(self.states, at, actions[at])
-        rounding = _ROUNDING * np.abs(self.states[at, self._speeds]).max()
+        rounding = _ROUNDING * np.abs(self.states[at, self._speeds]).max(initial=0)
         # Where a motor is at its limit, physics cannot tell. Then the policy is taken at its word, as it just was.
         if held <= rounding and not np.allclose(choice(at - 1), actions[at - 1], _ROUNDING, 0):
             return
@@ -186,10 +192,12 @@ def _fill_inputs(
     for at in np.flatnonzero(np.any([lacks for _, lacks in topics], axis=0)).tolist():
         if np.abs(error(vectors[at], at)).max() <= 1 or np.abs(error(vectors[at - 1], at - 1)).max() > 1:
             continue
-        for guess, own, reach in sorted(guesses(at), key=lambda each: np.abs(error(each[0], at)).max())[:2]:
-            if (found := _solved(lambda vector, at=at: error(vector, at), guess, own, reach)) is not None:  # type: ignore[misc]
-                vectors[at] = found
-                break
+        # A policy may refuse a guess, such as half of a mode.
+        with suppress(ReplayError):
+            for guess, own, reach in sorted(guesses(at), key=lambda each: np.abs(error(each[0], at)).max())[:2]:
+                if (found := _solved(partial(error, at=at), guess, own, reach)) is not None:
+                    vectors[at] = found
+                    break
 
 
 def _solved(error: Callable[[Numbers], Numbers], guess: Numbers, own: list[int], reach: Numbers) -> Numbers | None:
