@@ -55,6 +55,7 @@ ROUTES = (
         "Its state and progress, and once it is done its result and files.",
         takes=pb.GetJobRequest,
         gives=pb.GetJobResponse,
+        example={"id": "7c1e"},
         codes=_CODES,
     ),
     Route(
@@ -66,6 +67,7 @@ ROUTES = (
         "`name` is one of the job's `files`.",
         takes=pb.DownloadJobFileRequest,
         media_types=("application/octet-stream",),
+        example={"id": "7c1e", "name": "changed.mcap"},
         codes={200: "Done.", 404: "There is no such job or file."},
     ),
     Route(
