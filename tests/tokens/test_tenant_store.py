@@ -67,7 +67,7 @@ CONFIG = {"tenant": "b", "id": "c", "change": 99, "body": b""}
         lambda c: c.execute(tables.configs.update(), {"tenant": "z"}),
         lambda c: c.execute(text("SELECT * FROM incidents")),
         lambda c: c.exec_driver_sql("SELECT * FROM incidents"),
-        lambda c: c.execute(select(tables.indexed)),
+        lambda c: c.execute(select(tables.hub_link)),
         lambda c: c.execute(tables.indexed.delete()),
     ],
 )

@@ -7,6 +7,7 @@ from backtrail import NotFoundError, UsageError
 from backtrail.cli import training_text
 from backtrail.memory import figures
 from backtrail.model.v1 import memory_pb2 as memory
+from backtrail.store import indexing
 from histories import at, failure, matched, stored_run
 from served import attributed, drive, robot, serving
 
@@ -200,3 +201,18 @@ def test_the_demos_failures_are_pointed_out_beside_real_ones():
     stored_run(0, 10, failure(2, 2))
     assert "simulated robots account for 1 of the failures" in " ".join(backtrail.stats().notes)
     assert "demo" not in " ".join(backtrail.stats(robot="amr-07").notes)
+
+
+def test_an_incident_that_arrives_between_the_two_views_is_in_neither_half(monkeypatch):
+    stored_run(0, 10, failure(1, 1), failure(2, 5))
+    expected, mark = backtrail.stats(), indexing.mark
+
+    def then_another(connection):
+        monkeypatch.setattr(indexing, "mark", mark)
+        marked = mark(connection)
+        stored_run(20, 30, failure(3, 25))
+        assert backtrail.stats().total.failures == 3
+        return marked
+
+    monkeypatch.setattr(indexing, "mark", then_another)
+    assert backtrail.stats() == expected

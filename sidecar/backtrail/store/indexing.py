@@ -79,6 +79,11 @@ def lag(database: Database) -> int:
         return newest - _latest(connection, tables.indexed)
 
 
+def mark(connection: Connection) -> tuple[int, int]:
+    """Two views with the same mark see the same."""
+    return _latest(connection, tables.counter), _latest(connection, tables.indexed)
+
+
 def _latest(connection: Connection, table: Table) -> int:
     return connection.scalar(select(func.max(table.c.change))) or 0
 

@@ -105,7 +105,7 @@ def _table(table: Table, compiler: SQLCompiler, **how: Any) -> str:
     name: str = compiler.visit_table(table, **how)  # type: ignore[no-untyped-call]
     options: Mapping[str, Any] = getattr(compiler.statement, "get_execution_options", dict)()
     tenant = options.get(_OPTION)
-    if tenant is None or not how.get("asfrom") or how.get("iscrud") or table is tables.counter:
+    if tenant is None or not how.get("asfrom") or how.get("iscrud") or table in (tables.counter, tables.indexed):
         return name
     if "tenant" not in table.c:
         raise AccessError(_NOT_FOR_TENANTS)

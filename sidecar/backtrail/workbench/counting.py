@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -49,34 +50,37 @@ def stats(
 
 def get_stats(store: Store, request: GetStatsRequest) -> GetStatsResponse:
     scope, found = scope_of(request), GetStatsResponse(request=request)
-    with indexing.history(store) as connection:
+    # Each half scans the index several times, and the database does that without holding up the other.
+    with indexing.history_twice(store) as (connection, twin), ThreadPoolExecutor(1) as beside:
         if request.pattern_id:
             scope = replace(scope, pattern=whole_pattern_id(connection, request.pattern_id))
             found.request.pattern_id = scope.pattern
-        extent = tallies.extent(connection, scope)
-        calendar = hours.Calendar.covering(*extent) if extent else hours.Calendar()
-        running = hours.running(tallies.spans(connection, scope), (scope.since_ns, scope.until_ns), calendar)
-        groups = tallies.by_setting(connection, scope, calendar.origin_ns, calendar.period_ns)
-        robots, later = tallies.by_robot(connection, scope), tallies.by_later_kind(connection, scope)
-        rates.fill(found, groups, robots, later, tallies.pairs(connection, scope), running, calendar)
-        # Short runs that all failed look like a selection.
-        if (
-            found.total.rated >= running.runs > found.total.hours
-            and tallies.failed_runs(connection, scope) >= running.runs
-        ):
-            found.notes.append("Every run has a failure. If good runs were left unread, the rates are too high.")
-        found.notes.extend(_unwatched(tallies.latest_runs(connection, scope, _RUNS_CHECKED), scope.kind))
-        if 0 < (simulated := tallies.of_tenant(connection, scope, demo.TENANT)) < found.total.failures:
-            found.notes.append(
-                f"The demo's simulated robots account for {simulated:,} of the failures. For figures of your own, "
-                "use another --workspace or give --robot."
-            )
-        if not found.total.failures:
-            found.notes.extend(_unknown_names(connection, scope))
-        _fill_patterns(found, connection, scope)
-        if waits_ns := tallies.waits_ns(connection, scope):
-            found.hours_to_resolve.CopyFrom(intervals.median([each / HOUR_NS for each in waits_ns]))
+        patterns = beside.submit(_patterns, twin, scope, request.top)
+        if twin is connection:
+            patterns.result()
+        _fill_rates(found, connection, scope)
+        found.MergeFrom(patterns.result())
     return found
+
+
+def _fill_rates(found: GetStatsResponse, connection: Connection, scope: Scope) -> None:
+    extent = tallies.extent(connection, scope)
+    calendar = hours.Calendar.covering(*extent) if extent else hours.Calendar()
+    running = hours.running(tallies.spans(connection, scope), (scope.since_ns, scope.until_ns), calendar)
+    groups = tallies.by_setting(connection, scope, calendar.origin_ns, calendar.period_ns)
+    robots, later = tallies.by_robot(connection, scope), tallies.by_later_kind(connection, scope)
+    rates.fill(found, groups, robots, later, tallies.pairs(connection, scope), running, calendar)
+    # Short runs that all failed look like a selection.
+    if found.total.rated >= running.runs > found.total.hours and tallies.failed_runs(connection, scope) >= running.runs:
+        found.notes.append("Every run has a failure. If good runs were left unread, the rates are too high.")
+    found.notes.extend(_unwatched(tallies.latest_runs(connection, scope, _RUNS_CHECKED), scope.kind))
+    if 0 < (simulated := tallies.of_tenant(connection, scope, demo.TENANT)) < found.total.failures:
+        found.notes.append(
+            f"The demo's simulated robots account for {simulated:,} of the failures. For figures of your own, "
+            "use another --workspace or give --robot."
+        )
+    if not found.total.failures:
+        found.notes.extend(_unknown_names(connection, scope))
 
 
 def _unwatched(runs: Sequence[Recording], only: str) -> Iterator[str]:
@@ -102,7 +106,7 @@ def _unknown_names(connection: Connection, scope: Scope) -> Iterator[str]:
             yield f"Nothing here has the {word} {given[:80]!r}." + (f" There are: {some}." if known else "")
 
 
-def _fill_patterns(found: GetStatsResponse, connection: Connection, scope: Scope) -> None:
+def _patterns(connection: Connection, scope: Scope, top: int) -> GetStatsResponse:
     sizes, left_out, states, classes = (Counter[str]() for _ in range(4))
     last_ns: dict[str, int] = {}
     for pattern, why, state, failure_class, count, at_ns in tallies.by_standing(connection, scope):
@@ -113,7 +117,7 @@ def _fill_patterns(found: GetStatsResponse, connection: Connection, scope: Scope
         states[resolutions.state_name(state)] += count
         classes[resolutions.class_word(failure_class)] += count
         last_ns[pattern] = max(at_ns, last_ns.get(pattern, at_ns))
-    found.MergeFrom(GetStatsResponse(left_out=counts(left_out), states=counts(states), failure_classes=counts(classes)))
+    found = GetStatsResponse(left_out=counts(left_out), states=counts(states), failure_classes=counts(classes))
     found.pattern_count = len(sizes)
     found.recurrences = sizes.total() - (len(sizes) if scope == Scope() else tallies.firsts(connection, scope))
 
@@ -125,7 +129,10 @@ def _fill_patterns(found: GetStatsResponse, connection: Connection, scope: Scope
         if (bar.version or last_ns[pattern] > bar.fix.fixed_ns) and occurrences.returns(connection, bar, scope)[0]
     }
     found.returned_patterns = len(returned)
-    top = min(found.request.top or inquiries.USUAL_TOP, inquiries.MAX_TOP)
+    top = min(top or inquiries.USUAL_TOP, inquiries.MAX_TOP)
     ranked = sorted(sizes, key=lambda pattern: (-sizes[pattern], -last_ns[pattern], pattern))
     shown = ranked[:top] + [pattern for pattern in ranked[top:] if pattern in returned][:top]
     found.patterns.extend(filter(None, (recall.pattern(pattern, scope, in_force.get(pattern)) for pattern in shown)))
+    if waits_ns := tallies.waits_ns(connection, scope):
+        found.hours_to_resolve.CopyFrom(intervals.median([each / HOUR_NS for each in waits_ns]))
+    return found

@@ -29,3 +29,10 @@ def history(store: Store) -> Iterator[Connection]:
     catch_up(store)
     with store.database.reading() as connection:
         yield connection
+
+
+@contextmanager
+def history_twice(store: Store) -> Iterator[tuple[Connection, Connection]]:
+    """The same view for two threads. If a writer came between them, both are one connection."""
+    with history(store) as first, store.database.reading() as second:
+        yield first, second if indexing.mark(first) == indexing.mark(second) else first
