@@ -19,7 +19,7 @@ from backtrail.replay.scanning.guide import Guide
 from backtrail.replay.scanning.searching import search
 from backtrail.replay.tape import Numbers
 from backtrail.replay.units import here
-from backtrail.workbench import scanning, trials
+from backtrail.workbench.replays import scanning, trials
 
 EPISODES, EPISODE_S = 10, 20
 WAYS = ("random", "random on the shortlist", "ranking alone", "scan")

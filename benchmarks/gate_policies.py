@@ -20,7 +20,7 @@ from backtrail.replay.robot import Robot, load
 from backtrail.replay.rolling import roll
 from backtrail.replay.tape import Numbers, Run
 from backtrail.replay.units import here
-from backtrail.workbench import gating, trials
+from backtrail.workbench.replays import gating, trials
 
 # In standard deviations of each action. It takes this much for two twins to fail on different episodes.
 DITHER = {"carrier": 10.0, "trotter": 0.7}

@@ -26,7 +26,8 @@ from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.memory_pb2 import ResolveRequest
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.store import Store
-from backtrail.workbench import indexing, resolving
+from backtrail.workbench import indexing
+from backtrail.workbench.history import resolving
 from live import cpu_s, memory_mb
 
 ROBOTS, SITES, VERSIONS, ROUNDS = 50, 5, 12, 5

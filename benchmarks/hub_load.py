@@ -36,8 +36,8 @@ from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.hub_pb2 import Health
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.store import Store, indexing, tables
-from backtrail.workbench import tokens
-from backtrail.workbench.syncing import Outbox
+from backtrail.workbench.access import tokens
+from backtrail.workbench.fleet.syncing import Outbox
 from live import memory_mb
 
 TENANT, HOURS, AT_ONCE, ROUNDS = "default", 30 * 24, 24, 5

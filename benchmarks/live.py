@@ -25,7 +25,7 @@ from measuring import ENVIRONMENT, HERE, load
 from playing import Player, playing
 
 import backtrail
-from backtrail.workbench.baselines import export
+from backtrail.workbench.inputs.baselines import export
 
 LOOP_S = 80
 RING_MB = 256

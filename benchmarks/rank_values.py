@@ -11,7 +11,7 @@ from backtrail.replay.episodes import ADAPTER, BUILT_IN
 from backtrail.replay.robot import load
 from backtrail.replay.units import here
 from backtrail.replay.valuing.verdicts import distilled, measured
-from backtrail.workbench.distilling import RANGES
+from backtrail.workbench.replays.distilling import RANGES
 
 
 def main() -> None:

@@ -27,7 +27,7 @@ from backtrail.replay.robot import Robot, load
 from backtrail.replay.rolling import Script, as_recorded, fresh, roll
 from backtrail.replay.tape import Numbers
 from backtrail.store import Store
-from backtrail.workbench import jobs
+from backtrail.workbench.background import jobs
 
 
 def unchecked_policy(robot: Robot) -> Act:

@@ -17,7 +17,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 import backtrail
 from backtrail.api.serving import Server
 from backtrail.viewers.extension.installing import FOXE, LAYOUT
-from backtrail.workbench import demonstrating
+from backtrail.workbench.demo import demonstrating
 
 OUT = Path(__file__).parents[1] / "docs/images/foxglove.png"
 TIMEOUT_MS = 120_000

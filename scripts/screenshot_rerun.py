@@ -12,7 +12,7 @@ from PIL import Image
 
 import backtrail
 from backtrail.viewers.rerun import incident, window
-from backtrail.workbench import viewing
+from backtrail.workbench.clips import viewing
 
 WIDTH, HEIGHT = 1600, 936
 # The window's own bar, which here holds only warnings about having no graphics card.

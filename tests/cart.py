@@ -7,7 +7,7 @@ import math
 import random
 
 import backtrail
-from backtrail.workbench.baselines import export
+from backtrail.workbench.inputs.baselines import export
 from scenes import START_NS, config, decision, rule, seconds, table, write
 
 DECISIONS = ("/plan", "/cmd", "/estimate", "/brake", "/request", "/gate", "/mode", "/fan")

@@ -65,7 +65,7 @@ def drive(workspace, doing, *, job_id=None, **settings):
     from backtrail.model.job_settings import Jobs
     from backtrail.model.v1.job_pb2 import JobRequest, JobResult
     from backtrail.store import Store
-    from backtrail.workbench import jobs
+    from backtrail.workbench.background import jobs
 
     given = []
 

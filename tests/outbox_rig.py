@@ -6,7 +6,7 @@ from pathlib import Path
 from backtrail.model.settings import load_settings
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.store import Store
-from backtrail.workbench.courier import Courier
+from backtrail.workbench.alerts.courier import Courier
 from store.stored import incident, save
 
 WORKSPACE = Path(".backtrail")

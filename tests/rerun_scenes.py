@@ -11,7 +11,7 @@ from rerun.chunk import RrdReader
 import backtrail
 from backtrail.model.v1 import incident_pb2 as pb
 from backtrail.viewers.rerun import incident as drawing
-from backtrail.workbench import viewing
+from backtrail.workbench.clips import viewing
 from scenes import STOP, config, decision, flag, ns, presses, ros, rule, stream, write
 
 LINKS_M = (0.3, 0.42, 0.38, 0.1)

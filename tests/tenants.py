@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 import backtrail
 from backtrail.store import Store, tables
-from backtrail.workbench import tokens
+from backtrail.workbench.access import tokens
 from scenes import STOP, config, stop_scene, write
 
 GUEST_ROBOT = """

@@ -16,7 +16,7 @@ from backtrail import Method, RefusalKind, Status
 from backtrail.cli import main
 from backtrail.model.v1.incident_pb2 import PART_ECHO, PART_ORIGIN
 from backtrail.model.v1.memory_pb2 import STRENGTH_STRONG
-from backtrail.workbench.baselines import list_baselines
+from backtrail.workbench.inputs.baselines import list_baselines
 from stand_ins import Webhook
 from warehouse.floor import PALLET, RACKS, WALLS
 

@@ -41,32 +41,32 @@ if TYPE_CHECKING:
     from backtrail.model.v1.recording_pb2 import FindingKind, Recording, Severity
     from backtrail.model.v1.replay_pb2 import Change
     from backtrail.model.v1.service_pb2 import Channel, Message, Step
-    from backtrail.workbench.alerting import alerts
-    from backtrail.workbench.asking import ask
-    from backtrail.workbench.attributing import Attribution, attribute
-    from backtrail.workbench.browsing import account, list_incidents, show
-    from backtrail.workbench.bundling import bundle
-    from backtrail.workbench.calibrating import calibrate
-    from backtrail.workbench.checking import doctor
-    from backtrail.workbench.clipping import clip
-    from backtrail.workbench.counting import stats
-    from backtrail.workbench.curating import check_slice, curate
-    from backtrail.workbench.demonstrating import demo
-    from backtrail.workbench.distilling import distill
-    from backtrail.workbench.exporting import export
-    from backtrail.workbench.gating import gate
-    from backtrail.workbench.importing import import_reviews
-    from backtrail.workbench.initializing import init
-    from backtrail.workbench.matching import similar
-    from backtrail.workbench.programs import replay_programs
-    from backtrail.workbench.replaying import replay_incident
-    from backtrail.workbench.resolving import resolve
+    from backtrail.workbench.alerts.alerting import alerts
+    from backtrail.workbench.attribution.attributing import Attribution, attribute
+    from backtrail.workbench.clips.bundling import bundle
+    from backtrail.workbench.clips.clipping import clip
+    from backtrail.workbench.clips.unbundling import import_bundle
+    from backtrail.workbench.demo.demonstrating import demo
+    from backtrail.workbench.history.asking import ask
+    from backtrail.workbench.history.browsing import account, list_incidents, show
+    from backtrail.workbench.history.calibrating import calibrate
+    from backtrail.workbench.history.counting import stats
+    from backtrail.workbench.history.importing import import_reviews
+    from backtrail.workbench.history.matching import similar
+    from backtrail.workbench.history.resolving import resolve
+    from backtrail.workbench.history.reviewing import note, review, review_queue
+    from backtrail.workbench.replays.distilling import distill
+    from backtrail.workbench.replays.gating import gate
+    from backtrail.workbench.replays.programs import replay_programs
+    from backtrail.workbench.replays.replaying import replay_incident
+    from backtrail.workbench.replays.scanning import scan
+    from backtrail.workbench.replays.valuing import value
     from backtrail.workbench.retention import disk_use, pin, sweep
-    from backtrail.workbench.reviewing import note, review, review_queue
-    from backtrail.workbench.scanning import scan
-    from backtrail.workbench.unbundling import import_bundle
-    from backtrail.workbench.uploading import plan_uploads
-    from backtrail.workbench.valuing import value
+    from backtrail.workbench.setup.checking import doctor
+    from backtrail.workbench.setup.initializing import init
+    from backtrail.workbench.training.curating import check_slice, curate
+    from backtrail.workbench.training.exporting import export
+    from backtrail.workbench.training.uploading import plan_uploads
 
 __all__ = [
     "AccessError",
@@ -162,33 +162,33 @@ _HOMES = {
     ),
     "model.v1.recording_pb2": ("FindingKind", "Recording", "Severity"),
     "model.v1.service_pb2": ("Channel", "Message", "Step"),
-    "workbench.alerting": ("alerts",),
-    "workbench.asking": ("ask",),
-    "workbench.attributing": ("Attribution", "attribute"),
-    "workbench.browsing": ("account", "list_incidents", "show"),
-    "workbench.bundling": ("bundle",),
+    "workbench.alerts.alerting": ("alerts",),
+    "workbench.history.asking": ("ask",),
+    "workbench.attribution.attributing": ("Attribution", "attribute"),
+    "workbench.history.browsing": ("account", "list_incidents", "show"),
+    "workbench.clips.bundling": ("bundle",),
     "workbench.retention": ("disk_use", "pin", "sweep"),
-    "workbench.unbundling": ("import_bundle",),
-    "workbench.calibrating": ("calibrate",),
-    "workbench.checking": ("doctor",),
-    "workbench.clipping": ("clip",),
-    "workbench.curating": ("check_slice", "curate"),
-    "workbench.exporting": ("export",),
-    "workbench.uploading": ("plan_uploads",),
-    "workbench.demonstrating": ("demo",),
-    "workbench.importing": ("import_reviews",),
-    "workbench.distilling": ("distill",),
-    "workbench.valuing": ("value",),
-    "workbench.gating": ("gate",),
-    "workbench.scanning": ("scan",),
-    "workbench.initializing": ("init",),
-    "workbench.counting": ("stats",),
-    "workbench.matching": ("similar",),
-    "workbench.programs": ("replay_programs",),
+    "workbench.clips.unbundling": ("import_bundle",),
+    "workbench.history.calibrating": ("calibrate",),
+    "workbench.setup.checking": ("doctor",),
+    "workbench.clips.clipping": ("clip",),
+    "workbench.training.curating": ("check_slice", "curate"),
+    "workbench.training.exporting": ("export",),
+    "workbench.training.uploading": ("plan_uploads",),
+    "workbench.demo.demonstrating": ("demo",),
+    "workbench.history.importing": ("import_reviews",),
+    "workbench.replays.distilling": ("distill",),
+    "workbench.replays.valuing": ("value",),
+    "workbench.replays.gating": ("gate",),
+    "workbench.replays.scanning": ("scan",),
+    "workbench.setup.initializing": ("init",),
+    "workbench.history.counting": ("stats",),
+    "workbench.history.matching": ("similar",),
+    "workbench.replays.programs": ("replay_programs",),
     "model.v1.replay_pb2": ("Change",),
-    "workbench.replaying": ("replay_incident",),
-    "workbench.resolving": ("resolve",),
-    "workbench.reviewing": ("note", "review", "review_queue"),
+    "workbench.replays.replaying": ("replay_incident",),
+    "workbench.history.resolving": ("resolve",),
+    "workbench.history.reviewing": ("note", "review", "review_queue"),
 }
 
 

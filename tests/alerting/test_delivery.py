@@ -10,7 +10,7 @@ import pytest
 from backtrail.alerting import posting
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.store import Store
-from backtrail.workbench.courier import Courier
+from backtrail.workbench.alerts.courier import Courier
 from outbox_rig import SECOND, WORKSPACE, target
 from stand_ins import Webhook
 

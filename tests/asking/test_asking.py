@@ -9,7 +9,7 @@ import backtrail
 from backtrail import Grounding
 from backtrail.asking import records
 from backtrail.cli import main
-from backtrail.workbench import asking, look_ups
+from backtrail.workbench.history import asking, look_ups
 from model_stand_ins import KEY, Anthropic, Local, OpenAi
 from outbox_rig import WORKSPACE, Rig, settings
 from served import ENVIRONMENT, eventually, serving

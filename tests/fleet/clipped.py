@@ -11,7 +11,7 @@ from backtrail.model.settings import load_settings
 from backtrail.model.v1.incident_pb2 import ReportedOutcome
 from backtrail.model.v1.service_pb2 import Channel, PushRequest, ReportOutcomeRequest
 from backtrail.store import Store
-from backtrail.workbench import shipping, syncing
+from backtrail.workbench.fleet import shipping, syncing
 from backtrail.workbench.sidecar import Sidecar
 from scenes import config, ns
 

@@ -13,7 +13,7 @@ from backtrail.model.toml_values import Secret
 from backtrail.model.v1.hub_pb2 import Health
 from backtrail.model.v1.recording_pb2 import Config, Recording
 from backtrail.store import Store
-from backtrail.workbench.syncing import Outbox
+from backtrail.workbench.fleet.syncing import Outbox
 from served import TOKEN
 from store import stored
 

@@ -19,7 +19,7 @@ from backtrail.model.callers import OWNER, Caller
 from backtrail.model.errors import AccessError, UnavailableError, UsageError
 from backtrail.model.v1.group_pb2 import ExchangeFiringsRequest
 from backtrail.store import Store
-from backtrail.workbench import firings, group_member
+from backtrail.workbench.fleet import firings, group_member
 from fleet.clipped import until
 from fleet.fleets import hub
 from fleet.grouped import Robot

@@ -17,8 +17,8 @@ from backtrail.fleet import health
 from backtrail.model.v1.incident_pb2 import STATUS_CONFIRMED
 from backtrail.model.v1.service_pb2 import GetStatusResponse
 from backtrail.store.senders import Sender
-from backtrail.workbench import hub as use_cases
-from backtrail.workbench import tokens
+from backtrail.workbench.access import tokens
+from backtrail.workbench.fleet import hub as use_cases
 from fleet.fleets import HOUR_NS, HUB, SECOND_NS, hub, ids, point
 from model_stand_ins import Local
 from served import TOKEN, attributed, drive, eventually, serving

@@ -12,7 +12,7 @@ from backtrail.model.errors import UnavailableError, WorkspaceError
 from backtrail.model.v1.hub_pb2 import SyncRequest
 from backtrail.model.v1.incident_pb2 import STATUS_CONFIRMED, STATUS_EXCLUDED, Note, Review
 from backtrail.store import receiving
-from backtrail.workbench import syncing
+from backtrail.workbench.fleet import syncing
 from fleet.fleets import HOUR_NS, HUB, Direct, hub, ids, point
 from store.stored import EXCERPT, sql
 

@@ -17,7 +17,9 @@ from backtrail.model.errors import AccessError, ConfigError, InputError, NotFoun
 from backtrail.model.settings import load_settings
 from backtrail.model.v1.upload_pb2 import UploadClipRequest, UploadClipResponse
 from backtrail.viewers.foxglove import player
-from backtrail.workbench import shipping, syncing, tokens, upload_queue, viewing
+from backtrail.workbench.access import tokens
+from backtrail.workbench.clips import viewing
+from backtrail.workbench.fleet import shipping, syncing, upload_queue
 from fleet.clipped import ROBOT, bytes_of, opt_in, record, sha256, ship, until, uploaded
 from fleet.fleets import HUB, hub, point
 from served import SERVE, TOKEN, process, serving

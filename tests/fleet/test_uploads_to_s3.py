@@ -9,7 +9,8 @@ import backtrail
 from backtrail.model.errors import AccessError, BacktrailError, NotFoundError
 from backtrail.model.v1.token_pb2 import Allowance
 from backtrail.store import Store
-from backtrail.workbench import clip_objects, homes, tokens
+from backtrail.workbench.access import tokens
+from backtrail.workbench.kept import clip_objects, homes
 from fleet.clipped import ROBOT, bytes_of, opt_in, record, sha256, ship
 from fleet.fleets import HUB, hub, point
 from fleet.test_uploads import KILLED_ROBOT, offer

@@ -11,8 +11,10 @@ import backtrail
 import cart
 from backtrail.cli import main
 from backtrail.model.v1 import job_pb2 as pb
-from backtrail.workbench import fetching, jobs, viewing
-from backtrail.workbench.baselines import list_baselines
+from backtrail.workbench.background import jobs
+from backtrail.workbench.clips import viewing
+from backtrail.workbench.inputs import fetching
+from backtrail.workbench.inputs.baselines import list_baselines
 from dask_rig import cluster
 from job_units import is_gone, until
 from ros_writers import some_messages, write_db3, write_mcap, write_metadata
@@ -190,7 +192,7 @@ def test_folders_of_one_run_are_told_from_folders_of_many_as_on_a_disk(s3, publi
     shutil.copytree(data_set, "logs/arm", ignore=shutil.ignore_patterns("videos"))
     s3.upload("logs", "logs/")
     # So that these small files, too, are judged by their two ends.
-    monkeypatch.setattr("backtrail.workbench.prefixes._END_BYTES", 64)
+    monkeypatch.setattr("backtrail.workbench.inputs.prefixes._END_BYTES", 64)
     flags = {"store": False, "config": config("")}
     local, remote = backtrail.attribute("logs", **flags), backtrail.attribute(s3.url(), **flags)
     names = ["apart/run_0.mcap", "apart/run_1.mcap", "arm", "bag", "lost", "split"]

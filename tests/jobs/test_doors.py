@@ -15,7 +15,8 @@ from backtrail.doors.access import Access
 from backtrail.model.v1 import job_pb2 as pb
 from backtrail.model.v1.backfill_pb2 import BackfillRequest
 from backtrail.model.v1.replay_pb2 import ReplayRequest
-from backtrail.workbench import jobs, tokens
+from backtrail.workbench.access import tokens
+from backtrail.workbench.background import jobs
 from job_units import is_gone, until
 from manual_robot import edit, recorded
 from scenes import messages_of

@@ -6,7 +6,7 @@ from backtrail.jobs import files
 from backtrail.model.v1.job_pb2 import ListJobsRequest
 from backtrail.store import Store
 from backtrail.store import jobs as rows
-from backtrail.workbench import jobs
+from backtrail.workbench.background import jobs
 from job_units import drive
 from served import WORKSPACE
 

@@ -11,7 +11,7 @@ import pytest
 from backtrail import BacktrailError, ConfigError, UsageError
 from backtrail.model.job_states import check_done
 from backtrail.model.v1 import job_pb2 as pb
-from backtrail.workbench import jobs
+from backtrail.workbench.background import jobs
 from dask_rig import cluster
 from job_units import drive, is_gone, misbehave, noted, runs, square, surroundings, until
 

@@ -9,8 +9,8 @@ import backtrail
 import cart
 from backtrail import Method, Status
 from backtrail.model.v1.baseline_pb2 import Baseline
-from backtrail.workbench import studying
-from backtrail.workbench.baselines import export, list_baselines
+from backtrail.workbench.inputs.baselines import export, list_baselines
+from backtrail.workbench.live import studying
 from cart import always, plus
 from live.bridges import sent
 from live.rig import settings

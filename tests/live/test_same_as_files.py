@@ -4,7 +4,7 @@ from pathlib import Path
 
 import backtrail
 from backtrail.model.v1.incident_pb2 import STATUS_TRUSTED
-from backtrail.workbench.baselines import export
+from backtrail.workbench.inputs.baselines import export
 from live.bridges import recorded, sent
 from live.rig import assert_whole, on, settings, summary
 from scenes import config, decision, flag, odometry, ros, rule, stream, table, twist, write

@@ -22,7 +22,8 @@ from backtrail.replay.gating import cases
 from backtrail.replay.gating.judging import judge
 from backtrail.replay.robot import load
 from backtrail.replay.rolling import as_recorded, roll
-from backtrail.workbench import demo_falls, jobs
+from backtrail.workbench.background import jobs
+from backtrail.workbench.demo import demo_falls
 from gated_cart import run, set_up, with_history
 from manual_robot import edit, in_this_process
 from served import serving

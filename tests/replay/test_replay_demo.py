@@ -9,8 +9,8 @@ from backtrail.cli import main
 from backtrail.model import tiers
 from backtrail.model.demo import is_bundled
 from backtrail.model.settings import load_settings
-from backtrail.workbench import demo_falls
 from backtrail.workbench.adapters import adapters_of
+from backtrail.workbench.demo import demo_falls
 
 
 def test_it_leaves_each_fall_with_its_cause_and_tier_and_prints_commands_that_work(capsys):

@@ -6,8 +6,8 @@ import pytest
 
 import backtrail
 from backtrail.profiles import files
-from backtrail.workbench.baselines import list_baselines
-from backtrail.workbench.stacks import checked
+from backtrail.workbench.inputs.baselines import list_baselines
+from backtrail.workbench.setup.stacks import checked
 from scenes import START_NS, only, ros, series, stream, times, twist, write
 from stacks import runs
 from stacks.bags import diagnostics, flight_log, goals, humble_bag, logged, noetic_bag, parameter_event, ros1, ros2

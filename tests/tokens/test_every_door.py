@@ -35,7 +35,8 @@ from backtrail.model.v1.job_pb2 import JOB_STATE_DONE, Job
 from backtrail.store import Store, jobs
 from backtrail.viewers.foxglove import guest_socket
 from backtrail.viewers.foxglove.services import SERVICES
-from backtrail.workbench import firings, tokens
+from backtrail.workbench.access import tokens
+from backtrail.workbench.fleet import firings
 from served import ROBOT, TOKEN, drive, eventually
 from tenants import populate, rows, secret
 from viewer_client import Refused, Viewer, dial

@@ -22,7 +22,8 @@ from backtrail.api.grpc.connection import Connection
 from backtrail.model.v1.service_pb2 import GuestPushRequest, GuestPushResponse, Message, PushRequest
 from backtrail.model.v1.token_pb2 import Allowance, Token
 from backtrail.store import Store, history, tables
-from backtrail.workbench import allowances, gatekeeper, guest_robot, guests, purging, recovering, tokens
+from backtrail.workbench.access import allowances, gatekeeper, guest_robot, guests, purging, tokens
+from backtrail.workbench.kept import recovering
 from backtrail_guest import Guest, GuestError, revoke
 from scenes import config, messages_of, ns, write
 from served import TOKEN, drive, eventually, process

@@ -14,7 +14,7 @@ from backtrail.api.serving import Server
 from backtrail.cli import main
 from backtrail.doors.access import Access
 from backtrail.model.v1.hub_pb2 import SyncRequest, SyncResponse
-from backtrail.workbench import tokens
+from backtrail.workbench.access import tokens
 from backtrail.workbench.sidecar import Sidecar
 from served import ROBOT, TOKEN, serving
 from tenants import populate, rows, secret

@@ -18,8 +18,8 @@ import cart
 from backtrail import ConfigError, NotFoundError, Status, UsageError, WorkspaceError
 from backtrail.cli import main
 from backtrail.model.v1.baseline_pb2 import Baseline
-from backtrail.workbench import weighing
-from backtrail.workbench.baselines import export, list_baselines
+from backtrail.workbench.attribution import weighing
+from backtrail.workbench.inputs.baselines import export, list_baselines
 from cart import plus, second
 from scenes import STOP, config, decision, only, stop_scene, stream, write
 from served import WORKSPACE

@@ -5,7 +5,7 @@ import pytest
 from backtrail import AccessError, ConfigError, InputError, UsageError
 from backtrail.model.s3_settings import S3
 from backtrail.model.settings import load_settings
-from backtrail.workbench import buckets
+from backtrail.workbench.kept import buckets
 from seaweed import KEY_ID, SECRET
 
 

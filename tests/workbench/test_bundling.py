@@ -16,7 +16,7 @@ from backtrail.cli import main
 from backtrail.model.v1.bundle_pb2 import BundleRecord
 from backtrail.model.v1.incident_pb2 import STATUS_CONFIRMED, STATUS_EXCLUDED
 from backtrail.store import Store
-from backtrail.workbench.baselines import list_baselines
+from backtrail.workbench.inputs.baselines import list_baselines
 from scenes import STOP, config, decision, messages_of, rule, stop_scene, stream, write
 from served import WORKSPACE, drive, eventually, robot, serving
 from store.stored import dump

@@ -9,7 +9,7 @@ import backtrail
 from backtrail import ConfigError, Method, Status, UsageError
 from backtrail.cli import main
 from backtrail.store import Store
-from backtrail.workbench.calibrations import in_force
+from backtrail.workbench.inputs.calibrations import in_force
 from reviewed import chance, fleet, led
 from served import WORKSPACE, put
 from store.stored import dump, sql

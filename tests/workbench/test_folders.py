@@ -10,7 +10,8 @@ import backtrail
 from backtrail.model.v1.incident_pb2 import Excerpt
 from backtrail.model.v1.service_pb2 import AttributeRecordingRequest, SaveRequest
 from backtrail.store import Store
-from backtrail.workbench import clipping, recovering
+from backtrail.workbench.clips import clipping
+from backtrail.workbench.kept import recovering
 from backtrail.workbench.sidecar import Sidecar
 from ros_writers import write_metadata
 from scenes import STOP, config, ns, stop_scene, write

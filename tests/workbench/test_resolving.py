@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import backtrail
 from backtrail import FailureClass, ResolutionState, UsageError
-from backtrail.workbench.browsing import recurrence
+from backtrail.workbench.history.browsing import recurrence
 from histories import HOUR_NS, NEW_YEAR_NS, at, failure, numbers, stored_run
 from scenes import STOP, config, stop_scene, write
 from served import attributed

@@ -16,7 +16,7 @@ from backtrail import _core
 from backtrail.cli import main
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.store import Store
-from backtrail.workbench.baselines import list_baselines
+from backtrail.workbench.inputs.baselines import list_baselines
 from scenes import (
     START_NS,
     STOP,

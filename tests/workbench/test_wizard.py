@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import backtrail
 from backtrail import _core
 from backtrail.model.v1.recording_pb2 import Topic
-from backtrail.workbench.sampling import Sample, Traffic
-from backtrail.workbench.wizard import WHOLE, Setup
+from backtrail.workbench.setup.sampling import Sample, Traffic
+from backtrail.workbench.setup.wizard import WHOLE, Setup
 from steady_bridge import Offer, bridge
 
 

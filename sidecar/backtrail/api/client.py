@@ -24,9 +24,10 @@ from backtrail.model.v1.ask_pb2 import AskRequest, AskResponse
 from backtrail.model.v1.incident_pb2 import Excerpt, Incident, ReportedOutcome
 from backtrail.model.v1.memory_pb2 import Recurrence
 from backtrail.model.v1.token_pb2 import RevokeTokenRequest, RevokeTokenResponse
-from backtrail.workbench import inquiries, paths, verdicts
+from backtrail.workbench import paths
+from backtrail.workbench.history import inquiries, verdicts
+from backtrail.workbench.history.verdicts import Time
 from backtrail.workbench.paths import StrPath, storable
-from backtrail.workbench.verdicts import Time
 
 _PAGE = 1000
 _RESEND_PAUSES_S = (0.25, 1.0)

@@ -12,7 +12,8 @@ from backtrail.model.errors import UnavailableError
 from backtrail.model.job_states import UNENDED, check_done
 from backtrail.model.v1 import job_pb2 as pb
 from backtrail.model.v1.value_pb2 import GetValueRequest, GetValueResponse, ValueEstimate
-from backtrail.workbench import job_requests, paths
+from backtrail.workbench import paths
+from backtrail.workbench.background import job_requests
 from backtrail.workbench.paths import StrPath, storable
 
 _ASK_EVERY_S = (0.05, 0.5)

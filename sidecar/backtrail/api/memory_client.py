@@ -5,8 +5,8 @@ from __future__ import annotations
 from backtrail.api.grpc.connection import Connection
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.memory_pb2 import FindSimilarResponse, GetStatsResponse, ResolveResponse
-from backtrail.workbench import inquiries
-from backtrail.workbench.verdicts import Time
+from backtrail.workbench.history import inquiries
+from backtrail.workbench.history.verdicts import Time
 
 
 class MemoryCalls:

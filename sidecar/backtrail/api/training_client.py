@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from backtrail.api.grpc.connection import Connection
 from backtrail.model.v1 import curation_pb2 as pb
-from backtrail.workbench import paths, training_requests
+from backtrail.workbench import paths
 from backtrail.workbench.paths import StrPath, storable
+from backtrail.workbench.training import training_requests
 
 
 class TrainingCalls:

@@ -26,7 +26,7 @@ def alerts(options: Namespace, client: Client | None) -> int:
     if client:
         targets = client.alerts(**flags)
     else:
-        from backtrail.workbench import alerting
+        from backtrail.workbench.alerts import alerting
 
         targets = alerting.alerts(workspace=options.workspace, **flags)
     if options.json:
@@ -63,7 +63,7 @@ def send_due(options: Namespace) -> None:
 
     try:
         if load_settings(folder).alerts:
-            from backtrail.workbench import alerting
+            from backtrail.workbench.alerts import alerting
 
             before = {target.name: target.sent for target in alerting.alerts(workspace=folder)}
             targets = alerting.alerts(workspace=folder, send=True)

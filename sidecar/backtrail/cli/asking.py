@@ -24,7 +24,7 @@ def ask(options: Namespace, client: Client | None) -> int:
     if client:
         response = client.ask(question, no_model=options.no_model)
     else:
-        from backtrail.workbench import asking
+        from backtrail.workbench.history import asking
 
         response = asking.ask(question, workspace=options.workspace, no_model=options.no_model)
     is_sound = response.grounding in (contract.GROUNDING_CITED, contract.GROUNDING_NO_MODEL)

@@ -15,7 +15,7 @@ from backtrail.workbench.printing import json_line
 
 
 def attribute(options: Namespace) -> int:
-    from backtrail.workbench import attributing
+    from backtrail.workbench.attribution import attributing
 
     flags = {name: value for name, value in vars(options).items() if name not in ("command", "json", "view")}
     if options.view and not options.store:
@@ -40,7 +40,7 @@ def attribute(options: Namespace) -> int:
 
 
 def doctor(options: Namespace) -> int:
-    from backtrail.workbench import checking
+    from backtrail.workbench.setup import checking
 
     with progress_bar("Checking") as progress:
         recordings = checking.doctor(options.recordings, config=options.config, progress=progress)
@@ -51,7 +51,7 @@ def doctor(options: Namespace) -> int:
 
 
 def baseline(options: Namespace) -> int:
-    from backtrail.workbench.baselines import NONE_YET, export, list_baselines
+    from backtrail.workbench.inputs.baselines import NONE_YET, export, list_baselines
 
     if options.id is None and options.out is None:
         found = list_baselines(workspace=options.workspace)

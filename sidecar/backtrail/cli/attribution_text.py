@@ -12,7 +12,7 @@ from backtrail.memory.detectors import told
 from backtrail.model.v1.incident_pb2 import JUDGEMENT_SUCCESS, JUDGEMENT_UNSPECIFIED
 
 if TYPE_CHECKING:
-    from backtrail.workbench.attributing import Attribution
+    from backtrail.workbench.attribution.attributing import Attribution
 
 # More incidents than this are printed as a table.
 _MOST_IN_BRIEF = 20

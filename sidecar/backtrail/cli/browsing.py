@@ -26,7 +26,7 @@ def list_incidents(options: Namespace) -> int:
         with client_of(options) as client:
             incidents = client.list_incidents(**filters)
     else:
-        from backtrail.workbench import browsing
+        from backtrail.workbench.history import browsing
 
         incidents = browsing.list_incidents(workspace=options.workspace, **filters)
     if not incidents:
@@ -52,8 +52,8 @@ def show(options: Namespace) -> int:
             excerpt, seen = client.excerpt(incident.id), client.recurrence(incident.id)
             group = client.group(incident.id)
     else:
-        from backtrail.workbench.browsing import recurrence, with_excerpt
-        from backtrail.workbench.grouping import members
+        from backtrail.workbench.clips.grouping import members
+        from backtrail.workbench.history.browsing import recurrence, with_excerpt
 
         incident, excerpt = with_excerpt(options.id, options.workspace)
         seen, group = recurrence(incident, options.workspace), members(incident.id, workspace=options.workspace)
@@ -65,7 +65,7 @@ def show(options: Namespace) -> int:
 
 
 def clip(options: Namespace) -> int:
-    from backtrail.workbench import clipping
+    from backtrail.workbench.clips import clipping
 
     if options.group:
         from backtrail.cli import group_text

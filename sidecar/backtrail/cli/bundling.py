@@ -50,7 +50,7 @@ def _write(options: Namespace, client: Client | None) -> None:
     if client:
         contents = client.bundle(ids, out)
     else:
-        from backtrail.workbench import bundling
+        from backtrail.workbench.clips import bundling
 
         contents = bundling.bundle(ids, out, workspace=options.workspace)
     for note in contents.notes:
@@ -68,7 +68,7 @@ def _import(options: Namespace, client: Client | None) -> None:
     if client:
         taken = client.import_bundle(options.file)
     else:
-        from backtrail.workbench.unbundling import import_bundle
+        from backtrail.workbench.clips.unbundling import import_bundle
 
         taken = import_bundle(options.file, workspace=options.workspace)
     for remark in taken.remarks:

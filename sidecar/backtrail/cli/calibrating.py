@@ -10,7 +10,7 @@ from backtrail.cli.terminal import tell
 from backtrail.memory import assessments
 from backtrail.memory.account import method_word, printable
 from backtrail.model.v1.calibration_pb2 import CalibrationResult
-from backtrail.workbench import calibrating
+from backtrail.workbench.history import calibrating
 from backtrail.workbench.printing import json_line
 
 

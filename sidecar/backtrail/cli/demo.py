@@ -25,7 +25,7 @@ def demo(options: Namespace) -> int:
     if options.speed is not None:
         raise UsageError("--speed goes with --live. Add that, or drop it.")
     from backtrail.cli import demo_text
-    from backtrail.workbench import demonstrating
+    from backtrail.workbench.demo import demonstrating
 
     with progress_bar("Running the demo") as progress:
         tour = demonstrating.tour(options.workspace, progress)

@@ -13,9 +13,9 @@ from backtrail.model.v1 import curation_pb2 as curation
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.memory_pb2 import STRENGTH_STRONG
 from backtrail.model.wording import printable, size
-from backtrail.workbench import demo_history
-from backtrail.workbench import demonstrating as demo
-from backtrail.workbench.demonstrating import Tour
+from backtrail.workbench.demo import demo_history
+from backtrail.workbench.demo import demonstrating as demo
+from backtrail.workbench.demo.demonstrating import Tour
 
 INDENT = 3
 MARGIN = " " * INDENT

@@ -27,7 +27,7 @@ def sync(options: Namespace) -> int:
     from backtrail.api.hub_client import HubLine
     from backtrail.cli.terminal import tell
     from backtrail.model.wording import count, size
-    from backtrail.workbench import shipping, syncing
+    from backtrail.workbench.fleet import shipping, syncing
 
     sent = syncing.sync(HubLine, again=options.again, workspace=options.workspace)
     if sent.started_over:
@@ -53,7 +53,7 @@ def robots(options: Namespace, client: Client | None) -> None:
     if client:
         found = client.robots(options.robot)
     else:
-        from backtrail.workbench import hub
+        from backtrail.workbench.fleet import hub
 
         found = hub.robots(options.robot, workspace=options.workspace)
     if options.robot and not found:

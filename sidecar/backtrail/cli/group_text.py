@@ -24,7 +24,7 @@ def check(options: Namespace) -> None:
 
 def clip(options: Namespace, client: Client | None) -> bool:
     """Returns whether every robot's clip is in the file."""
-    from backtrail.workbench import grouping
+    from backtrail.workbench.clips import grouping
 
     check(options)
     sides, notes = grouping.clip(options.id, options.out, client, options.workspace)

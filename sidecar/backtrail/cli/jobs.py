@@ -49,7 +49,7 @@ def run(options: Namespace, request: Message | str) -> Job:
                 with suppress(BacktrailError):
                     client.cancel_job(job.id)
                 raise
-        from backtrail.workbench import jobs
+        from backtrail.workbench.background import jobs
 
         where = {name: getattr(options, name, None) for name in ("workspace", "workers", "scheduler")}
         if isinstance(request, str):
@@ -127,7 +127,7 @@ def _asked(options: Namespace) -> list[Job]:
             return client.list_jobs(limit=options.limit)
         if client:
             return [(client.get_job if options.action == "show" else client.cancel_job)(options.id)]
-    from backtrail.workbench import job_requests, jobs
+    from backtrail.workbench.background import job_requests, jobs
 
     if options.action == "list":
         return jobs.list_jobs(job_requests.listing(limit=options.limit), workspace=options.workspace)

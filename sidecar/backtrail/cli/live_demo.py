@@ -30,8 +30,8 @@ from backtrail.model.settings import load_settings
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.service_pb2 import GetStatusResponse
 from backtrail.viewers.foxglove.links import viewer_links
-from backtrail.workbench import demonstrating
-from backtrail.workbench.demo_robot import DemoRobot
+from backtrail.workbench.demo import demonstrating
+from backtrail.workbench.demo.demo_robot import DemoRobot
 from backtrail.workbench.paths import workspace_folder
 
 DEFAULT_SPEED = 4.0

@@ -7,7 +7,7 @@ from argparse import Namespace
 from backtrail.cli.exit_codes import CHECK_SAID_NO, DONE, PART_LOST
 from backtrail.model.errors import UsageError
 from backtrail.workbench.printing import json_line
-from backtrail.workbench.programs import replay_programs
+from backtrail.workbench.replays.programs import replay_programs
 
 _SUITED = ("command", "id", "program", "config", "json", "workspace")
 _FLAGS = {"lasting": "for"}

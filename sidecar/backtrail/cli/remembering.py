@@ -27,7 +27,7 @@ def resolve(options: Namespace, client: Client | None) -> None:
     if client:
         incident = client.resolve(options.id, **flags)
     else:
-        from backtrail.workbench import resolving
+        from backtrail.workbench.history import resolving
 
         incident = resolving.resolve(options.id, workspace=options.workspace, **flags)
     if not incident.id.startswith(options.id.strip().lower()):
@@ -42,7 +42,7 @@ def similar(options: Namespace, client: Client | None) -> None:
     if client:
         found = client.similar(options.id, **flags)
     else:
-        from backtrail.workbench import matching
+        from backtrail.workbench.history import matching
 
         found = matching.similar(options.id, workspace=options.workspace, **flags)
     for line in map(json_line, found.matches) if options.json else memory_text.similar(found):
@@ -62,7 +62,7 @@ def stats(options: Namespace, client: Client | None) -> None:
     if client:
         found = client.stats(**flags)
     else:
-        from backtrail.workbench import counting
+        from backtrail.workbench.history import counting
 
         found = counting.stats(workspace=options.workspace, **flags)
     print(json_line(found) if options.json else "\n".join(stats_text.lines(found)))

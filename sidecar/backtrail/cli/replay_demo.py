@@ -16,9 +16,9 @@ from backtrail.model.errors import UsageError
 from backtrail.model.v1.incident_pb2 import TIER_POLICY_ONLY, Incident
 from backtrail.replay.changes import described
 from backtrail.replay.episodes import CONFIG
-from backtrail.workbench import replay_tour
-from backtrail.workbench.demo_falls import FALLS, RUNS, fall_file
-from backtrail.workbench.replay_tour import Leg
+from backtrail.workbench.demo import replay_tour
+from backtrail.workbench.demo.demo_falls import FALLS, RUNS, fall_file
+from backtrail.workbench.demo.replay_tour import Leg
 
 
 def demo(options: Namespace) -> Iterator[str]:

@@ -12,7 +12,7 @@ from backtrail.cli.exit_codes import DONE, PART_LOST
 from backtrail.cli.terminal import tell
 from backtrail.memory import account, evidence, remarks
 from backtrail.model.errors import UsageError
-from backtrail.workbench import verdicts
+from backtrail.workbench.history import verdicts
 from backtrail.workbench.printing import json_line
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def review(options: Namespace, client: Client | None) -> int:
     if client:
         incident = client.review(options.id, **flags)
     else:
-        from backtrail.workbench import reviewing
+        from backtrail.workbench.history import reviewing
 
         incident = reviewing.review(options.id, workspace=options.workspace, **flags)
     said = f"{incident.id[: text.SHORT_ID]}  {remarks.review_entry(incident, incident.reviews[-1]).what}"
@@ -50,7 +50,7 @@ def note(options: Namespace, client: Client | None) -> int:
     if client:
         incident = client.note(options.id, options.text, **flags)
     else:
-        from backtrail.workbench import reviewing
+        from backtrail.workbench.history import reviewing
 
         incident = reviewing.note(options.id, options.text, workspace=options.workspace, **flags)
     said = f"{incident.id[: text.SHORT_ID]}  {remarks.note_entry(incident, incident.notes[-1]).what}"
@@ -62,7 +62,7 @@ def _queue(options: Namespace, client: Client | None) -> int:
     if client:
         waiting = verdicts.queue(client.list_incidents())
     else:
-        from backtrail.workbench.reviewing import review_queue
+        from backtrail.workbench.history.reviewing import review_queue
 
         waiting = review_queue(workspace=options.workspace)
     if not waiting:
@@ -81,7 +81,7 @@ def _queue(options: Namespace, client: Client | None) -> int:
 
 
 def _import(options: Namespace) -> int:
-    from backtrail.workbench.importing import import_reviews
+    from backtrail.workbench.history.importing import import_reviews
 
     result = import_reviews(options.file, reviewer=options.reviewer or "", tz=options.tz, workspace=options.workspace)
     for remark in result.notes:

@@ -18,7 +18,7 @@ def init(options: Namespace) -> int:
         return _run_wizard(options)
     if options.listen is not None:
         raise UsageError("--listen goes with --bridge or --ros2. Add one, or drop it.")
-    from backtrail.workbench.initializing import written
+    from backtrail.workbench.setup.initializing import written
 
     out = None if options.out == "-" else options.out
     with progress_bar("Reading") as progress:

@@ -16,7 +16,7 @@ from backtrail.model.v1.incident_pb2 import REFUSAL_KIND_NEARNESS_ONLY, Incident
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.model.wording import SHORT_ID as SHORT_ID
 from backtrail.model.wording import count as count
-from backtrail.workbench.verdicts import is_spot_check
+from backtrail.workbench.history.verdicts import is_spot_check
 
 _LEADS_IN_BRIEF = 3
 _SEVERITIES = {recording_pb2.SEVERITY_LOSS: "lost", recording_pb2.SEVERITY_ERROR: "error"}

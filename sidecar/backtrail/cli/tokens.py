@@ -50,7 +50,7 @@ def run(options: Namespace, client: Client | None) -> int:
     _check(options, client is not None)
     if client:
         return _tell_revoked(client.revoke_token(purge=options.purge), options.json)
-    from backtrail.workbench import tokens
+    from backtrail.workbench.access import tokens
 
     if options.action == "create":
         _create(options)
@@ -84,7 +84,7 @@ def _create(options: Namespace) -> None:
     from backtrail.cli.terminal import tell
     from backtrail.model.toml_values import duration_ns, size_bytes
     from backtrail.model.v1.token_pb2 import Allowance
-    from backtrail.workbench import tokens
+    from backtrail.workbench.access import tokens
     from backtrail.workbench.printing import json_line
 
     def read(flag: str, parse: Callable[[object], int]) -> int | None:

@@ -15,8 +15,9 @@ from backtrail.cli.terminal import progress_bar, tell
 from backtrail.curation import manifests
 from backtrail.model.errors import InputError, UsageError
 from backtrail.model.v1.curation_pb2 import OMISSION_SOURCE_MISSING
-from backtrail.workbench import curating, paths
+from backtrail.workbench import paths
 from backtrail.workbench.printing import json_line
+from backtrail.workbench.training import curating
 
 if TYPE_CHECKING:
     from backtrail.api.client import Client
@@ -57,7 +58,7 @@ def curate(options: Namespace, client: Client | None) -> int:
 def export(options: Namespace, client: Client | None) -> int:
     flags = {name: getattr(options, name) for name in ("out", "format", "video", "allow_outdated", "skip_missing")}
     if client is None:
-        from backtrail.workbench import exporting
+        from backtrail.workbench.training import exporting
 
         with progress_bar("Exporting") as progress:
             result = exporting.export(
@@ -80,7 +81,7 @@ def uploads(options: Namespace, client: Client | None) -> int:
     if options.out:
         paths.check_output(paths.absolute(options.out), [paths.absolute(options.pulled)] if options.pulled else [])
     if client is None:
-        from backtrail.workbench.uploading import plan_uploads
+        from backtrail.workbench.training.uploading import plan_uploads
 
         plan = plan_uploads(workspace=options.workspace, **flags)
     else:

@@ -15,13 +15,14 @@ from backtrail.model.toml_values import duration_ns
 from backtrail.model.v1.gate_pb2 import GateRequest
 from backtrail.model.v1.job_pb2 import JOB_STATE_DONE, Job
 from backtrail.model.v1.scan_pb2 import ScanRequest
-from backtrail.workbench import paths, trials
-from backtrail.workbench.job_requests import MAX_LISTED
+from backtrail.workbench import paths
+from backtrail.workbench.background.job_requests import MAX_LISTED
 from backtrail.workbench.printing import json_line
+from backtrail.workbench.replays import trials
 
 
 def scan(options: Namespace) -> int:
-    from backtrail.workbench.scanning import RANGES
+    from backtrail.workbench.replays.scanning import RANGES
 
     if options.show is not None:
         job = _stored(options, "scan", ("policy", "budget", "size", "lasting", "horizon", "history"))
@@ -44,7 +45,7 @@ def scan(options: Namespace) -> int:
 
 def gate(options: Namespace) -> int:
     from backtrail.replay.gating.suites import FILE_NAME
-    from backtrail.workbench.gating import RANGES
+    from backtrail.workbench.replays.gating import RANGES
 
     if out := options.export and paths.absolute(options.export):
         paths.check_zip_output(out, [])
@@ -82,7 +83,7 @@ def _stored(options: Namespace, kind: str, flags: Iterable[str]) -> Job:
     if any(getattr(options, name) not in (None, "") for name in flags):
         raise UsageError(f"--show prints a stored {kind}, and runs none. Drop it, or drop what shapes a new one.")
     if not is_remote(options):
-        from backtrail.workbench.recovering import open_store
+        from backtrail.workbench.kept.recovering import open_store
 
         with open_store(paths.workspace_folder(options.workspace)) as store:
             return trials.stored(store, kind, options.show, options.embodiment)

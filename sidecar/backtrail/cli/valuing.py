@@ -73,7 +73,7 @@ def _asked(options: Namespace, incident_id: str) -> ValueEstimate:
     if is_remote(options):
         with client_of(options) as client:
             return client.value(incident_id)
-    from backtrail.workbench import valuing
+    from backtrail.workbench.replays import valuing
 
     return valuing.value(incident_id, workspace=options.workspace)
 
@@ -82,7 +82,7 @@ def _distill(options: Namespace) -> bool:
     from backtrail.cli import jobs
     from backtrail.cli.trials import names
     from backtrail.model.v1.value_pb2 import DistillRequest
-    from backtrail.workbench import distilling, trials
+    from backtrail.workbench.replays import distilling, trials
 
     numbers = trials.checked(distilling.RANGES, rollouts=options.rollouts, seed=options.seed)
     ensemble = jobs.run(options, DistillRequest(**names(options, "embodiment", "policy"), **numbers)).result.distill

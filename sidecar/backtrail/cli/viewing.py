@@ -21,7 +21,8 @@ from backtrail.model.errors import InputError, NotFoundError, UsageError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.store import FILE_NAME
 from backtrail.viewers import rerun
-from backtrail.workbench import paths, viewing
+from backtrail.workbench import paths
+from backtrail.workbench.clips import viewing
 
 if TYPE_CHECKING:
     from backtrail.api.client import Client
@@ -98,7 +99,7 @@ def _draw_group(
 ) -> tuple[Contents, str]:
     from backtrail.cli import group_text
     from backtrail.viewers.rerun import group
-    from backtrail.workbench import grouping
+    from backtrail.workbench.clips import grouping
 
     group_text.check(options)
     with connect() if connect else nullcontext() as client:
@@ -121,7 +122,7 @@ def check_replay(options: Namespace) -> None:
 def view_replay(job: Job, options: Namespace) -> None:
     """Standard output has been given to the result, which may be JSON."""
     from backtrail.viewers.rerun import replay
-    from backtrail.workbench.browsing import show
+    from backtrail.workbench.history.browsing import show
 
     sys.stdout.flush()
     result = job.result.replay

@@ -14,9 +14,9 @@ from backtrail.cli.status_text import size
 from backtrail.cli.terminal import progress_bar, tell
 from backtrail.memory.account import duration, printable
 from backtrail.model.errors import UsageError
-from backtrail.workbench import initializing, sampling
-from backtrail.workbench.sampling import Traffic
-from backtrail.workbench.wizard import LEFT_OUT, WHOLE, WINDOW_S, Setup
+from backtrail.workbench.setup import initializing, sampling
+from backtrail.workbench.setup.sampling import Traffic
+from backtrail.workbench.setup.wizard import LEFT_OUT, WHOLE, WINDOW_S, Setup
 
 MAX_ROBOT_ID = 100
 RATES_HZ = (0.001, 10_000)

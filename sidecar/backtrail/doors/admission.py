@@ -5,7 +5,7 @@ from __future__ import annotations
 from backtrail.doors.access import Access, bearer
 from backtrail.model.callers import OWNER, SECRET_PREFIX, Caller
 from backtrail.model.errors import AccessError
-from backtrail.workbench.gatekeeper import Gatekeeper
+from backtrail.workbench.access.gatekeeper import Gatekeeper
 
 
 def identify(access: Access, gatekeeper: Gatekeeper, authorization_header: str | None) -> Caller:

@@ -10,8 +10,8 @@ from backtrail.model.errors import BacktrailError, ConfigError, NotFoundError
 from backtrail.model.settings import FILE_NAME, load_settings
 from backtrail.model.v1.incident_pb2 import TIER_PLAYBACK, Incident, Reach
 from backtrail.store import Store
-from backtrail.workbench import keeping
-from backtrail.workbench.places import is_s3
+from backtrail.workbench.inputs.places import is_s3
+from backtrail.workbench.kept import keeping
 
 if TYPE_CHECKING:
     from backtrail.replay.adapter import Adapter

@@ -22,9 +22,11 @@ from backtrail.model.wording import size, wall_time
 from backtrail.store import Store, groups
 from backtrail.store.retaining import Owner
 from backtrail.store.runs import batches
-from backtrail.workbench import agent_records, copies, job_retention, keeping, recovering, upload_queue
+from backtrail.workbench.background import job_retention
+from backtrail.workbench.fleet import upload_queue
+from backtrail.workbench.kept import agent_records, copies, keeping, recovering
+from backtrail.workbench.kept.recovering import open_store
 from backtrail.workbench.paths import StrPath, storable, workspace_folder
-from backtrail.workbench.recovering import open_store
 
 MOST_LISTED = 1000
 _OWN_NAME = re.compile(r"([0-9a-f]{20})(\.recut)?\.mcap")
@@ -61,7 +63,7 @@ def sweep(*, dry_run: bool = False, workspace: StrPath | None = None) -> SweepRe
 
 def pin(incident_id: str, *, unpin: bool = False, workspace: StrPath | None = None) -> Incident:
     """Keeps an event and its clips from every sweep. A clip that is only in a recording is cut into the workspace."""
-    from backtrail.workbench.clipping import keep
+    from backtrail.workbench.clips.clipping import keep
 
     folder = workspace_folder(workspace)
     with open_store(folder) as store:

@@ -19,41 +19,30 @@ from backtrail.model.v1.token_pb2 import RevokeTokenRequest, RevokeTokenResponse
 from backtrail.model.v1.viewer_pb2 import CatchUpRequest, CatchUpResponse
 from backtrail.ros2.node import Node
 from backtrail.store import Store, groups
-from backtrail.workbench import (
-    catching_up,
-    counting,
-    firings,
-    hub,
-    indexing,
-    keeping,
-    matching,
-    paths,
-    places,
-    recovering,
-    recurring,
-    resolving,
-    reviewing,
-    taking_clips,
-    training_calls,
-)
+from backtrail.workbench import indexing, paths
+from backtrail.workbench.access.gatekeeper import Gatekeeper
+from backtrail.workbench.access.guests import Guests
 from backtrail.workbench.adapters import add_reach
-from backtrail.workbench.alerter import Alerter
-from backtrail.workbench.bundler import Bundler
-from backtrail.workbench.dashcam import Dashcam
-from backtrail.workbench.folders import AllowedFolders
-from backtrail.workbench.gatekeeper import Gatekeeper
-from backtrail.workbench.group_member import Member
-from backtrail.workbench.guests import Guests
-from backtrail.workbench.job_calls import JobCalls
-from backtrail.workbench.job_queue import JobQueue
-from backtrail.workbench.outlook import Outlook
+from backtrail.workbench.alerts.alerter import Alerter
+from backtrail.workbench.background.job_queue import JobQueue
+from backtrail.workbench.clips.bundler import Bundler
+from backtrail.workbench.fleet import firings, hub, taking_clips
+from backtrail.workbench.fleet.group_member import Member
+from backtrail.workbench.fleet.shipper import Shipper
+from backtrail.workbench.fleet.uplink import Uplink
+from backtrail.workbench.history import catching_up, counting, matching, recurring, resolving, reviewing
+from backtrail.workbench.history.questions import Questions
+from backtrail.workbench.inputs import places
+from backtrail.workbench.inputs.folders import AllowedFolders
+from backtrail.workbench.kept import keeping, recovering
+from backtrail.workbench.live.dashcam import Dashcam
+from backtrail.workbench.live.relaying import Relay
+from backtrail.workbench.live.studying import Student
 from backtrail.workbench.paths import StrPath
-from backtrail.workbench.questions import Questions
-from backtrail.workbench.relaying import Relay
-from backtrail.workbench.shipper import Shipper
-from backtrail.workbench.studying import Student
+from backtrail.workbench.replays.job_calls import JobCalls
+from backtrail.workbench.setup.outlook import Outlook
 from backtrail.workbench.sweeper import Sweeper
-from backtrail.workbench.uplink import Uplink
+from backtrail.workbench.training import training_calls
 from backtrail.workbench.watching import Watch, Watchers
 
 PICK_UP_EVERY_S = 3.0
@@ -185,7 +174,7 @@ class Sidecar:
         return api.SaveResponse(incident=self._live().save(request.label))
 
     def attribute_recording(self, request: api.AttributeRecordingRequest) -> api.AttributeRecordingResponse:
-        from backtrail.workbench.attributing import attribute
+        from backtrail.workbench.attribution.attributing import attribute
 
         if len(request.paths) > MAX_PATHS:
             raise UsageError(f"{len(request.paths):,} paths are over the limit of {MAX_PATHS:,}. Give their folder.")
@@ -333,7 +322,7 @@ class Sidecar:
             self._stalled_clients += 1
 
     def _cut(self, incident: Incident) -> Path:
-        from backtrail.workbench.clipping import keep
+        from backtrail.workbench.clips.clipping import keep
 
         config = self._store.config(incident.identity.tenant_id, incident.origin.config_id)
         # A caller names only an id. The paths are the owner's, unless they came in a clip file.

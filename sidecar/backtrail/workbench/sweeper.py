@@ -12,7 +12,8 @@ from backtrail.model.errors import BacktrailError
 from backtrail.model.settings import load_settings
 from backtrail.model.v1 import retention_pb2 as api
 from backtrail.store import Store
-from backtrail.workbench import copies, recovering, retention
+from backtrail.workbench import retention
+from backtrail.workbench.kept import copies, recovering
 from backtrail.workbench.paths import storable
 
 CHECK_EVERY_S = 5.0

@@ -13,15 +13,17 @@ from backtrail.model.callers import OWNER, Caller
 from backtrail.model.errors import AccessError, WorkspaceError
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.service_pb2 import GetStatusResponse
-from backtrail.workbench import configs, homes, hub
-from backtrail.workbench.bundler import Bundler
-from backtrail.workbench.dashcam import Dashcam
-from backtrail.workbench.folders import AllowedFolders
-from backtrail.workbench.questions import Questions
-from backtrail.workbench.relaying import Relay
+from backtrail.workbench.clips.bundler import Bundler
+from backtrail.workbench.fleet import hub
+from backtrail.workbench.history.questions import Questions
+from backtrail.workbench.inputs import configs
+from backtrail.workbench.inputs.folders import AllowedFolders
+from backtrail.workbench.kept import homes
+from backtrail.workbench.live.dashcam import Dashcam
+from backtrail.workbench.live.relaying import Relay
 from backtrail.workbench.sidecar import Sidecar
 from backtrail.workbench.sweeper import Sweeper
-from backtrail.workbench.training_calls import TrainingCalls
+from backtrail.workbench.training.training_calls import TrainingCalls
 
 _VIEWS = 2048
 

@@ -12,7 +12,7 @@ from backtrail.fleet import timeline
 from backtrail.model.v1.hub_pb2 import Health
 from backtrail.store import Store, tables
 from backtrail.store.senders import Sender
-from backtrail.workbench import hub as use_cases
+from backtrail.workbench.fleet import hub as use_cases
 from fleet.clipped import until
 from fleet.fleets import HOUR_NS, HUB, Workspace, hub
 from fleet.grouped import Robot

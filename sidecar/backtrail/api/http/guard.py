@@ -13,7 +13,7 @@ from backtrail.doors import admission
 from backtrail.doors.access import Access
 from backtrail.model.callers import Caller
 from backtrail.model.errors import AccessError
-from backtrail.workbench.gatekeeper import Gatekeeper
+from backtrail.workbench.access.gatekeeper import Gatekeeper
 
 PREFLIGHT_HEADERS = {
     "Access-Control-Allow-Methods": "GET, HEAD, POST",

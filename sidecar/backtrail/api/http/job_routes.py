@@ -6,7 +6,7 @@ from backtrail.api.http.clips import ClipResponse
 from backtrail.api.http.route import Route
 from backtrail.model.v1 import job_pb2 as pb
 from backtrail.model.v1.value_pb2 import GetValueRequest, GetValueResponse
-from backtrail.workbench.job_calls import MAX_REQUEST_BYTES
+from backtrail.workbench.replays.job_calls import MAX_REQUEST_BYTES
 
 _CODES = {200: "Done.", 404: "No job has that id."}
 

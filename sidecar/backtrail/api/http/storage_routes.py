@@ -9,7 +9,7 @@ from starlette.responses import Response, StreamingResponse
 from backtrail.api.http.route import ZIP, Call, Route
 from backtrail.model.v1 import bundle_pb2 as bundles
 from backtrail.model.v1 import retention_pb2 as retention
-from backtrail.workbench.bundler import MAX_WHOLE_BYTES
+from backtrail.workbench.clips.bundler import MAX_WHOLE_BYTES
 
 _CODES = {200: "Done.", 404: "No incident has that id."}
 

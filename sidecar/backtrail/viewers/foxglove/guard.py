@@ -11,7 +11,7 @@ from backtrail.doors import admission
 from backtrail.doors.access import Access
 from backtrail.model.callers import Caller
 from backtrail.model.errors import AccessError, BacktrailError
-from backtrail.workbench.gatekeeper import Gatekeeper
+from backtrail.workbench.access.gatekeeper import Gatekeeper
 
 Refusal = tuple[HTTPStatus, str]
 

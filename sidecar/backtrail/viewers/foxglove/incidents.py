@@ -11,7 +11,7 @@ from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.viewer_pb2 import CatchUpRequest, CatchUpResponse, Update
 from backtrail.viewers.foxglove import protocol, topics
 from backtrail.viewers.foxglove.viewer import Viewer
-from backtrail.workbench.annotating import annotate
+from backtrail.workbench.clips.annotating import annotate
 from backtrail.workbench.sidecar import Sidecar
 
 EVERY_S = 0.25

@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Collection
 
 from backtrail.viewers.foxglove.viewer import Viewer
-from backtrail.workbench.relaying import Batch, Relay
+from backtrail.workbench.live.relaying import Batch, Relay
 from backtrail.workbench.sidecar import Sidecar
 
 # About a viewer's frame rate while it has a topic of the robot's, and otherwise only enough to keep its clock.

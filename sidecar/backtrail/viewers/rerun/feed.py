@@ -17,7 +17,7 @@ from backtrail.model.errors import BacktrailError, UsageError
 from backtrail.model.v1.viewer_pb2 import CatchUpRequest
 from backtrail.recordings.pieces import Channel
 from backtrail.viewers import rerun
-from backtrail.workbench.relaying import Relay, Relayed
+from backtrail.workbench.live.relaying import Relay, Relayed
 from backtrail.workbench.sidecar import Sidecar
 
 TICK_S, TOPICS_EVERY_S = 0.25, 1.0

@@ -16,8 +16,8 @@ from backtrail.viewers.rerun.clip import Topic
 from backtrail.viewers.rerun.contents import Contents
 from backtrail.viewers.rerun.saving import stream_to
 from backtrail.viewers.rerun.studio import Studio
+from backtrail.workbench.clips.viewing import Showing
 from backtrail.workbench.progress import Progress, part
-from backtrail.workbench.viewing import Showing
 
 MAX_MESSAGES, LEAST_A_TOPIC = 300_000, 1000
 _TICKS = 600

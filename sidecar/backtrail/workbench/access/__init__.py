@@ -1,0 +1,1 @@
+"""Tokens, and the guests who stream with them."""

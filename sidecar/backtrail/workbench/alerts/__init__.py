@@ -1,0 +1,1 @@
+"""Carrying alerts out of the outbox."""

@@ -1,0 +1,1 @@
+"""`attribute`, in one process or as a backfill."""

@@ -1,0 +1,1 @@
+"""Running, queueing and retiring jobs."""

@@ -1,0 +1,1 @@
+"""Cutting clips, and handing them on to viewers and in bundles."""

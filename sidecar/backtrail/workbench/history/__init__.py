@@ -1,0 +1,1 @@
+"""Stored incidents: reading, reviewing, resolving, comparing and counting them."""

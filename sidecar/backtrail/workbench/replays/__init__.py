@@ -1,0 +1,1 @@
+"""`replay`, `scan`, `gate` and `value`."""
