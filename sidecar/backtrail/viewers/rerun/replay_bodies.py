@@ -47,7 +47,10 @@ def draw(canvas: Canvas, root: str, topics: Mapping[str, Topic], color: colors.C
     size = max(float(np.linalg.norm(high - low)), 0.05)
     path = np.array([pose.position for pose in next(iter(poses.values()))])
     middle = (low + high) / 2 - path[0]
-    canvas.move(moves.times_ns, floor, [Pose((-x - middle[0], -y - middle[1], 0.0)) for x, y, _ in path])
+    # Falling over stays within the picture. Flying away does not.
+    rise = path[:, 2] - path[0, 2]
+    slides = np.column_stack([path[:, :2] + middle[:2], rise - rise.clip(-size / 2, size / 2)])
+    canvas.move(moves.times_ns, floor, [Pose(tuple(-slide)) for slide in slides])
     canvas.always(f"{floor}/trail", rr.LineStrips3D([path * (1, 1, 0)], colors=color, radii=pixels(1.5)))
     canvas.always(f"{floor}/grid", rr.LineStrips3D(_grid(path, size), colors=_GRID, radii=pixels(0.5)))
     return float(low[2] + high[2]) / 2, size
