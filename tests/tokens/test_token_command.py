@@ -26,7 +26,7 @@ def run(capsys, line):
 
 
 def test_a_secret_is_printed_once_and_only_its_hash_is_stored(capsys):
-    code, out, err = run(capsys, "create --role reviewer --tenant acme --label dana --expires 30d")
+    code, out, err = run(capsys, "create --role reviewer --tenant acme --label on-call --expires 30d")
     given = out.strip()
     stored = b"".join(file.read_bytes() for file in Path(".backtrail").iterdir())
     assert (code, given[4:].encode() in stored, hashlib.sha256(given.encode()).hexdigest().encode() in stored) == (

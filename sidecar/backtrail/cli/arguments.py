@@ -42,9 +42,9 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--config": {"metavar": "F", "help": "what the topics mean (default: robot.toml here, if there is one)"},
     "--baseline": {"metavar": "F", "help": "pin a baseline: a file, an id, or none (default: keep learning)"},
     "--calibration": {"metavar": "F", "help": "pin a calibration: a file, or none (default: the workspace's)"},
-    "--server": {"metavar": "URL", "help": f"a sidecar's gRPC port, as in {_GRPC}; grpcs://HOST:PORT for TLS"},
-    "--token-file": {"metavar": "F", "help": "a file that holds the sidecar's token (default: $BACKTRAIL_TOKEN)"},
-    "--tls-ca": {"metavar": "F", "help": "the certificate that the sidecar's is, or is signed by"},
+    "--server": {"metavar": "URL", "help": f"a sidecar or hub, as in {_GRPC}; grpcs://HOST:PORT for TLS"},
+    "--token-file": {"metavar": "F", "help": "a file that holds the token (default: $BACKTRAIL_TOKEN)"},
+    "--tls-ca": {"metavar": "F", "help": "the server's certificate, or its authority's"},
     "--json": {"action": "store_true", "help": "print one JSON object a line"},
 }
 

@@ -21,7 +21,7 @@ def add(command: Callable[..., ArgumentParser], remote: str) -> None:
         "token",
         "create, list or revoke the tokens of a hub or sidecar",
         f"--json {remote}",
-        "create --role reviewer --tenant acme --label dana --expires 90d",
+        "create --role reviewer --tenant acme --label on-call --expires 90d",
         "create --role robot --tenant acme --robot amr-07",
         "create --role guest --max-robots 1",
         "list",
