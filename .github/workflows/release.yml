@@ -1,6 +1,6 @@
 # A tag such as v0.1.0 publishes wheels, the agent and the C library as a release, and the apt repository on Pages.
 # It needs Pages set to deploy from Actions and to allow tags, and the secret APT_SIGNING_KEY: an armoured secret key
-# with no passphrase, in the environment github-pages.
+# with no passphrase, in the environment github-pages. A tag such as v0.2.0-rc.1 is a pre-release, which stays out of apt.
 name: release
 
 on:
@@ -43,7 +43,9 @@ jobs:
       - name: Gather
         run: |
           mkdir out
-          cp release/*.whl dist/*.deb out/
+          cp release/*.whl out/
+          # GitHub renames a file with a ~, which SHA256SUMS would then not find.
+          for deb in dist/*.deb; do cp "$deb" "out/$(basename "$deb" | tr '~' -)"; done
           cp dist/backtrail-agent "out/backtrail-agent-$ARCHITECTURE"
           tar -C dist -czf "out/libbacktrail-$ARCHITECTURE.tar.gz" include lib
       - uses: actions/upload-artifact@v4
@@ -64,13 +66,15 @@ jobs:
         with: { pattern: built-*, path: out, merge-multiple: true }
       - env:
           GH_TOKEN: ${{ github.token }}
+          IS_EARLY: ${{ contains(github.ref_name, '-') }}
         run: |
           cp packaging/install out/
           (cd out && sha256sum -- * >../SHA256SUMS)
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes out/* SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes --prerelease="$IS_EARLY" out/* SHA256SUMS
 
   apt:
     needs: release
+    if: ${{ !contains(github.ref_name, '-') }}
     runs-on: ubuntu-24.04
     environment: github-pages
     permissions:

@@ -1,6 +1,7 @@
 # Puts the agent on every robot, each with its name in the inventory as its robot_id.
 #   ansible-playbook -i INVENTORY packaging/ansible/agent.yml -e config=$PWD/robot.toml
-# The inventory needs a group `robots`. The config must have no robot_id of its own.
+# The inventory needs a group `robots`. The config must have no robot_id of its own, and any message_definitions must be
+# absolute paths that are on the robots.
 - name: Install Backtrail's agent
   hosts: robots
   become: true

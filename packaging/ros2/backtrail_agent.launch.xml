@@ -4,11 +4,12 @@
          <arg name="config" value="$(find-pkg-share my_robot)/config/robot.toml"/>
        </include>
 
-     The robot's launch file starts foxglove_bridge, before the agent or after it. -->
+     The robot's launch file starts foxglove_bridge, before the agent or after it.
+     For a save or the status, set BACKTRAIL_WORKSPACE to the same workspace. -->
 <launch>
   <arg name="config" description="The robot.toml"/>
   <arg name="workspace" default="$(env HOME)/.backtrail" description="Where clips go"/>
-  <arg name="bridge" default="ws://127.0.0.1:8765" description="foxglove_bridge's address"/>
+  <arg name="bridge" default="ws://127.0.0.1:8765" description="foxglove_bridge's address, in place of the config's"/>
   <arg name="baseline" default="none" description="A baseline's file"/>
   <arg name="calibration" default="none" description="A calibration's file"/>
   <arg name="http" default="127.0.0.1:8767" description="Where a decision log's steps are taken"/>
