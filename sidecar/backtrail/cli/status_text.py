@@ -71,7 +71,7 @@ def _bridge(bridge: BridgeStatus) -> str:
 
 def _row(topic: TopicStatus) -> tuple[str, ...]:
     role = Role.Name(topic.role).removeprefix("ROLE_").lower() if topic.role in Role.values()[1:] else "-"
-    if not topic.subscribed and not topic.messages:
+    if not (topic.subscribed or topic.messages or topic.role):
         return (topic.topic, "left out", "-", "-", "-", role, topic.schema or "-")
     age = _seconds(topic.age_s) if topic.HasField("age_s") else "-"
     rate, data = f"{topic.rate_hz:.4g} Hz", f"{size(topic.bytes_per_s)}/s"

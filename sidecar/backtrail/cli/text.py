@@ -27,7 +27,9 @@ def severity_word(severity: recording_pb2.Severity) -> str:
 
 
 def near(path: str | Path) -> str:
-    """A path as short as the current folder allows."""
+    """A path as short as the current folder allows. An address, which `Path` would spoil, stays whole."""
+    if "://" in str(path):
+        return str(path)
     path = Path(path)
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
