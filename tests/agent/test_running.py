@@ -68,6 +68,17 @@ def test_a_sidecar_that_starts_beside_it_leaves_its_pending_clip_alone_and_picks
         assert not client.status().problems
 
 
+def test_a_sidecar_beside_it_never_asks_for_a_bridge_and_objects_to_one(start, sdk):
+    agent = start(TEXT)
+    with serving(config=Path("robot.toml").absolute()) as (_, client):
+        assert "backtrail-agent status" in client.status().detectors[0].remedy
+    with serving(config=Path("robot.toml").absolute(), bridge=sdk.url) as (_, client):
+        assert "count twice" in str(client.status().problems)
+        agent.child.kill()
+        agent.child.wait()
+        assert "count twice" not in str(client.status().problems)
+
+
 def test_an_incident_outlives_a_kill_and_says_that_it_has_no_clip(start, sdk):
     agent = start(SLOW, sdk)
     agent.hear(sdk, sent(driving(0, 10, [5])))
@@ -153,6 +164,11 @@ CURVE = '{"curves": [{"method": "METHOD_TEMPORAL", "scores": [0.9, 0.1], "probab
     ("files", "arguments", "said"),
     [
         ({}, "stats", "The nearest is status"),
+        ({}, "", "Give a command"),
+        ({}, "--label x", "Give a command"),
+        ({}, "serve --bridge ws://127.0.0.1:1", "command for that is run"),
+        ({}, "run --ros2", "Only `backtrail serve` takes --ros2"),
+        ({}, "--config robot.toml", "There is nothing to listen to"),
         ({}, "run --label x", "run takes no --label"),
         ({}, "run --config", "missing argument"),
         ({}, "run --config absent.toml", "There is no"),

@@ -14,7 +14,7 @@ use crate::records;
 pub const HELP: &str = "\
 Keeps the last minute beside a robot's Foxglove bridge, and writes a clip for each incident.
 
-usage: backtrail-agent run    [--config F] [--bridge URL] [--baseline F] [--calibration F] [--http HOST:PORT]
+usage: backtrail-agent [run]  [--config F] [--bridge URL] [--baseline F] [--calibration F] [--http HOST:PORT]
        backtrail-agent check  [the flags of run]      read the files and flags, and start nothing
        backtrail-agent save   [--label TEXT] [--json] ask the running agent for a clip now
        backtrail-agent status [--json]                each topic's rate, age and problems
@@ -31,6 +31,8 @@ usage: backtrail-agent run    [--config F] [--bridge URL] [--baseline F] [--cali
 /// The Debian package's.
 const SERVICE_WORKSPACE: &str = "/var/lib/backtrail";
 const RUN_FLAGS: &[&str] = &["workspace", "config", "bridge", "baseline", "calibration", "http"];
+/// The flags of `backtrail serve` that only it has.
+const SIDECAR_FLAGS: &[&str] = &["ros2", "rerun", "grpc", "foxglove", "token-file", "tls-", "allow-"];
 const COMMANDS: [(&str, &[&str]); 4] = [
     ("run", RUN_FLAGS),
     ("check", RUN_FLAGS),
@@ -72,7 +74,7 @@ fn read(mut parser: Parser) -> Result<Command, lexopt::Error> {
         let file = |parser: &mut Parser| parser.value().map(|given| (given != "none").then(|| given.into()));
         match argument {
             Arg::Short('h') | Arg::Long("help") => return Ok(Command::Help),
-            Arg::Long("version") => return Ok(Command::Version),
+            Arg::Short('V') | Arg::Long("version") => return Ok(Command::Version),
             Arg::Long("workspace") => workspace = Some(parser.value()?.into()),
             Arg::Long("config") => options.config = parser.value()?.into(),
             Arg::Long("bridge") => options.bridge = Some(parser.value()?.string()?),
@@ -81,11 +83,21 @@ fn read(mut parser: Parser) -> Result<Command, lexopt::Error> {
             Arg::Long("http") => options.http = Some(loopback(&parser.value()?.string()?)?),
             Arg::Long("label") => label = parser.value()?.to_string_lossy().into_owned(),
             Arg::Long("json") => as_json = true,
+            Arg::Long(flag) if SIDECAR_FLAGS.iter().any(|known| flag.starts_with(known)) => {
+                return Err(format!("Only `backtrail serve` takes --{flag}. Leave it out, or run that").into());
+            }
+            Arg::Value(word) if command.is_none() && word == "help" => return Ok(Command::Help),
             Arg::Value(word) if command.is_none() => command = Some(word.string()?),
             other => return Err(other.unexpected()),
         }
     }
-    let word = command.ok_or("Give a command: run, check, save or status")?;
+    let is_run = |flag: &String| RUN_FLAGS.contains(&flag.as_str());
+    let word = match command {
+        Some(word) if word == "serve" => return Err("The agent's command for that is run".into()),
+        Some(word) => word,
+        None if !flags.is_empty() && flags.iter().all(is_run) => "run".into(),
+        None => return Err("Give a command: run, check, save or status".into()),
+    };
     let Some(&(command, known)) = COMMANDS.iter().find(|(name, _)| *name == word) else {
         let nearest = words::nearest(&word, COMMANDS.map(|(name, _)| name)).unwrap_or_default();
         return Err(format!("There is no command {}. The nearest is {nearest}", words::quoted(&word)).into());

@@ -26,6 +26,7 @@ from backtrail.viewers.foxglove.links import viewer_links
 from backtrail.viewers.rerun import feed
 from backtrail.workbench import paths
 from backtrail.workbench.inputs import configs
+from backtrail.workbench.kept import agent_records
 from backtrail.workbench.setup.ros2_source import DISCOVERY_S
 from backtrail.workbench.sidecar import Sidecar
 
@@ -204,6 +205,8 @@ def _introduce(server: Server, access: Access, say: Callable[[str], None]) -> No
 def _tell_of_robot(sidecar: Sidecar, say: Callable[[str], None]) -> None:
     status = sidecar.status()
     bridge = status.bridge.url or "none; only pushed messages are heard. Give --bridge or --ros2."
+    if not status.bridge.url and agent_records.is_running(sidecar.workspace):
+        bridge = "none; the agent listens, and its incidents are picked up."
     say(f"ros2: {status_text.ros2(status.ros2)}" if status.HasField("ros2") else f"bridge: {bridge}")
     if address := load_settings(sidecar.workspace).hub.address:
         say(f"hub: {address}")

@@ -34,7 +34,7 @@ from backtrail.workbench.history import catching_up, counting, matching, recurri
 from backtrail.workbench.history.questions import Questions
 from backtrail.workbench.inputs import places
 from backtrail.workbench.inputs.folders import AllowedFolders
-from backtrail.workbench.kept import keeping, recovering
+from backtrail.workbench.kept import agent_records, keeping, recovering
 from backtrail.workbench.live.dashcam import Dashcam
 from backtrail.workbench.live.relaying import Relay
 from backtrail.workbench.live.studying import Student
@@ -313,6 +313,7 @@ class Sidecar:
         status.problems.extend(self.shipper.problems + self.member.problems)
         self.alerter.describe(status)
         self.outlook.describe(status)
+        agent_records.describe(self.workspace, status)
         if self.is_hub:
             hub.describe(self._store, status)
         return status

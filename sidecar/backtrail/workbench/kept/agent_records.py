@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import socket
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from google.protobuf.message import DecodeError
 from backtrail.model.errors import InputError, WorkspaceError
 from backtrail.model.v1.agent_pb2 import AgentRecord
 from backtrail.model.v1.incident_pb2 import Incident
+from backtrail.model.v1.service_pb2 import GetStatusResponse
 from backtrail.store import ClipFile, Store, agent_records
 from backtrail.workbench.paths import storable
 
@@ -42,6 +44,32 @@ def is_of_incident(path: Path) -> bool:
 
 def has_record(workspace: Path, incident_id: str) -> bool:
     return os.path.lexists(workspace / FOLDER / f"{incident_id}{_SUFFIX}")
+
+
+def is_running(workspace: Path) -> bool:
+    """Asked at its socket, since trying its lock could turn away an agent that is starting."""
+    if not os.path.lexists(path := workspace / FOLDER / "socket"):
+        return False
+    with suppress(OSError), socket.socket(socket.AF_UNIX) as door:
+        door.setblocking(False)
+        door.connect(str(path))
+        return True
+    return False
+
+
+def describe(workspace: Path, status: GetStatusResponse) -> None:
+    """Beside an agent, a sidecar should not listen too."""
+    if not is_running(workspace):
+        return
+    if status.HasField("bridge") or status.HasField("ros2"):
+        status.problems.append(
+            "An agent also listens for this workspace, so hours count twice. Stop it, or start this with no source."
+        )
+        return
+    for detector in status.detectors:
+        if not (detector.active or detector.topic):
+            detector.obstacle = "the agent listens, and this sidecar does not"
+            detector.remedy = "`backtrail-agent status` shows what the agent hears."
 
 
 def take(store: Store, file: ClipFile, path: Path, clips: Path) -> None:
