@@ -15,8 +15,8 @@ test("only a plain web address is a link", () => {
 });
 
 test("a resolution sends only what was touched and what goes with its state", () => {
-  const sent = (now, edits) => toJson(requestOf("abc", read("Resolution", now), edits, "ada"));
-  const base = { id: "abc", author: "ada" };
+  const sent = (now, edits) => toJson(requestOf("abc", read("Resolution", now), edits, "ops"));
+  const base = { id: "abc", author: "ops" };
   const [state, open] = ["RESOLUTION_STATE_RESOLVED", "RESOLUTION_STATE_OPEN"];
   assert.deepEqual(sent({ cause: "old" }, { fix: "new", fixed_at: "2025-01-01T00:00" }), {
     ...base,

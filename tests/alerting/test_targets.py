@@ -29,7 +29,7 @@ def test_users_text_cannot_mention_link_or_format_in_slack(rig, slack):
 
 def test_an_alert_says_how_often_it_happened_before_and_what_fixed_it(rig, slack, pagerduty):
     rig.put(*(rig.failure(number, at_s=-86_400 * number) for number in (1, 2)))
-    backtrail.resolve(f"{1:020x}", cause="worn <!here> bumper", fix="new bumper", ticket="OPS-7", author="kim")
+    backtrail.resolve(f"{1:020x}", cause="worn <!here> bumper", fix="new bumper", ticket="OPS-7", author="on-call")
     rig.configure(target(slack) + target(pagerduty))
     rig.put(new := rig.failure(3, at_s=600))
     rig.run()
@@ -38,7 +38,7 @@ def test_an_alert_says_how_often_it_happened_before_and_what_fixed_it(rig, slack
     assert payload["custom_details"]["earlier_occurrences"] == 2
     said = json.dumps(slack.taken)
     assert all(part in said for part in ("Seen 2 times before", "back after", "new bumper", "OPS-7", "&lt;!here"))
-    assert "kim" not in said + json.dumps(payload)
+    assert "on-call" not in said + json.dumps(payload)
 
 
 @pytest.mark.parametrize(("state", "still_open"), [("investigating", 1), ("resolved", 0), ("wont_fix", 0)])

@@ -14,7 +14,7 @@ from store.stored import incident
 @pytest.fixture(params=["local", "remote"])
 def command(request, capsys, monkeypatch):
     """Runs a command on the workspace, or through a sidecar that serves it."""
-    monkeypatch.setenv("LOGNAME", "ada")
+    monkeypatch.setenv("LOGNAME", "ops")
 
     def call(line, extra=()):
         return main([*shlex.split(line), *extra]), *capsys.readouterr()
@@ -33,15 +33,15 @@ def stop():
 
 
 def test_each_kind_of_verdict_is_stored_and_shown(command, stop):
-    for flags in ("--confirm", "--topic /other --at -1.5s --until -1s", "--outside --reviewer bo", "--exclude"):
+    for flags in ("--confirm", "--topic /other --at -1.5s --until -1s", "--outside --reviewer qa", "--exclude"):
         assert command(f"review {stop.id[:4]} {flags} --note 'as seen'")[0] == 0
     assert command(f"note {stop.id} 'wet floor\nby dock 3' --at -2s")[1].endswith("Note 2 s before the outcome\n")
     now, lead = backtrail.show(stop.id), stop.bindings[0]
     assert [(r.verdict, r.topic, r.time_ns, r.end_ns, r.outside_software, r.reviewer) for r in now.reviews] == [
-        (Status.STATUS_CONFIRMED, lead.topic, lead.time_ns, lead.end_ns, False, "ada"),
-        (Status.STATUS_CONFIRMED, "/other", ns(8.5), ns(9), False, "ada"),
-        (Status.STATUS_CONFIRMED, "", 0, 0, True, "bo"),
-        (Status.STATUS_EXCLUDED, "", 0, 0, False, "ada"),
+        (Status.STATUS_CONFIRMED, lead.topic, lead.time_ns, lead.end_ns, False, "ops"),
+        (Status.STATUS_CONFIRMED, "/other", ns(8.5), ns(9), False, "ops"),
+        (Status.STATUS_CONFIRMED, "", 0, 0, True, "qa"),
+        (Status.STATUS_EXCLUDED, "", 0, 0, False, "ops"),
     ]
     shown = " ".join(command(f"show {stop.id}")[1].split())
     assert "Confirmed a cause outside the software (was confirmed: /other, 1.5 s before the outcome) as seen" in shown

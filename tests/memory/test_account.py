@@ -96,9 +96,9 @@ def test_repeats_an_early_start_and_caveats_are_all_told():
 
 def test_the_latest_review_is_told_with_its_own_span():
     excluded = {"verdict": contract.STATUS_EXCLUDED, "note": "a test"}
-    confirmed = {"verdict": contract.STATUS_CONFIRMED, "reviewer": "ana", "topic": "/plan", "time_ns": TIME_NS - 3 * S}
+    confirmed = {"verdict": contract.STATUS_CONFIRMED, "reviewer": "ops", "topic": "/plan", "time_ns": TIME_NS - 3 * S}
     text = account(bump(reviews=[excluded, confirmed]))
-    assert text.endswith("A review by ana confirmed /plan, 3 s before the outcome.")
+    assert text.endswith("A review by ops confirmed /plan, 3 s before the outcome.")
     assert "needs review" not in text
     assert account(bump(reviews=[confirmed, excluded])).endswith("A review ruled this incident out: a test.")
 

@@ -22,7 +22,7 @@ def read(content, zone=None):
 
 FULL = {"Time": "12.5", "Outcome Kind": "E-Stop", "note": "hit it", "Decision ID": "007", "window": "1500ms"}
 FULL |= {"x": 1.5, "y": -2, "z": 0, "tenant_id": "a", "robotId": "b", "boot_id": 3, "episode": 4}
-FULL |= {"recording": "run.mcap", "operator": "Kim"}
+FULL |= {"recording": "run.mcap", "operator": "on-call"}
 
 
 @pytest.mark.parametrize(

@@ -72,10 +72,10 @@ def test_a_withdrawn_incident_says_so_and_a_late_review_brings_it_back(store):
 
 def test_reviews_are_appended_and_the_last_gives_the_status(store, folder):
     save(store, [incident(1)])
-    store.add_review(incident(1), Review(verdict=STATUS_CONFIRMED, reviewer="ana"))
-    now = store.add_review(incident(1), Review(verdict=STATUS_EXCLUDED, reviewer="bo"))
+    store.add_review(incident(1), Review(verdict=STATUS_CONFIRMED, reviewer="ops"))
+    now = store.add_review(incident(1), Review(verdict=STATUS_EXCLUDED, reviewer="qa"))
     assert now.status == STATUS_EXCLUDED
-    assert [(review.reviewer, review.incident_id) for review in now.reviews] == [("ana", now.id), ("bo", now.id)]
+    assert [(review.reviewer, review.incident_id) for review in now.reviews] == [("ops", now.id), ("qa", now.id)]
     rows = sql(folder, "SELECT body FROM reviews WHERE tenant = 'acme' ORDER BY change")
     assert [Review.FromString(body) for (body,) in rows] == list(now.reviews)
 

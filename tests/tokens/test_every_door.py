@@ -93,9 +93,9 @@ AIMS = {
     **{f"{verb}JobRequest": lambda w: {"id": w.job} for verb in ("Get", "Cancel", "Resume")},
     "DownloadJobFileRequest": lambda w: {"id": w.job, "name": "notes.txt"},
     "ListJobsRequest": lambda w: {},
-    "SyncRequest": lambda w: {"sender": "mallory", "tenant_id": VICTIM, "health": {}},
+    "SyncRequest": lambda w: {"sender": "other", "tenant_id": VICTIM, "health": {}},
     "UploadClipRequest": lambda w: {"id": w.incident, "tenant_id": VICTIM, "size_bytes": 1, "sha256": "0" * 64},
-    "ExchangeFiringsRequest": lambda w: {"group": "aisle", "robot_id": "mallory", "tenant_id": VICTIM},
+    "ExchangeFiringsRequest": lambda w: {"group": "aisle", "robot_id": "other", "tenant_id": VICTIM},
     "ServerReflectionRequest": lambda w: {"list_services": ""},
 }
 # These name nothing of the victim's, and would still act on its live robot or bring in its rows.

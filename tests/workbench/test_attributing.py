@@ -29,7 +29,7 @@ from scenes import (
 
 def review(incident, verdict):
     with Store.open(Path(".backtrail"), create=False) as store:
-        store.add_review(incident, Review(verdict=verdict, topic="/cmd", time_ns=1, end_ns=2, reviewer="ada"))
+        store.add_review(incident, Review(verdict=verdict, topic="/cmd", time_ns=1, end_ns=2, reviewer="ops"))
 
 
 def stored():
@@ -46,7 +46,7 @@ def test_a_rerun_replaces_the_engines_fields_and_keeps_reviews():
     review(only(run(stop_scene(10), STOP, store=True)), Status.STATUS_CONFIRMED)
     again = only(run(stop_scene(10), STOP + 'window = "1s"', store=True))
     assert (again.window_ns, again.engine_status) == (10**9, Status.STATUS_NEEDS_REVIEW)
-    assert (again.status, [review.reviewer for review in again.reviews]) == (Status.STATUS_CONFIRMED, ["ada"])
+    assert (again.status, [review.reviewer for review in again.reviews]) == (Status.STATUS_CONFIRMED, ["ops"])
     assert backtrail.show(again.id) == again
 
 

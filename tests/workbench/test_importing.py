@@ -59,23 +59,23 @@ def test_each_way_to_write_the_same_reviews_stores_the_same(content):
 
 def test_importing_again_adds_nothing_and_does_not_undo_a_later_verdict():
     content = f"{BY_ID}{C},excluded\n{C},outside\n"
-    assert imported(content, reviewer="ada").added == 4
+    assert imported(content, reviewer="ops").added == 4
     backtrail.review(A, confirm=1)
     before = dump(WORKSPACE)
-    again = imported(content, reviewer="ada")
+    again = imported(content, reviewer="ops")
     assert (again.added, again.repeated, dump(WORKSPACE)) == (0, 5, before)
 
 
 def test_rows_that_match_nothing_and_ignored_columns_are_named(capsys):
-    rows = [{"outcome_ns": START + seconds * S, "topic": None, "shift": 3, "reviewer": "bo"} for seconds in (0, 7, 60)]
+    rows = [{"outcome_ns": START + seconds * S, "topic": None, "shift": 3, "reviewer": "qa"} for seconds in (0, 7, 60)]
     rows[2]["robot_id"] = "amr-08"
     Path("r.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    assert main(["review", "--import", "r.jsonl", "--reviewer", "ada"]) == 3
+    assert main(["review", "--import", "r.jsonl", "--reviewer", "ops"]) == 3
     out, err = capsys.readouterr()
     assert out.startswith("Added 1 review.")
     assert "2 of 3 rows match no incident (line 2, 3)" in err
     assert "ignored: 'shift'" in err
-    assert backtrail.show(A).reviews[0].reviewer == "bo"
+    assert backtrail.show(A).reviews[0].reviewer == "qa"
 
 
 @pytest.mark.parametrize(

@@ -23,13 +23,13 @@ def returned():
 
 
 def test_each_change_is_appended_and_what_is_not_said_stays(three, tmp_path):
-    backtrail.resolve("0001", "Investigating", ticket="NAV-142", author="ada")
+    backtrail.resolve("0001", "Investigating", ticket="NAV-142", author="ops")
     backtrail.resolve("0001", cause="glass", failure_class="localization")
     for _ in range(2):
-        now = backtrail.resolve("0001", fix="mapped it", ticket="", author="bo")
+        now = backtrail.resolve("0001", fix="mapped it", ticket="", author="qa")
     history = [(r.state, r.cause, r.fix, r.ticket) for r in (*now.earlier_resolutions, now.resolution)]
     assert history == [(2, "", "", "NAV-142"), (2, "glass", "", "NAV-142"), (3, "glass", "mapped it", "")]
-    assert (now.resolution.failure_class, now.resolution.author) == (FailureClass.FAILURE_CLASS_LOCALISATION, "bo")
+    assert (now.resolution.failure_class, now.resolution.author) == (FailureClass.FAILURE_CLASS_LOCALISATION, "qa")
     assert sql(tmp_path / ".backtrail", "SELECT count(*) FROM resolutions") == [(3,)]
     assert backtrail.resolve("0001", fix="mapped it twice").resolution.fixed_ns == now.resolution.fixed_ns
     assert backtrail.resolve("0001", "won't fix").resolution.fixed_ns == 0

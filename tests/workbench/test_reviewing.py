@@ -37,7 +37,7 @@ def note(sidecar, incident_id="ab", **fields):
 
 def test_each_review_keeps_who_when_and_what_it_replaced(sidecar):
     before = time.time_ns()
-    review(sidecar, topic="/pose", time_ns=AT - 3 * S, reviewer=" ada ", reviewed_ns=1, replaced_topic="/forged")
+    review(sidecar, topic="/pose", time_ns=AT - 3 * S, reviewer=" ops ", reviewed_ns=1, replaced_topic="/forged")
     review(sidecar, outside_software=True)
     review(sidecar, verdict=EXCLUDED)
     now = review(sidecar, topic="/plan", time_ns=AT - 2 * S)
@@ -48,7 +48,7 @@ def test_each_review_keeps_who_when_and_what_it_replaced(sidecar):
         (EXCLUDED, "/plan", AT - 2 * S),
     ]
     first = now.reviews[0]
-    assert (now.status, first.reviewer, first.incident_id) == (CONFIRMED, "ada", ID)
+    assert (now.status, first.reviewer, first.incident_id) == (CONFIRMED, "ops", ID)
     assert before <= first.reviewed_ns <= time.time_ns()
     assert [first.end_ns, now.reviews[-1].end_ns] == [AT - 3 * S, AT - S]
 
@@ -76,7 +76,7 @@ def test_a_review_that_makes_no_sense_is_refused_and_leaves_no_row(sidecar, fiel
 
 
 def test_a_note_is_at_the_outcome_unless_it_says_otherwise_and_is_no_verdict(sidecar):
-    note(sidecar, text="wet floor", author="bo")
+    note(sidecar, text="wet floor", author="qa")
     now = note(sidecar, text="<b>backs off</b>", time_ns=AT + S)
     assert [(each.text, each.time_ns) for each in now.notes] == [("wet floor", AT), ("<b>backs off</b>", AT + S)]
     assert now.status == Status.STATUS_NEEDS_REVIEW
@@ -116,7 +116,7 @@ def test_a_noted_incident_outlives_a_rerun_that_no_longer_finds_it(sidecar):
 def test_a_clip_carries_reviews_and_notes_to_another_workspace():
     (found,) = attributed(10)
     with Sidecar(WORKSPACE) as sidecar:
-        review(sidecar, found.id, outside_software=True, reviewer="ada")
+        review(sidecar, found.id, outside_software=True, reviewer="ops")
         written = note(sidecar, found.id, text="pushed by a cart")
     backtrail.clip(found.id, "cut.mcap")
     Path("other").mkdir()

@@ -1,9 +1,9 @@
 def test_a_review_and_a_note_reach_the_store(stored, door):
-    review = {"incident_id": "a1", "verdict": "STATUS_CONFIRMED", "topic": "/cmd", "time_ns": "1", "reviewer": "ada"}
+    review = {"incident_id": "a1", "verdict": "STATUS_CONFIRMED", "topic": "/cmd", "time_ns": "1", "reviewer": "ops"}
     door.http.post("/v1/reviews", json={"review": review}).raise_for_status()
     door.http.post("/v1/notes", json={"note": {"incident_id": "a1", "text": "wet floor"}}).raise_for_status()
     now = door.http.get("/v1/incidents/a1").json()["incident"]
-    assert (now["status"], now["reviews"][0]["reviewer"]) == ("STATUS_CONFIRMED", "ada")
+    assert (now["status"], now["reviews"][0]["reviewer"]) == ("STATUS_CONFIRMED", "ops")
     assert now["notes"][0]["text"] == "wet floor"
 
 

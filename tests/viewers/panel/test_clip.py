@@ -23,17 +23,17 @@ def test_a_click_seeks_and_a_verdict_and_a_note_reach_the_store_and_a_second_vie
         page.get_by_label("Timeline").get_by_label("Lead 1").click()
         assert page.evaluate("host.seeks") == [str(lead.time_ns)]
         expect(page.get_by_role("status")).to_contain_text(str(server.foxglove_address))
-        for keys in (("n", *"here", "Tab", *"ada", "Enter"), ("c", "Enter")):
+        for keys in (("n", *"here", "Tab", *"ops", "Enter"), ("c", "Enter")):
             for key in keys:
                 page.keyboard.press(key)
             expect(page.locator(".composer")).to_have_count(0)
 
         stored = client.get(clipped.id)
-        assert [(note.text, note.time_ns, note.author) for note in stored.notes] == [("here", lead.time_ns, "ada")]
+        assert [(note.text, note.time_ns, note.author) for note in stored.notes] == [("here", lead.time_ns, "ops")]
         assert [(review.topic, review.time_ns) for review in stored.reviews] == [(lead.topic, lead.time_ns)]
-        expect(second.get_by_label("Finding")).to_contain_text("ada confirmed /cmd")
-        client.review(clipped.id, exclude=True, reviewer="bo")
-        expect(page.get_by_label("Finding")).to_contain_text("bo excluded")
+        expect(second.get_by_label("Finding")).to_contain_text("ops confirmed /cmd")
+        client.review(clipped.id, exclude=True, reviewer="qa")
+        expect(page.get_by_label("Finding")).to_contain_text("qa excluded")
 
 
 def test_with_no_sidecar_it_says_how_to_connect_and_the_token_stays_out_of_layouts_and_links(viewer, clipped):

@@ -16,7 +16,7 @@ def rows(page):
     return page.get_by_role("listbox").get_by_role("option")
 
 
-def sign_and_send(page, name="ada"):
+def sign_and_send(page, name="ops"):
     page.get_by_label("Your name").fill(name)
     page.keyboard.press("Enter")
     expect(page.locator(".composer")).to_have_count(0)
@@ -33,10 +33,10 @@ def test_an_incident_appears_and_a_verdict_reaches_the_store_and_a_second_viewer
 
         (stored,) = client.list_incidents()
         (review,), lead = stored.reviews, stored.bindings[0]
-        assert (stored.status, review.reviewer) == (STATUS_CONFIRMED, "ada")
+        assert (stored.status, review.reviewer) == (STATUS_CONFIRMED, "ops")
         assert (review.topic, review.time_ns, review.end_ns) == ("/cmd", lead.time_ns, lead.end_ns)
         expect(rows(second)).to_contain_text("Confirmed")
-        expect(second.get_by_label("Reviews and notes")).to_contain_text(re.compile("ada confirmed /cmd.*UTC · was "))
+        expect(second.get_by_label("Reviews and notes")).to_contain_text(re.compile("ops confirmed /cmd.*UTC · was "))
 
         first.get_by_role("button", name="Save now").click()
         expect(rows(second)).to_have_count(2)
@@ -51,21 +51,21 @@ def test_a_review_needs_no_pointer(viewer):
         for key in ("Tab", "/", *"collision", "Enter", "r"):
             page.keyboard.press(key)
         expect(rows(page)).to_have_count(2)
-        for key in ("Home", "Enter", "x", *"a test", "Tab", *"ada", "Enter"):
+        for key in ("Home", "Enter", "x", *"a test", "Tab", *"ops", "Enter"):
             page.keyboard.press(key)
         expect(page.locator(".composer")).to_have_count(0)
-        expect(page.get_by_label("Finding")).to_contain_text("ada excluded this incident")
+        expect(page.get_by_label("Finding")).to_contain_text("ops excluded this incident")
         assert page.locator(".page").evaluate("it => it.scrollWidth <= it.clientWidth")
         for key in ("j", "o", "Enter"):
             page.keyboard.press(key)
         expect(page.locator(".composer")).to_have_count(0)
-        expect(page.get_by_label("Finding")).to_contain_text("ada put the cause outside the software")
+        expect(page.get_by_label("Finding")).to_contain_text("ops put the cause outside the software")
         page.keyboard.press("Escape")
         expect(page.get_by_role("button", name="To review")).to_have_text("To review 0")
 
         (outside,), (excluded,), _ = (each.reviews for each in client.list_incidents())
         assert (excluded.verdict, excluded.note) == (STATUS_EXCLUDED, "a test")
-        assert (outside.verdict, outside.outside_software, outside.reviewer) == (STATUS_CONFIRMED, True, "ada")
+        assert (outside.verdict, outside.outside_software, outside.reviewer) == (STATUS_CONFIRMED, True, "ops")
 
 
 def test_evidence_is_shown_and_a_score_is_never_a_probability(viewer):

@@ -61,8 +61,8 @@ def test_a_resolution_reaches_the_store_and_leaves_alone_what_another_changed_me
         form = page.get_by_role("form", name="Resolve")
         form.get_by_role("textbox", name="Fix").fill("slowed down")
         form.get_by_role("button", name="Use it").click()
-        form.get_by_label("Your name").fill("ada")
-        client.resolve(FIXED, "investigating", cause="too fast", author="bo")
+        form.get_by_label("Your name").fill("ops")
+        client.resolve(FIXED, "investigating", cause="too fast", author="qa")
         expect(form.get_by_role("textbox", name="Cause")).to_have_value("too fast")
         form.get_by_label("Ticket").fill("javascript:alert(1)")
         page.keyboard.press("Enter")
@@ -71,12 +71,12 @@ def test_a_resolution_reaches_the_store_and_leaves_alone_what_another_changed_me
         page.keyboard.press("Enter")
 
         expect(page.get_by_label("History").get_by_role("listitem")).to_have_text(
-            [re.compile("ada.*Resolved · planning · NAV-142"), re.compile("bo.*Investigating")]
+            [re.compile("ops.*Resolved · planning · NAV-142"), re.compile("qa.*Investigating")]
         )
         expect(page.get_by_role("link")).to_have_count(0)
         expect(rows(page)).to_contain_text("resolved")
         stored = client.get(FIXED).resolution
-        assert (stored.cause, stored.fix, stored.ticket, stored.author) == ("too fast", "slowed down", "NAV-142", "ada")
+        assert (stored.cause, stored.fix, stored.ticket, stored.author) == ("too fast", "slowed down", "NAV-142", "ops")
         assert stored.state == contract.RESOLUTION_STATE_RESOLVED
         assert stored.failure_class == contract.FAILURE_CLASS_PLANNING
 
@@ -157,7 +157,7 @@ def test_a_suggested_moment_is_marked_until_it_is_confirmed(viewer):
     with serving() as (server, client):
         page = viewer(server)
         expect(page.get_by_text("suggested", exact=True)).to_have_count(2)
-        client.review(suggested.id, confirm=1, reviewer="ada")
+        client.review(suggested.id, confirm=1, reviewer="ops")
         expect(page.get_by_text("suggested", exact=True)).to_have_count(0)
 
 
