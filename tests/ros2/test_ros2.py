@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -15,6 +16,7 @@ from rosbags.typesys import Stores, get_typestore
 
 import backtrail
 from backtrail.cli import main
+from backtrail.ros2 import listening
 from backtrail.ros2.listening import Once
 from backtrail.ros2.node import NotBuiltError, Qos, Taken, message_class
 from scenes import messages_of
@@ -108,6 +110,14 @@ def test_without_rclpy_the_way_out_is_given(command, capsys, monkeypatch):
     assert main(command) == 2
     assert "Source your ROS 2 workspace" in capsys.readouterr().err
     assert not Path(".backtrail").exists()
+
+
+@pytest.mark.parametrize(("found_at", "waited"), [(0.1, 4), (3.2, 4), (6.2, 6.5), (99, 12)])
+def test_discovery_outlasts_a_missed_announcement_and_gives_up_on_an_empty_graph(found_at, waited, monkeypatch):
+    slept = []
+    monkeypatch.setattr(listening, "time", SimpleNamespace(monotonic=lambda: sum(slept), sleep=slept.append))
+    listening.discover(SimpleNamespace(topics=lambda: ["/a"], publishers=lambda _: ["one"] * (sum(slept) > found_at)))
+    assert sum(slept) == waited
 
 
 @pytest.mark.parametrize("name", ["this/msg/Thing", "json/decoder/JSONDecoder", "a.b/msg/C", "", "absent/msg/A"])

@@ -22,12 +22,12 @@ from backtrail.model.errors import BacktrailError, UnavailableError
 from backtrail.model.settings import load_settings
 from backtrail.model.v1.incident_pb2 import Incident
 from backtrail.model.v1.service_pb2 import GetStatusResponse, WatchIncidentsRequest
+from backtrail.ros2.listening import DISCOVERY_S
 from backtrail.viewers.foxglove.links import viewer_links
 from backtrail.viewers.rerun import feed
 from backtrail.workbench import paths
 from backtrail.workbench.inputs import configs
 from backtrail.workbench.kept import agent_records
-from backtrail.workbench.setup.ros2_source import DISCOVERY_S
 from backtrail.workbench.sidecar import Sidecar
 
 STATUS_EVERY_S = 2.0

@@ -14,8 +14,10 @@ from backtrail.ros2.node import DEPTH, Node, NotBuiltError, Publisher, Qos, Take
 
 DRAIN_EVERY_S = 0.02
 LOOK_EVERY_S = 0.5
-# While discovery is under way.
-_FIRST_LOOKS_EVERY_S, _FIRST_S = 0.1, 3.0
+DISCOVERY_S = 4.0
+"""How long a node may take to be found. One that misses our first announcement is found at the next, 3 s later."""
+_LONGEST_DISCOVERY_S = 12.0
+_FIRST_LOOKS_EVERY_S = 0.1
 _OVERFLOW_TOLD_S = 60.0
 
 
@@ -75,7 +77,7 @@ class Listener:
         heard = self._drain()
         # A type that changes is offered only when nothing of the old one is in hand.
         if (now := time.monotonic()) >= self._next_look:
-            self._next_look = now + (_FIRST_LOOKS_EVERY_S if now - self._began < _FIRST_S else LOOK_EVERY_S)
+            self._next_look = now + (_FIRST_LOOKS_EVERY_S if now - self._began < DISCOVERY_S else LOOK_EVERY_S)
             self._look({each.topic for each in heard})
         return heard
 
@@ -121,6 +123,14 @@ class Listener:
                 topic.trouble = ""
             except (RuntimeError, ValueError) as error:
                 topic.trouble = one_line(str(error), 200)
+
+
+def discover(node: Node) -> None:
+    """Waits for the nodes that are running to be found, and for longer while no publisher has been."""
+    end = time.monotonic() + _LONGEST_DISCOVERY_S
+    time.sleep(DISCOVERY_S)
+    while time.monotonic() < end and not any(map(node.publishers, node.topics())):
+        time.sleep(LOOK_EVERY_S)
 
 
 def _class_or_none(name: str) -> Any:

@@ -14,14 +14,12 @@ from backtrail.model.v1 import service_pb2 as api
 from backtrail.model.v1.recording_pb2 import Recording
 from backtrail.model.wording import one_line
 from backtrail.recordings.pieces import BatchBuilder, Channel, Piece, Source
-from backtrail.ros2.listening import DRAIN_EVERY_S, Heard, Listener
+from backtrail.ros2.listening import DISCOVERY_S, DRAIN_EVERY_S, Heard, Listener, discover
 from backtrail.ros2.node import Node
 from backtrail.workbench.inputs import reading
 from backtrail.workbench.inputs.configs import Robot
 from backtrail.workbench.progress import Progress
 
-DISCOVERY_S = 3.0
-"""How long a topic may take to be found, before it is said to have no publisher."""
 _BATCH_BYTES = 8 << 20
 _CHECK = "Start the robot's software, and check that ROS_DOMAIN_ID and RMW_IMPLEMENTATION are the same as its."
 
@@ -99,6 +97,7 @@ def listen(
     """Where it listened, every topic as it was heard for that long from the first message on, and the problems."""
     problems: list[str] = []
     with closing(Node()) as node:
+        discover(node)
         source = Source(Path("ros2"), "live", "", lambda: _pieces(node, length_ns, complete, problems))
         heard = reading.read(source, robot, progress, thorough=True).recording
     if not heard.topics and not heard.empty_topics:
@@ -116,7 +115,7 @@ def _pieces(node: Node, length_ns: int, complete: Callable[[Channel], Channel], 
         return set(ids)
 
     listener, batch = Listener(node, offer), BatchBuilder()
-    end_ns, is_heard = time.monotonic_ns() + max(length_ns, round(DISCOVERY_S * 1e9)), False
+    end_ns, is_heard = time.monotonic_ns() + length_ns, False
     while (now_ns := time.monotonic_ns()) < end_ns:
         messages = listener.poll()
         while offered:
