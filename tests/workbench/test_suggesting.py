@@ -127,6 +127,11 @@ def test_a_run_with_nothing_to_watch_does_not_look_healthy():
     assert "No topic has a type that shows one" in search(QUIET).verdict
 
 
+def test_a_longer_span_is_advised_only_where_it_could_show_more():
+    tried = ((CRUISE, "5s"), (CRUISE, "10m"), (QUIET, "5s"))
+    assert ["longer --within" in search(scene, within=span).verdict for scene, span in tried] == [True, False, False]
+
+
 def test_cues_that_agree_outrank_a_larger_lone_one_that_is_nearer_the_time():
     scene = stream("/imu", imu((20, 6), (45, 5)), 0, 60, hz=20)
     scene += stream("/scan", scan(lambda t: min(2, 0.2 + abs(t - 45) / 2)), 0, 60, hz=5)

@@ -155,7 +155,8 @@ class Suggestions:
             watched = sorted({kind for found in self.found.values() for kind in found.watched})
             seen = f"The topics can show {', '.join(watched)}." if watched else "No topic has a type that shows one."
             said.append(f"Nothing{where} stands out as a failure. {seen}")
-            said.append("Try a longer --within, or give the exact time with --at alone.")
+            is_more = watched and not all(found.is_all for found in self.found.values())
+            said.append(f"{'Try a longer --within, or give' if is_more else 'Give'} the exact time with --at alone.")
         if (best := self.best(events)) and fired:
             moment = None if best.id in self._chosen else self._weights[_event(best)][1]
             news = [cue for cue in moment.cues if not cue.startswith(best.outcome.topic)] if moment else []
