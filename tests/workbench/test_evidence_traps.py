@@ -7,7 +7,7 @@ import pytest
 
 import backtrail
 from backtrail.model.v1 import incident_pb2 as contract
-from scenes import config, decision, only, rule, run, seconds, stream, table, write
+from scenes import config, decision, odometry, only, ros, rule, run, seconds, stream, table, twist, write
 
 END = 600
 FAILURE = [(END, "/a", {})]
@@ -135,3 +135,22 @@ def test_a_fast_toggle_that_overstays_is_late():
     scene = [(tick / 2 + 0.4 * (tick >= 2 * END - 3), "/stance", {"foot": tick % 2}) for tick in range(2 * END)]
     lead = first_lead(scene, decision("/stance"))
     assert (seconds(lead.time_ns), lead.evidence[0]) == (END - 1.5, contract.EVIDENCE_LATE)
+
+
+@pytest.mark.parametrize(("bumped", "is_trusted"), [("/a", False), ("/b", True)])
+def test_one_robots_fault_is_not_trusted_as_the_cause_of_anothers_collision(bumped, is_trusted):
+    chance, scene = random.Random(1), []
+    for robot in ("/a", "/b"):
+
+        def speed(time, robot=robot):
+            return (9 if robot == "/b" and 898 < time < 900 else 0.3) + chance.gauss(0, 0.01)
+
+        def bumper(time, robot=robot):
+            return ros("std_msgs/Bool", data=robot == bumped and time >= 900)
+
+        scene += stream(f"{robot}/cmd_vel", lambda time: twist(speed(time)), 0, 902, hz=5)
+        scene += stream(f"{robot}/odom", lambda time: odometry(speed(time - 0.2)), 0, 902, hz=5)
+        scene += stream(f"{robot}/bumper", bumper, 0, 902, hz=1)
+    incident = only(backtrail.attribute(write(scene)))
+    assert (incident.status == contract.STATUS_TRUSTED) == is_trusted
+    assert any("Nothing leads from /b/cmd_vel" in caveat for caveat in incident.caveats) != is_trusted

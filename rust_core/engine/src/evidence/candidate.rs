@@ -24,6 +24,8 @@ pub struct Candidate {
     pub usual: f64,
     pub surprise: f64,
     pub parents: Vec<(usize, f64)>,
+    /// From 0 to 1: whether the outcome can follow from its topic.
+    pub relevance: f64,
     /// From 0 to 1: that it is no echo, lies in the window, and can lead to the outcome.
     pub standing: f64,
     /// From 0 to 1: that it is at fault, if the failure began with it.
@@ -35,7 +37,6 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// `relevance` is from 0 to 1: whether the outcome can follow from its topic.
     pub fn new(normal: &Normal, departure: &Departure, origins: &Tally, relevance: f64, window_s: f64) -> Self {
         let (first, topics) = (departure.first(), &normal.catalog.topics);
         let rated = departure.oddities.iter().map(|oddity| (origins.rate(oddity) * window_s, oddity));
@@ -56,7 +57,7 @@ impl Candidate {
             && departure.oddities.iter().all(|oddity| matches!(oddity.detail, Detail::Value { is_ramp: true, .. }));
         let best = if may_be_measured || lag > 1.0 { IN_DOUBT } else { AT_BEST };
         let (blame, parents) = (best.min(1.1 * substance(normal, oddity)), departure.parents.clone());
-        Self { oddity: oddity.clone(), usual, surprise, parents, standing, blame, lag, ended, quiet }
+        Self { oddity: oddity.clone(), usual, surprise, parents, relevance, standing, blame, lag, ended, quiet }
     }
 
     /// How much likelier its timing is for a cause than for a harmless departure. A few causes lie hidden, but most

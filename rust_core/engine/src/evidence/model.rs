@@ -24,7 +24,7 @@ use crate::{
 const LEAST_S: f64 = 5.0;
 /// Where an outcome declares its inputs: what is left of the odds of a topic that reaches it only so.
 const BY_LEARNED_INPUTS: f64 = 0.5;
-const BY_NO_INPUTS: f64 = 0.03;
+pub(super) const BY_NO_INPUTS: f64 = 0.03;
 
 /// What is left out, to measure what it adds.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -2,7 +2,7 @@
 
 use super::{
     gist::gist,
-    model::{Model, Verdict},
+    model::{BY_NO_INPUTS, Model, Verdict},
     oddity::{Detail, Oddity},
     reasons::{before, later, length, list, sentence, times},
     seams,
@@ -116,7 +116,12 @@ impl<'a> Weighed<'a> {
             "The robot was unlike its baseline even before the window. It may be on a job that the baseline lacks."
                 .to_owned()
         });
-        hole.into_iter().chain(misfit).collect()
+        let is_stranger = |lead: &usize| self.verdict.case.candidates[*lead].relevance <= BY_NO_INPUTS;
+        let stranger = self.leads().first().copied().filter(is_stranger).map(|lead| {
+            let name = self.frame.names[self.topic(lead)];
+            format!("Nothing leads from {name} to this outcome's inputs. It may belong to another robot or part.")
+        });
+        hole.into_iter().chain(misfit).chain(stranger).collect()
     }
 
     pub fn leads(&self) -> Vec<usize> {

@@ -39,11 +39,15 @@ class Namespaces:
         has_root_robot = any(rests.count("") > 1 for rests in shared.values())
         self._rest = ROOT if (has_rival and is_whole) or has_root_robot else ""
 
+    def named(self, topic: str) -> str:
+        """The robot's prefix, where the recording shows it to be one. Otherwise empty."""
+        return next((prefix for prefix, _ in _splits(topic) if prefix in self._robots), "") if self._robots else ""
+
     def of(self, topic: str) -> str:
         """Empty for a topic that may be any robot's."""
         if topic.startswith("/backtrail/"):
             return ""
-        if self._robots and (known := next((p for p, _ in _splits(topic) if p in self._robots), None)):
+        if known := self.named(topic):
             return known
         numbered = _NUMBERED.match(topic)
         return numbered[0] if numbered else self._rest

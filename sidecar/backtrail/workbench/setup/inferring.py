@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from backtrail.model.events import Namespaces
 from backtrail.model.v1.recording_pb2 import Detector, Recording, Topic
 from backtrail.profiles.expanding import spelled
 from backtrail.recordings.pieces import Source
@@ -44,9 +45,21 @@ def infer(recording: Recording, embodiment: str, glimpse: Glimpse | None = None,
     _presets(draft, spoken, stacks.claimed, glimpse)
     _localisation(draft, spoken, glimpse)
     stacks.connect()
+    _keep_robots_apart(draft, Namespaces(recording))
     _note_blindness(draft, topics, feed)
     draft.identity["embodiment"] = embodiment or ("" if is_table else _robot_type(draft, spoken))
     return draft
+
+
+def _keep_robots_apart(draft: Draft, namespaces: Namespaces) -> None:
+    """One robot's failure follows from its own topics and from the shared ones."""
+    streams = (entry.settings["topic"] for table in ("decisions", "signals") for entry in draft.active(table))
+    robots = {topic: namespaces.named(topic) for topic in streams}
+    for rule in (entry.settings for entry in draft.active("outcomes")):
+        own = namespaces.named(rule["topic"])
+        reaching = [topic for topic, robot in robots.items() if robot in (own, "")]
+        if own and 0 < len(reaching) < len(robots):
+            rule.setdefault("inputs", reaching)
 
 
 def _robot_type(draft: Draft, topics: Sequence[Topic]) -> str:

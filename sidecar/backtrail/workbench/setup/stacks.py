@@ -131,7 +131,7 @@ class Stacks:
                 if found.is_alone or _robot_of(rule.settings["topic"], namespaces) == found.namespace:
                     rule.settings.setdefault("window", f"{found.profile.window_s:g}s")
             if not found.is_alone:
-                reaching = [entry.settings["topic"] for entry in entries if entry.table == "decisions"] + own
+                reaching = [entry.settings["topic"] for entry in entries] + own
                 for rule in self._draft.active("outcomes"):
                     if found.namespace and _robot_of(rule.settings["topic"], namespaces) == found.namespace:
                         rule.settings.setdefault("inputs", list(dict.fromkeys(reaching)))
