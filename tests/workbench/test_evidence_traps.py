@@ -154,3 +154,40 @@ def test_one_robots_fault_is_not_trusted_as_the_cause_of_anothers_collision(bump
     incident = only(backtrail.attribute(write(scene)))
     assert (incident.status == contract.STATUS_TRUSTED) == is_trusted
     assert any("Nothing leads from /b/cmd_vel" in caveat for caveat in incident.caveats) != is_trusted
+
+
+def servo_log(*, rows_a_sample, from_row=11_952, answers_at_once=False):
+    """A table at 20 Hz, in which `target` jumps, `command` follows it, and `speed` follows that."""
+    chance, scene, speed, command, sample = random.Random(1), [], 0.5, 0.5, 0.5
+    for row in range(20 * END):
+        now, earlier = row / 20, command
+        target = 0.5 + 0.2 * math.sin(now / 3) + 0.1 * math.sin(now / 1.1) + 2 * (row >= from_row)
+        command = target + chance.gauss(0, 0.01)
+        speed += 0.3 * ((command if answers_at_once else earlier) - speed)
+        sample = sample if row % rows_a_sample else target + chance.gauss(0, 0.005)
+        scene.append((now, "/rows", {"target": sample, "command": command, "speed": speed + chance.gauss(0, 0.01)}))
+    return scene + FAILURE
+
+
+def servo_config(*groups):
+    decisions = "".join(decision("/rows", fields=group) for group in groups)
+    return decisions + table("signals", topic="/rows", fields=["speed"]) + rule()
+
+
+@pytest.mark.parametrize("groups", [[["target", "command"]], [["target"], ["command"]]])
+def test_a_follower_is_not_trusted_while_a_slower_column_has_yet_to_show_its_jump(groups):
+    incident = only(run(servo_log(rows_a_sample=10), servo_config(*groups)))
+    assert incident.status == contract.STATUS_NEEDS_REVIEW
+    assert any("target is sampled only every 0.5 s, and jumped in its next sample" in c for c in incident.caveats)
+
+
+@pytest.mark.parametrize(("rows_a_sample", "from_row"), [(1, 11_952), (10, 11_950)])
+def test_a_column_whose_jump_is_seen_at_once_is_trusted(rows_a_sample, from_row):
+    incident = only(run(servo_log(rows_a_sample=rows_a_sample, from_row=from_row), servo_config(["target", "command"])))
+    assert (incident.status, seconds(incident.bindings[0].time_ns)) == (contract.STATUS_TRUSTED, from_row / 20)
+
+
+def test_a_signal_that_departs_in_the_same_row_as_a_decision_is_not_said_to_clear_it():
+    incident = only(run(servo_log(rows_a_sample=10, answers_at_once=True), servo_config(["target"], ["command"])))
+    assert incident.refusal.kind == contract.REFUSAL_KIND_OUTSIDE_SOFTWARE
+    assert "command departed in the same row" in incident.refusal.reason

@@ -17,7 +17,7 @@ const LEAST_SCORE: f64 = 0.01;
 const TIED: f64 = 0.6;
 /// No score is higher on a thin baseline.
 const THIN_SCORE: f64 = 0.65;
-/// Nor where the window has a hole, the baseline does not fit, or the first lead cannot reach the outcome.
+/// Nor where there is a doubt, such as a hole in the window.
 const DOUBTED_SCORE: f64 = 0.75;
 /// What is left of a score that rests on nearness, when a sound baseline finds nothing odd in the span.
 const ORDINARY: f64 = 0.1;

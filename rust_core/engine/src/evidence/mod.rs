@@ -2,6 +2,7 @@
 
 mod candidate;
 mod chain;
+mod columns;
 mod departure;
 mod gist;
 mod knowledge;

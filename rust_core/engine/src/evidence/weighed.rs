@@ -1,6 +1,7 @@
 //! A weighed window in the contract's terms: each departure's part, its reasons, and the chain.
 
 use super::{
+    columns,
     gist::gist,
     model::{BY_NO_INPUTS, Model, Verdict},
     oddity::{Detail, Oddity},
@@ -117,11 +118,14 @@ impl<'a> Weighed<'a> {
                 .to_owned()
         });
         let is_stranger = |lead: &usize| self.verdict.case.candidates[*lead].relevance <= BY_NO_INPUTS;
-        let stranger = self.leads().first().copied().filter(is_stranger).map(|lead| {
+        let first = self.leads().first().copied();
+        let stranger = first.filter(is_stranger).map(|lead| {
             let name = self.frame.names[self.topic(lead)];
             format!("Nothing leads from {name} to this outcome's inputs. It may belong to another robot or part.")
         });
-        hole.into_iter().chain(misfit).chain(stranger).collect()
+        let order = first
+            .and_then(|lead| columns::seen_late(&self.model.normal, self.frame, self.topic(lead), self.start_s(lead)));
+        [hole, misfit, stranger, order].into_iter().flatten().collect()
     }
 
     pub fn leads(&self) -> Vec<usize> {
@@ -316,8 +320,19 @@ impl<'a> Weighed<'a> {
             return None;
         }
         let link = self.link(first);
-        let reason =
+        let mut reason =
             format!("A signal departed first, and no decision explains it. On {}: {}", link.topic, link.reason);
+        let in_same_row = |&index: &usize| {
+            self.role(index) == Role::Decision
+                && self.frame.names[self.topic(index)] == link.topic
+                && self.start_s(index) == self.start_s(first)
+        };
+        if let Some(index) = self.effects(first).into_iter().find(in_same_row) {
+            reason += &format!(
+                " {} departed in the same row, and is taken for the reaction. If the signal can answer it within a row, it may be the cause.",
+                self.link(index).field
+            );
+        }
         Some(refusal(RefusalKind::OutsideSoftware, reason))
     }
 }
