@@ -33,6 +33,8 @@ def test_the_commands_curate_check_export_and_plan(capsys, tmp_path, is_remote):
         assert (code, "safety events alone are over" in said) == (0, True)
         assert Path("pull.txt").read_text() == f"clip:{made.pairs[1].id}\n"
         assert "Chosen: 0 payloads" in command("uploads", "--max-bytes", "1GB", "--pulled", "pull.txt")[1]
+        Path("typed.txt").write_text(f" \r\n clip:{made.pairs[1].id} \r\n", encoding="utf-16")
+        assert "Chosen: 0 payloads" in command("uploads", "--max-bytes", "1GB", "--pulled", "typed.txt")[1]
         assert command("uploads")[0] == command("uploads", "--max-bytes", "lots")[0] == 2
 
         assert command("curate", "--check")[0] == 0

@@ -45,9 +45,10 @@ def test_only_the_token_passes(header):
     assert TOKEN not in f"{refusal.value} {access}"
 
 
-def test_a_token_file_wins_over_the_environment_and_may_not_be_empty(monkeypatch):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_token_file_wins_over_the_environment_and_may_not_be_empty(monkeypatch, encoding):
     monkeypatch.setenv("BACKTRAIL_TOKEN", "from-the-environment")
-    Path("token").write_bytes(b"\xef\xbb\xbffrom-the-file\r\n")
+    Path("token").write_bytes("from-the-file\r\n".encode(encoding))
     assert (read_token(None), read_token(Path("token"))) == ("from-the-environment", "from-the-file")
     Path("token").write_text("\n")
     with pytest.raises(UsageError, match="holds no token"):

@@ -14,6 +14,7 @@ from backtrail.cli.exit_codes import CHECK_SAID_NO, DONE, PART_LOST
 from backtrail.cli.terminal import progress_bar, tell
 from backtrail.curation import manifests
 from backtrail.model.errors import InputError, UsageError
+from backtrail.model.typed_text import decoded
 from backtrail.model.v1.curation_pb2 import OMISSION_SOURCE_MISSING
 from backtrail.workbench import paths
 from backtrail.workbench.printing import json_line
@@ -106,5 +107,4 @@ def _pulled(given: str | None) -> list[str]:
         data = paths.absolute(given).read_bytes() if given else b""
     except OSError as error:
         raise InputError(f"{given} cannot be read: {error.strerror}. For a first run, make it empty.") from None
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return [line for line in data.decode(encoding, errors="replace").splitlines() if line]
+    return decoded(data).splitlines()

@@ -145,12 +145,14 @@ def within_budget(
     """`measure` fills in a size, and says whether the payload can still be had."""
     most_bytes = request.max_bytes if request.HasField("max_bytes") else float("inf")
     most_requests = request.max_requests if request.HasField("max_requests") else float("inf")
-    plan, pulled, seen, gone = pb.PlanUploadsResponse(), set(request.pulled), set[str](), []
+    pulled = {line.strip() for line in request.pulled}
+    plan, seen, gone, before = pb.PlanUploadsResponse(), set[str](), [], 0
     for payload in payloads:
         if payload.location in seen:
             continue
         seen.add(payload.location)
-        if payload.location in pulled:
+        if payload.location.strip() in pulled:
+            before += 1
             continue
         if not measure(payload):
             gone.append(payload.location)
@@ -164,7 +166,7 @@ def within_budget(
             plan.left_out.extend([payload][: MOST_LISTED - len(plan.left_out)])
             plan.left_out_count += 1
             plan.left_out_bytes += payload.size_bytes
-    if before := len(seen & pulled):
+    if before:
         plan.notes.append(f"Not considered: {before:,} of the payloads, which were pulled before.")
     if gone:
         plan.notes.append(f"Not considered: {len(gone):,} of the clips, which are gone. The first is {gone[0]}.")

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from backtrail.model.errors import AccessError, UsageError
+from backtrail.model.typed_text import decoded
 
 TOKEN_VARIABLE = "BACKTRAIL_TOKEN"
 MIN_TOKEN_LENGTH, MAX_TOKEN_LENGTH = 16, 1024
@@ -124,7 +125,7 @@ def read_token(file: Path | None) -> str | None:
         return checked_token(token, TOKEN_VARIABLE) if token else None
     try:
         with file.open("rb") as opened:
-            text = opened.read(2 * MAX_TOKEN_LENGTH).decode("utf-8-sig", errors="replace")
+            text = decoded(opened.read(4 * MAX_TOKEN_LENGTH))
     except OSError as error:
         raise UsageError(f"The token file {file} cannot be read: {error.strerror}. Check the path.") from None
     return checked_token(text.strip(), str(file))

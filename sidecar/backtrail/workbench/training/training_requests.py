@@ -44,7 +44,7 @@ def uploads_request(
         safety_kinds=map(storable, [safety] if isinstance(safety, str) else safety),
         low_confidence=low_confidence,
         assumed_bytes=_bytes(assumed_bytes, "assumed size"),
-        pulled=map(storable, pulled),
+        pulled=map(storable, [pulled] if isinstance(pulled, str) else pulled),
     )
 
 
