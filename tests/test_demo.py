@@ -158,6 +158,15 @@ def test_it_leaves_pages_a_clip_a_bundle_and_data_sets(result, workspace):
         assert json.loads((folder / f"lerobot/{split}/meta/info.json").read_text())["total_frames"] == len(frames)
 
 
+def test_the_guessed_size_of_a_clip_is_near_that_of_the_cut_one():
+    backtrail.demo()
+    guessed = [each for each in backtrail.plan_uploads(max_requests=99).chosen if each.estimated]
+    assert len(guessed) == 10
+    for each in guessed:
+        backtrail.clip(each.incident_id, "cut.mcap")
+        assert each.size_bytes == pytest.approx(Path("cut.mcap").stat().st_size, rel=0.35)
+
+
 def test_each_command_that_it_prints_works(capsys):
     assert main(["demo", "--workspace", "my demo"]) == 0
     out, err = capsys.readouterr()

@@ -35,7 +35,7 @@ EARLIER = "earlier-shift.mcap"
 """Nothing goes wrong in it, and it is long enough for a baseline that leads can be trusted on."""
 REPORT, CLIP, STATS, BUNDLE = "report.html", "clip.mcap", "stats.html", "collision.zip"
 FORMATS = ("parquet", "lerobot")
-QUESTION, BUDGET = "why is the aisle blocked?", "1MB"
+QUESTION, BUDGET = "why is the aisle blocked?", "2.5MB"
 _ROBOTS = TENANT, "amr"
 _BUNDLED = Path(__file__).parents[2] / "demo_data"
 

@@ -36,6 +36,8 @@ from backtrail.workbench.training.sources import Place, Reach, Sources
 _STEPS = Want(STEPS_TOPIC, None)
 _WHOLE = [Stretch("", clock_jumps, 0, 2**62) for clock_jumps in range(1000)]
 _LARGEST_BYTES = 10**13
+# What every clip holds beside the robot's messages: the incident, and above all the schemas of Backtrail's topics.
+_OWN_CLIP_BYTES = 180_000
 
 
 def plan_uploads(
@@ -112,7 +114,7 @@ def _size(path: str, reach: Reach) -> int | None:
 
 
 def _clip_size(incident: Incident, recording: Recording | None, reach: Reach) -> int | None:
-    """Its window's share of the recording. None when there is nothing to cut it from."""
+    """Its window's share of the recording, and what a clip adds. None when there is nothing to cut it from."""
     if recording is None or (recording.format == "live" and not incident.clip.pending):
         return None
     # A caller is not told what exists outside the allowed folders.
@@ -120,7 +122,7 @@ def _clip_size(incident: Incident, recording: Recording | None, reach: Reach) ->
         return None
     share = min((incident.clip.end_ns - incident.clip.start_ns) / max(recording.duration_ns, 1), 1)
     whole = _size(recording.path, reach) or sum(topic.size_bytes for topic in recording.topics)
-    return max(round(share * whole), 1)
+    return round(share * whole) + _OWN_CLIP_BYTES
 
 
 def _logs(
