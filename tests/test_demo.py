@@ -173,7 +173,7 @@ def test_each_command_that_it_prints_works(capsys):
     assert err == ""
     assert "back after the fix" in out
     commands = [shlex.split(line) for line in re.findall(r"(?m)^ +(?:\$ )?backtrail (.*?)(?:  |$)", out)]
-    assert len(commands) == 16
+    assert len(commands) == 17
     # Those need a display or half a minute, and have tests of their own.
     for command in (each for each in commands if each[0] not in ("view", "demo")):
         assert main(command) == 0, command

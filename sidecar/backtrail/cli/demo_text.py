@@ -86,7 +86,7 @@ def _similar(tour: Tour) -> Step:
     if tour.first_time.changes.changes:
         rows.append(("it began after", figures.changes_in_brief(tour.first_time.changes)))
     yield from memory_text.facts(rows, INDENT)
-    yield ["similar", found.incident_id[: text.SHORT_ID]]
+    yield from (["similar", each.incident_id[: text.SHORT_ID]] for each in (found, tour.first_time))
 
 
 def _review(tour: Tour) -> Step:
