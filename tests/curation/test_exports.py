@@ -289,6 +289,9 @@ def test_each_missing_source_is_named_and_a_clip_stands_in_for_its_recording():
     result = backtrail.export(out="out", skip_missing=True)
     assert ([Path(each.source).name for each in result.episodes], len(result.left_out)) == (["kept.mcap"] * 2, 4)
     assert episodes()[1]["action"][:, 0] == pytest.approx(np.arange(60, 111) / 10)
+    Path("kept.mcap").unlink()
+    with pytest.raises(backtrail.InputError, match=r"Nothing was written\. The slice has no other pairs\.$"):
+        backtrail.export(out="none", skip_missing=True)
 
 
 def test_an_interrupted_export_leaves_nothing_and_an_existing_folder_is_never_replaced():

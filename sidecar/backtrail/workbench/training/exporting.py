@@ -79,13 +79,13 @@ def write(
         supplies, missing = sources.supplies(pairs, draft / ".payloads")
         _check_is_outside(out, supplies)
         if not supplies:
-            raise _missing(missing, "")
+            raise _missing(missing, can_skip=False)
         robot = _robot(reach.own, is_config_given, pairs, sources)
         choice = features.choose(robot.parsed, [supply.offers for supply in supplies], supplies[0].catalog)
         choice = replace(choice, cameras=[]) if request.no_video else choice
         supplies, lack_videos = _with_videos(supplies, choice)
         if (missing or lack_videos) and not (request.skip_missing and supplies):
-            raise _missing(missing + lack_videos, " Pass --no-video to go without cameras." * bool(lack_videos))
+            raise _missing(missing + lack_videos, can_skip=bool(supplies), lacks_video=bool(lack_videos))
         result.left_out.extend(left_out(pair, pb.OMISSION_SOURCE_MISSING, why) for pair, why in missing + lack_videos)
         if choice.cameras:
             extras.require("Video (which --no-video goes without)", "video", {"av": "av>=15"})
@@ -155,10 +155,11 @@ def _lacking(supply: Supply, choice: Choice, episode: str) -> Iterator[str]:
                 yield f"{paths.storable(supply.catalog.folder)} does not say where its video {key} is."
 
 
-def _missing(missing: Sequence[tuple[pb.Pair, str]], hint: str) -> InputError:
+def _missing(missing: Sequence[tuple[pb.Pair, str]], *, can_skip: bool, lacks_video: bool = False) -> InputError:
     counts = Counter(why for _, why in missing)
     named = [f"{why} ({count:,} pair{'s' * (count != 1)})" for why, count in counts.items()]
-    way_out = f"Nothing was written. Pass --skip-missing to export the other pairs.{hint}"
+    others = "Pass --skip-missing to export the other pairs." if can_skip else "The slice has no other pairs."
+    way_out = f"Nothing was written. {others}{' Pass --no-video to go without cameras.' * lacks_video}"
     return InputError("\n".join(["Sources are missing:", *_some(named, _MOST_NAMED), way_out]))
 
 
