@@ -228,7 +228,8 @@ def test_a_wrong_flag_says_the_way_out(flags, said, capsys):
     incident = recorded()
     with in_this_process():
         assert main(["replay", incident.id, *flags.split()]) == 2
-    assert said in " ".join(capsys.readouterr().err.split())
+    error = " ".join(capsys.readouterr().err.split())
+    assert said in error and "playback" not in error
 
 
 @pytest.mark.parametrize(
