@@ -92,6 +92,7 @@ def test_it_passes_a_better_policy_in_workers_and_shows_the_report_again(capsys)
     assert main(["gate", "better", "--episodes", "40", "--seed", "1", "--workers", "1"]) == 0
     report = capsys.readouterr().out
     assert report.startswith("PASSED: better against balance-1") and "physics_reroll" in report
+    assert "\nrobot type cart\n" in report
     assert main(["gate", "--show"]) == 0
     assert capsys.readouterr().out == report
     assert gated("better", seed=2, episodes=2).earlier_tries == 1

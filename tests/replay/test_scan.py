@@ -98,6 +98,7 @@ def test_without_a_model_it_gives_the_policys_ranking_and_says_so(capsys):
     assert not any(each.HasField("failed_after_s") for each in scan.findings)
     main(["scan", "--show"])
     assert "No physics ran" in (out := capsys.readouterr().out) and "cart.xml" in out
+    assert "\nrobot type cart\n" in out
 
 
 def test_an_incidents_window_is_passed_over_and_a_changed_file_is_named():

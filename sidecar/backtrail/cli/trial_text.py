@@ -62,6 +62,7 @@ def scanned(scan: Scan, is_whole: bool = False) -> Iterator[str]:
                 "search",
                 f"{count(scan.candidates, 'candidate')} ranked, {count(scan.rerolls, 'run')} of physics{anyway}",
             ),
+            ("robot type", request.embodiment),
             ("scan", scan.id),
         ]
     )
@@ -98,6 +99,7 @@ def gated(gate: pb.Gate, is_whole: bool = False) -> Iterator[str]:
             ("", "Findings and incidents count only against a candidate, since a failure chose them." * is_known),
             ("cases", request.suite_id and f"the held-out part of the suite {request.suite_id}"),
             ("tries", tries if gate.earlier_tries else ""),
+            ("robot type", request.embodiment),
             ("candidate", request.candidate_hash),
             ("gate", gate.id),
         ]
