@@ -81,6 +81,16 @@ def test_filters_narrow_both_the_failures_and_the_hours():
         backtrail.stats(pattern="zz")
 
 
+@pytest.mark.parametrize(
+    ("since", "said"),
+    [("yesterday", "such as 2026-03-02"), ("01/02/2026", "such as 2026-03-02"), ("2026-03-02 09:00", "no time zone")],
+)
+def test_a_time_that_cannot_be_read_is_answered_with_a_form_that_can(since, said):
+    attributed(10)
+    with pytest.raises(UsageError, match=said):
+        backtrail.stats(since=since)
+
+
 def test_time_to_resolve_is_the_median_of_the_resolved():
     stored_run(0, 10, *(failure(n, n) for n in range(1, 6)))
     for number, hours in ((1, 2), (2, 5), (3, 100)):

@@ -80,7 +80,7 @@ def headlines(stats: GetStatsResponse) -> list[tuple[str, str, str]]:
     if median.HasField("value"):
         spread = f", 95% interval {wait(median.low)} to {wait(median.high)}" if median.HasField("low") else ""
         left = states.get("open", 0) + states.get("investigating", 0)
-        still = f"; {left:,} still wait" if left else ""
+        still = f"; {left:,} still wait{'s' * (left == 1)}" if left else ""
         waiting = (wait(median.value), f"median of {states.get('resolved', 0):,} resolved{spread}{still}")
     return [
         ("Failures", f"{total.failures:,}", f"in {figure(total.hours)} robot-hours"),

@@ -58,7 +58,13 @@ def _parsed(text: str, tz: str | None) -> int | None:
         return time.time_ns() - round(float(ago[1]) * _UNITS_S[ago[2][0].lower()] * 1e9)
     if re.fullmatch(r"\d{4}-\d\d?-\d\d?", text):
         text, tz = f"{text} 00:00", tz or "UTC"
-    moment = parse_moment(text, tz)
+    try:
+        moment = parse_moment(text, tz)
+    except UsageError:
+        # Its advice is for a moment in a recording, which suits only a text with a time of day.
+        if ":" in text:
+            raise
+        return None
     return moment.ns if moment.form == "unix" else None
 
 
