@@ -74,6 +74,7 @@ def test_a_file_reads_the_same_however_windows_saved_it(tmp_path, encoding):
         ("[disk]\ncap = 2GB", "line 2: this is not TOML"),
         ("[disk]\ncap = \u201c2GB\u201d", "straight quotes"),
         ('[disk]\nfolder = "C:\\Users"', "single quotes"),
+        ("```toml\n[disk]\n```", "Remove the ``` lines"),
         ("a = " + "[" * 5000, "f.toml"),
     ],
 )

@@ -50,6 +50,12 @@ def test_the_variable_names_a_profile_or_a_folder(named, monkeypatch):
         backtrail.init("run.mcap")
 
 
+def test_a_built_in_kind_counts_however_it_is_spelt():
+    install(LIFT.replace('"jam"', '"Collision"'))
+    written = backtrail.init(write(lifting() + stream("/cmd_vel", twist(), 0, 12)))
+    assert 'outcome_kind = "collision"' in written and "Blind to collision" not in written
+
+
 def test_a_file_with_a_bundled_profiles_name_replaces_it():
     install('title = "Off"\n[topics]', "nav2")
     assert "Nav2" not in backtrail.init(write(runs.nav2(False)))

@@ -40,6 +40,17 @@ def _topic(value: object, _folder: Path) -> str:
     return "/" + value.strip().lstrip("/")
 
 
+def _dotted(value: object, folder: Path) -> object:
+    """To TOML, `angular.z` with no quotes is a table in a table."""
+    if not isinstance(value, dict):
+        return value
+    flat = {}
+    for key, each in value.items():
+        inner = _dotted(each, folder)
+        flat |= {f"{key}.{rest}": leaf for rest, leaf in inner.items()} if isinstance(inner, dict) else {key: inner}
+    return flat
+
+
 Topic = Annotated[str, Read(_topic)]
 
 
@@ -72,7 +83,7 @@ class Program(Section):
     timeout: Duration = 10_000 * _MS_NS
     time_tolerance: Duration = 100 * _MS_NS
     tolerance: float = 1e-6
-    tolerances: dict[str, float] = field(default_factory=dict)
+    tolerances: Annotated[dict[str, float], Read(_dotted, True)] = field(default_factory=dict)
     ignore: Several[str] = ("header.stamp", "header.seq")
 
     def __post_init__(self) -> None:

@@ -57,7 +57,9 @@ def error_at(text: str, name: str, place: Place, said: str) -> ConfigError:
 
 def nearest(word: str, known: list[str]) -> str:
     """The end of a sentence about an unknown word."""
-    close = difflib.get_close_matches(word.lower(), known, 1) or [name for name in known if word.lower() in name]
+    close = difflib.get_close_matches(word.lower(), known, 1) or [
+        name for name in known if word and word.lower() in name
+    ]
     return f"did you mean `{close[0]}`?" if close else f"the known ones are {', '.join(known)}."
 
 
@@ -67,6 +69,8 @@ def _not_toml(text: str, name: str, cause: str) -> ConfigError:
     line = min(int(found[1]), len(lines)) if found and found[1] else len(lines)
     if re.search("[\u2018\u2019\u201c\u201d]", lines[line - 1]):
         advice = 'Use straight quotes (") in place of the curly ones.'
+    elif lines[line - 1].lstrip().startswith("```"):
+        advice = "Remove the ``` lines, which were copied with the example."
     elif "\\" in lines[line - 1]:
         advice = "Write a path with / or in 'single quotes'."
     else:

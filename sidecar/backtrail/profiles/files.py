@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from backtrail.model.errors import ConfigError
+from backtrail.model.kinds import normal_kind
 from backtrail.model.toml_file import error_at, nearest, parse_toml
 from backtrail.model.toml_lines import Place, tomllib
 from backtrail.model.toml_values import Section
@@ -124,6 +125,9 @@ def read_profile(path: Path) -> ProfileFile:
     file = ProfileFile(path, text, parse_toml(text, Profile, str(path)))
     for place, said in _faults(file.profile):
         raise file.error(place, said)
+    for entry in file.profile.outcomes:
+        if isinstance(kind := entry.get("outcome_kind"), str):
+            entry["outcome_kind"] = normal_kind(kind)
     return file
 
 

@@ -131,6 +131,12 @@ def test_timers_fire_on_the_recorded_clock(timer, times):
     assert run.agreed == run.timer_firings == len(times)
 
 
+@pytest.mark.parametrize("name", ['"linear.x"', "linear.x"])
+def test_a_fields_tolerance_is_named_with_or_without_quotes(name):
+    declare(more=f"parameters = {{ gain = 0.501 }}\ntolerances = {{ {name} = 0.005 }}")
+    assert rerun().first_difference.recorded in ("2.5", "2.55")
+
+
 def test_inputs_of_one_instant_keep_the_order_of_the_file():
     declare('def node(topic, message, time_ns): return {"/cmd": {"by": topic}}', inputs='"/a", "/b"')
     order = ["/b", "/a", "/a", "/b", "/a"]
