@@ -36,6 +36,18 @@ def ids(out):
     return [json.loads(line)["id"] for line in out.splitlines()]
 
 
+def test_a_backtrail_toml_outside_the_workspace_is_said_to_be_unread(command, two_stops):
+    command("attribute run.mcap")
+    settings = Path("backtrail.toml")
+    settings.write_text('[retention]\nmax_disk = "7GB"')
+    code, out, err = command("disk")
+    assert (code, "of 2 GB" in out, "not read. Move it to .backtrail/backtrail.toml" in err) == (0, True, True)
+    assert "not read" not in command("disk --workspace .")[2]
+    settings.rename(".backtrail/backtrail.toml")
+    code, out, err = command("disk")
+    assert (code, "of 7 GB" in out, err) == (0, True, "")
+
+
 def test_attribute_prints_each_incident_with_its_leads(command, two_stops):
     code, out, err = command("attribute run.mcap")
     assert (code, err) == (0, "")

@@ -27,8 +27,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # gRPC's own log lines would come between ours, and say less.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     options = parser().parse_args(arguments)
-    from backtrail.cli import terminal
+    from backtrail.cli import stray_settings, terminal
 
+    stray_settings.warn(options)
     try:
         code = commands.run(options)
         sys.stdout.flush()
