@@ -250,6 +250,11 @@ def test_a_faulty_adapter_is_named_by_line_and_lists_still_work(old, new, said):
     assert "adapter.toml" in backtrail.list_incidents()[0].reach.why_not_higher
 
 
+def test_a_misspelt_field_is_shown_beside_those_of_its_topic():
+    with in_this_process(), pytest.raises(ReplayError, match=r"`angle`\? Fields there: x, angle, speed, rate\. Mend"):
+        backtrail.replay_incident(recorded(("adapter.toml", '"angle"', '"angel"')).id)
+
+
 def test_a_change_must_say_what_to():
     with pytest.raises(UsageError, match="does not say what to"):
         backtrail.replay_incident(recorded().id, [Change(target="gain")])

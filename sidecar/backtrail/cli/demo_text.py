@@ -82,7 +82,8 @@ def _similar(tour: Tour) -> Step:
     rows = [("this one", figures.seen(found.recurrence)), ("strong matches", ", ".join(strong) or "none")]
     rows += [("where", figures.place(each)) for each in found.pattern.places[:1]]
     if (fix := found.pattern.fix).fixed_ns:
-        rows.append(("the fix", f"{fix.fix}, {account.minute(fix.fixed_ns)} ({fix.cause})"))
+        cause = f" ({fix.cause})" if fix.cause else ""
+        rows.append(("the fix", f"{fix.fix}, {account.minute(fix.fixed_ns)}{cause}"))
     if tour.first_time.changes.changes:
         rows.append(("it began after", figures.changes_in_brief(tour.first_time.changes)))
     yield from memory_text.facts(rows, INDENT)

@@ -96,7 +96,7 @@ class Reading:
                     for name, labels, times, values in each["series"]
                 }
                 said[want] = Said(
-                    series, list(map(Payload._make, each["payloads"])), each["problem"], each["has_spoken"]
+                    series, list(map(Payload._make, each["payloads"])), _ended(each["problem"]), each["has_spoken"]
                 )
                 if each["malformed"]:
                     self.losses.append(f"{each['malformed']:,} messages of {want.topic} do not fit their type.")
@@ -130,3 +130,8 @@ def _merged(stretches: Sequence[Stretch]) -> list[Stretch]:
         else:
             merged.append(stretch)
     return merged
+
+
+def _ended(problem: str | None) -> str | None:
+    """Callers go on with a sentence of their own."""
+    return f"{problem}." if problem and not problem.endswith((".", "?")) else problem
