@@ -97,11 +97,11 @@ def _cleared(store: Store, workspace: Path, incident: Incident, request: ReplayR
     if not 0 <= request.before_s * _SECOND_NS <= _LONGEST_NS:
         raise UsageError(f"The decision must lie from 0 to {_LONGEST_NS // _SECOND_NS} s before the outcome.")
     facts = adapters.facts_of(store, workspace, adapters.adapters_of(workspace), incident)
-    for change in request.changes:
-        if facts.adapter and change.HasField("policy") and not facts.adapter.policy(change.policy):
-            raise UsageError(facts.adapter.lacks_policy(change.policy))
     reach = preflight.reach(facts, request.changes)
     if reach.tier == TIER_PLAYBACK:
+        # The obstacle may be a change, such as a misspelt policy, and not the incident.
+        if preflight.reach(facts).tier != TIER_PLAYBACK:
+            raise ReplayError(reach.why_not_higher)
         raise ReplayError(
             f"{incident.id} can reach only playback, which `backtrail view` gives. {reach.why_not_higher}"
         )
