@@ -44,7 +44,7 @@ def _dotted(value: object, folder: Path) -> object:
     """To TOML, `angular.z` with no quotes is a table in a table."""
     if not isinstance(value, dict):
         return value
-    flat = {}
+    flat: dict[str, object] = {}
     for key, each in value.items():
         inner = _dotted(each, folder)
         flat |= {f"{key}.{rest}": leaf for rest, leaf in inner.items()} if isinstance(inner, dict) else {key: inner}
