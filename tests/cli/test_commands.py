@@ -48,6 +48,12 @@ def test_a_backtrail_toml_outside_the_workspace_is_said_to_be_unread(command, tw
     assert (code, "of 7 GB" in out, err) == (0, True, "")
 
 
+def test_an_empty_list_for_a_misspelt_kind_names_the_right_one(command, two_stops):
+    command("attribute run.mcap")
+    assert "Did you mean --kind e_stop?" in command("list --kind e_stopp")[2]
+    assert "Did you mean" not in command("list --kind collision")[2]
+
+
 def test_attribute_prints_each_incident_with_its_leads(command, two_stops):
     code, out, err = command("attribute run.mcap")
     assert (code, err) == (0, "")

@@ -11,6 +11,7 @@ from backtrail.cli.remote import client_of, is_remote
 from backtrail.cli.terminal import print_lines, progress_bar, tell
 from backtrail.memory.account import duration, printable
 from backtrail.model.errors import UsageError
+from backtrail.model.kinds import meant_kind
 from backtrail.workbench.printing import json_line
 
 _LISTED = 200
@@ -30,7 +31,8 @@ def list_incidents(options: Namespace) -> int:
 
         incidents = browsing.list_incidents(workspace=options.workspace, **filters)
     if not incidents:
-        tell("note", "no incident to list.")
+        meant = meant_kind(options.kind or "")
+        tell("note", "no incident to list." + (f" Did you mean --kind {meant}?" if meant else ""))
     elif options.json:
         print_lines(map(json_line, incidents))
     elif is_capped and len(incidents) > _LISTED:

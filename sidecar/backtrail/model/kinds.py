@@ -30,12 +30,17 @@ def mistyped_success(kind: str) -> str | None:
     return next(iter(get_close_matches(kind.lower(), ("task_success", "heartbeat"), cutoff=0.85)), None)
 
 
+def meant_kind(kind: str) -> str | None:
+    """The built-in kind, if this is a near miss of one."""
+    close = get_close_matches(kind.lower(), BUILT_IN, cutoff=0.8)
+    return close[0] if close and normal_kind(kind) not in BUILT_IN else None
+
+
 def near_misses(given: Iterable[str], used: Callable[[str], bool]) -> Iterator[str]:
     """A filter with a misspelt kind passes nothing, and in silence. `used` says whether an incident has a kind."""
     for kind in given:
-        meant = get_close_matches(kind.lower(), BUILT_IN, cutoff=0.8)
-        if meant and kind not in BUILT_IN and not used(kind):
-            yield f"No incident has the kind {kind[:80]!r}. Did you mean {meant[0]}?"
+        if (meant := meant_kind(kind)) and not used(kind):
+            yield f"No incident has the kind {kind[:80]!r}. Did you mean {meant}?"
 
 
 def is_failure(kind: str) -> bool:
