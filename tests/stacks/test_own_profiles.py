@@ -50,6 +50,13 @@ def test_the_variable_names_a_profile_or_a_folder(named, monkeypatch):
         backtrail.init("run.mcap")
 
 
+def test_a_rule_on_a_field_that_the_type_lacks_is_said_to_be_blind():
+    install(LIFT.replace("data == 7", "code == 7"))
+    result = backtrail.attribute(write(lifting()), store=False)
+    blind = {each.name: each.obstacle for each in result.recordings[0].detectors if not each.active}
+    assert (result.incidents, blind["lift jammed"]) == ([], "/lift/state has no `code`")
+
+
 def test_a_built_in_kind_counts_however_it_is_spelt():
     install(LIFT.replace('"jam"', '"Collision"'))
     written = backtrail.init(write(lifting() + stream("/cmd_vel", twist(), 0, 12)))

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Protocol
 
 from backtrail.model.toml_values import duration_ns
@@ -49,8 +49,10 @@ class Lack:
     name: str
     kind: str
     topic: str
-    """Undecoded, or the name that the topic would have."""
+    """The name that it would have, if it is absent."""
     is_absent: bool
+    path: str = ""
+    """The field that it lacks. With none, a topic that is there cannot be decoded."""
 
 
 @dataclass
@@ -97,7 +99,7 @@ class _Expander:
             if (is_stream and topic.topic in self._found.silent) or not (topic.decoded or table == "decisions"):
                 continue
             roles = {role: each for role, each in usable.items() if role != own} | {own: topic}
-            if self._needed(entry) <= roles.keys() and _has_fields(entry.get("when", ""), topic, roles):
+            if self._needed(entry) <= roles.keys() and not any(_missing(entry.get("when", ""), topic, roles)):
                 settings = self._settings(entry, topic, roles)
                 if is_stream and "features" in entry and not {"fields", "features"} & settings.keys():
                     continue
@@ -122,6 +124,10 @@ class _Expander:
             if undecoded := [topic for topic in found.bound[role] if not topic.decoded]:
                 yield from (Lack(name, kind, topic.topic, is_absent=False) for topic in undecoded)
                 return
+        roles = {role: topics[0] for role, topics in found.bound.items()}
+        for topic in found.bound[own]:
+            for lacking, path in islice(_missing(entry.get("when", ""), topic, roles), 1):
+                yield Lack(name, kind, lacking.topic, is_absent=False, path=path)
 
     def _usual(self, names: Sequence[str]) -> str:
         """The shortest name at the depth of the robot's other topics: PX4's lie under `fmu/out` over ROS 2."""
@@ -223,8 +229,8 @@ def _has(topic: Topic, path: str) -> bool:
     return any(each.path == start or each.path.startswith((f"{start}.", f"{start}[")) for each in topic.fields)
 
 
-def _has_fields(when: str, topic: Topic, roles: Mapping[str, Topic]) -> bool:
-    """Whether this release of the types has the plain fields that a condition reads. Headers are not listed."""
+def _missing(when: str, topic: Topic, roles: Mapping[str, Topic]) -> Iterator[tuple[Topic, str]]:
+    """The plain fields that a condition reads and this release of the types lacks. Headers are not listed."""
     bare = re.sub(r'"(?:\\.|[^"\\])*"|`[^`]*`|\{[^{}]*[=<>][^{}]*\}', "``", when)
     read = ((roles.get(role, topic), path) for role, path in _FIELD.findall(bare) if path not in _WORDS)
-    return all(_has(own, path) or not own.fields or path.startswith("header.") for own, path in read)
+    return ((own, path) for own, path in read if own.fields and not _has(own, path) and not path.startswith("header."))

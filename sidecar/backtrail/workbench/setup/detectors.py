@@ -97,6 +97,10 @@ class Blindness:
         obstacle = f"the type of {topic} is not known"
         return Detector(name=name, outcome_kind=kind, topic=topic, obstacle=obstacle, remedy=remedy)
 
+    def unfit(self, name: str, kind: str, topic: str, path: str) -> Detector:
+        remedy = "This release of its type may lack it. Write a rule for it in robot.toml, or correct the profile."
+        return Detector(name=name, outcome_kind=kind, topic=topic, obstacle=f"{topic} has no `{path}`", remedy=remedy)
+
     def judge(self, rule: Rule, faults: Mapping[str, str], *, expects_messages: bool) -> Detector:
         """`faults` says, by topic or by a rule's name, why the engine could not use it."""
         for name in rule.topics:

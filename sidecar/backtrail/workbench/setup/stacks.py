@@ -82,8 +82,11 @@ class Stacks:
             for topic, when in expansion.routine:
                 self._described.setdefault(topic, []).append(when)
             for lack in (lack for lack in expansion.lacks if is_failure(lack.kind)):
-                tell = blindness.absent if lack.is_absent else blindness.undecoded
-                draft.blind.append(tell(lack.name, lack.kind, lack.topic))
+                if lack.path:
+                    draft.blind.append(blindness.unfit(lack.name, lack.kind, lack.topic, lack.path))
+                else:
+                    tell = blindness.absent if lack.is_absent else blindness.undecoded
+                    draft.blind.append(tell(lack.name, lack.kind, lack.topic))
             if found.profile.marks:
                 draft.stacks.append((found.profile.title, found.namespace))
 
