@@ -181,6 +181,16 @@ def test_a_follower_is_not_trusted_while_a_slower_column_has_yet_to_show_its_jum
     assert any("target is sampled only every 0.5 s, and jumped in its next sample" in c for c in incident.caveats)
 
 
+@pytest.mark.parametrize("inputs", [None, ["/target"]])
+def test_a_follower_is_not_trusted_over_a_slower_topic_unless_inputs_settle_the_order(inputs):
+    rows = servo_log(rows_a_sample=10)[:-1]
+    scene = [(now, "/target", {"v": row["target"]}) for now, _, row in rows[::10]]
+    scene += [(now + 0.001, "/command", {"v": row["command"]}) for now, _, row in rows]
+    incident = only(run(scene + FAILURE, decision("/target") + decision("/command", inputs=inputs) + rule()))
+    expected = ("/target", contract.STATUS_TRUSTED) if inputs else ("/command", contract.STATUS_NEEDS_REVIEW)
+    assert (incident.bindings[0].topic, incident.status) == expected
+
+
 @pytest.mark.parametrize(("rows_a_sample", "from_row"), [(1, 11_952), (10, 11_950)])
 def test_a_column_whose_jump_is_seen_at_once_is_trusted(rows_a_sample, from_row):
     incident = only(run(servo_log(rows_a_sample=rows_a_sample, from_row=from_row), servo_config(["target", "command"])))

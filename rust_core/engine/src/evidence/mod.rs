@@ -2,7 +2,6 @@
 
 mod candidate;
 mod chain;
-mod columns;
 mod departure;
 mod gist;
 mod knowledge;
@@ -15,6 +14,7 @@ mod plots;
 mod ranges;
 mod rarity;
 mod reasons;
+mod sampling;
 mod seams;
 mod switches;
 mod timing;

@@ -1,12 +1,11 @@
 //! A weighed window in the contract's terms: each departure's part, its reasons, and the chain.
 
 use super::{
-    columns,
     gist::gist,
     model::{BY_NO_INPUTS, Model, Verdict},
     oddity::{Detail, Oddity},
     reasons::{before, later, length, list, sentence, times},
-    seams,
+    sampling, seams,
 };
 use crate::{
     attribution::{MOST_LEADS, refusal},
@@ -124,7 +123,7 @@ impl<'a> Weighed<'a> {
             format!("Nothing leads from {name} to this outcome's inputs. It may belong to another robot or part.")
         });
         let order = first
-            .and_then(|lead| columns::seen_late(&self.model.normal, self.frame, self.topic(lead), self.start_s(lead)));
+            .and_then(|lead| sampling::seen_late(&self.model.normal, self.frame, self.topic(lead), self.start_s(lead)));
         [hole, misfit, stranger, order].into_iter().flatten().collect()
     }
 

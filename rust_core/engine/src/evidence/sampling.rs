@@ -1,4 +1,4 @@
-//! What the columns of one table cannot show about their order. A row holds each column's latest sample, however old.
+//! What slowly sampled decisions cannot show about their order, as in a table's columns or a flight log.
 
 use super::reasons::{later, length};
 use crate::{
@@ -9,22 +9,26 @@ use crate::{
 const FEWEST_SAMPLES: usize = 6;
 /// A jump is this many times the largest earlier step.
 const JUMP: f64 = 3.0;
-/// The slow gaps between a column's samples are at most this many usual ones. Otherwise it changes on events.
+/// The slow gaps between samples are at most this many usual ones. Otherwise it changes on events.
 const UNEVEN: f64 = 2.5;
 
-/// Names a decision in `topic`'s messages that may have jumped before `start_s`, and been sampled only afterwards.
+/// Names a decision that may have jumped before `topic` departed at `start_s`, and been sampled only afterwards.
 pub fn seen_late(normal: &Normal, frame: &Frame, topic: usize, start_s: f64) -> Option<String> {
     let catalog = &normal.catalog;
+    // Declared inputs settle the order between topics, and cannot name a column.
+    let is_open = |other: usize| {
+        frame.names[other] == frame.names[topic]
+            || [topic, other].iter().all(|&each| catalog.topics[each].inputs.is_empty())
+    };
     let mut beside = catalog.variables.iter().zip(&frame.values).filter(|(variable, _)| {
-        variable.is_quantity()
-            && catalog.topics[variable.topic].role == Role::Decision
-            && frame.names[variable.topic] == frame.names[topic]
+        variable.is_quantity() && catalog.topics[variable.topic].role == Role::Decision && is_open(variable.topic)
     });
     beside.find_map(|(variable, values)| {
         let (period_s, jump_s) = next_jump(&frame.times_s[variable.topic], values, start_s)?;
-        (period_s > 1.5 * catalog.topics[variable.topic].period_s).then(|| {
+        (period_s > 1.5 * catalog.topics[topic].period_s).then(|| {
             format!(
-                "{} is sampled only every {}, and jumped in its next sample, {}. It may have been first.",
+                "On {}, {} is sampled only every {}, and jumped in its next sample, {}. It may have been first.",
+                frame.names[variable.topic],
                 variable.name,
                 length(period_s),
                 later(jump_s - start_s)
