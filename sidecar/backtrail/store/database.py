@@ -19,7 +19,7 @@ from sqlalchemy.exc import TimeoutError as NoConnectionFree
 from backtrail.model import settings
 from backtrail.model.errors import UnavailableError, WorkspaceError
 from backtrail.model.typed_text import read_settings
-from backtrail.store import links, tables
+from backtrail.store import links, moving, tables
 from backtrail.store.changes import Changes
 from backtrail.store.sqlite import DAMAGED, ELSEWHERE, Sqlite
 
@@ -34,9 +34,9 @@ LOCK_WAIT_S = 60.0
 class Database:
     """An open, up-to-date store. Threads may share it."""
 
-    def __init__(self, folder: Path, *, create: bool) -> None:
+    def __init__(self, folder: Path, *, create: bool, kind: Sqlite | None = None) -> None:
         self.folder = folder
-        self._kind = _kind_of(folder)
+        self._kind = kind or _kind_of(folder)
         try:
             self._prepare_folder(create)
             self._prepare_tables(create)
@@ -97,6 +97,8 @@ class Database:
             revision = self._revision(connection)
         if revision == tables.REVISIONS[-1]:
             return
+        if revision is None and self._move_in():
+            return
         if revision is None and not create:
             raise self._absent()
         with self._connection() as connection:
@@ -112,6 +114,22 @@ class Database:
                 upgrade(connection)
                 if revision == tables.REVISIONS[0]:
                     links.catch_up(Changes(connection))
+
+    def _move_in(self) -> bool:
+        """Gives an empty PostgreSQL database the workspace's earlier store, if it has one."""
+        file = self.folder / FILE_NAME
+        if isinstance(self._kind, Sqlite):
+            return False
+        with self.writing() as connection:
+            # Another process may have done the work while this one waited.
+            if self._revision(connection) is not None:
+                return True
+            if not os.path.isfile(file):  # noqa: PTH113 (Path's raises without permission)
+                return False
+            Database(self.folder, create=True, kind=Sqlite(file, LOCK_WAIT_S)).close()
+            moving.copy(file, connection)
+        moving.retire(file)
+        return True
 
     def _revision(self, connection: Connection) -> str | None:
         """None for a database with no tables, and "" for one that is before the first migration."""
