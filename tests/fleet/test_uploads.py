@@ -13,7 +13,7 @@ import backtrail
 from backtrail.api.grpc.connection import Connection
 from backtrail.api.hub_client import HubLine
 from backtrail.cli import main
-from backtrail.model.errors import AccessError, ConfigError, InputError, NotFoundError, UnavailableError, UsageError
+from backtrail.model.errors import ConfigError, InputError, NotFoundError, UnavailableError, UsageError
 from backtrail.model.settings import load_settings
 from backtrail.model.v1.upload_pb2 import UploadClipRequest, UploadClipResponse
 from backtrail.viewers.foxglove import player
@@ -59,6 +59,9 @@ def test_a_clip_stays_on_its_robot_until_the_owner_opts_in_and_then_opens_on_the
     assert viewing.from_workspace(incident.id, Path(), workspace=HUB).clip.read_bytes() == bytes_of(incident)
     assert client.bundle([incident.id], "one.zip").clips == 1
     assert f"clips/{incident.id}.mcap" in zipfile.ZipFile("one.zip").namelist()
+    capsys.readouterr()
+    assert main(["disk", "--pin", incident.id, "--workspace", str(HUB)]) == 0
+    assert "No sweep will remove it or its clip." in capsys.readouterr().out
     assert "/camera" in player._Clip(server.sidecar, incident.id).channels
 
 
@@ -167,7 +170,7 @@ def test_the_hub_takes_only_the_clip_of_an_incident_that_the_token_speaks_for():
             (UsageError, "SHA-256", {"sha256": "../../x"}),
             (UsageError, "goes past", {"offset": 1}),
             (UsageError, "8 GiB", {"size_bytes": 2**40}),
-            (AccessError, "not of amr-2", {"token": other_robot}),
+            (UsageError, "only for amr-2", {"token": other_robot}),
             (NotFoundError, "no incident", {"token": other_tenant}),
         ):
             with pytest.raises(error, match=words):
@@ -230,3 +233,35 @@ def test_a_fault_in_the_settings_is_named(text, words):
     Path("backtrail.toml").write_text(text)
     with pytest.raises(ConfigError, match=re.escape(words)):
         load_settings(Path())
+
+
+def test_clips_that_the_hub_will_not_take_hold_up_no_others():
+    """A renamed robot's token speaks for neither the old incident that the hub has, nor the one that it lacks."""
+    with hub() as (server, client):
+        (known,) = record(("stall", 10))
+        point(ROBOT, server.grpc_address)
+        ship()
+        (refused,) = record(("lost", 10), first=1)
+        (new,) = record(("stall", 10), robot_id="amr-2", first=2)
+        token = tokens.create("robot", robot_id="amr-2", workspace=HUB).secret
+        point(ROBOT, server.grpc_address, opt_in("hub", "max_clips_per_day = 1", "safety = []"), token)
+        shipped = ship()
+        assert shipped.clips == 1 and client.get(new.id).upload.location == "hub"
+        point(ROBOT, server.grpc_address, opt_in("hub"), token)
+        said = "\n".join(ship().problems)
+        assert f"{known.id} is of amr-1, and this token speaks only for amr-2" in said
+        assert f"The clip of {refused.id}: The hub refused or deleted its incident" in said
+
+        point(ROBOT, server.grpc_address, opt_in("hub"), tokens.create("robot", workspace=HUB).secret)
+        syncing.sync(HubLine, again=True, workspace=ROBOT)
+        shipped = ship()
+        assert (shipped.clips, shipped.problems) == (2, [])
+
+
+def test_an_incident_that_the_hub_lacks_does_not_keep_its_place_in_the_budget():
+    with hub() as (server, client):
+        record(("collision", 10), ("lost", 10))
+        (new,) = record(("stall", 10), robot_id="amr-2", first=2)
+        token = tokens.create("robot", robot_id="amr-2", workspace=HUB).secret
+        point(ROBOT, server.grpc_address, opt_in("hub", "max_clips_per_day = 1"), token)
+        assert ship().clips == 1 and client.get(new.id).upload.location == "hub"

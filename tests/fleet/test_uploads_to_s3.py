@@ -121,3 +121,14 @@ def test_a_guests_uploads_come_out_of_its_budget_and_a_purge_leaves_no_object(s3
     removed = {each.what: each.removed for each in receipt.removals}
     assert receipt.verified and (removed["files"], removed["objects"]) == (2, 2)
     assert s3.keys() == [kept] and not s3.client.list_multipart_uploads(Bucket=s3.name).get("Uploads")
+
+
+def test_a_robot_stops_saying_that_the_hub_cannot_open_its_clips_once_it_can(s3):
+    incidents = record(*[("stall", 10)] * 4)
+    with hub() as (server, client):
+        point(ROBOT, server.grpc_address, opt_in(s3.url("clips")))
+        assert "The hub reads no bucket" in ship().problems[0] and ship().problems
+        (HUB / "backtrail.toml").write_text(f'[uploads]\nbucket = "{s3.url("clips")}"\n')
+        shipped = ship()
+        assert (shipped.clips, shipped.problems) == (0, [])
+        assert not any(client.get(each.id).upload.problem for each in incidents)

@@ -55,7 +55,8 @@ def _pinned(incident: Incident) -> str:
 
     if not incident.pinned:
         return f"Unpinned {incident.id[:SHORT_ID]}."
-    has_clip = incident.clip.path or incident.clip.pending
+    is_uploaded = incident.sender and incident.upload.location and not incident.upload.problem
+    has_clip = incident.clip.path or incident.clip.pending or is_uploaded
     kept = (
         "No sweep will remove it or its clip." if has_clip else "No sweep will delete it, but it has no clip to keep."
     )

@@ -7,7 +7,7 @@ from backtrail.fleet.batches import MAX_RECORD_BYTES
 from backtrail.model import events
 from backtrail.model.v1.hub_pb2 import SyncRecord
 from backtrail.model.v1.incident_pb2 import Incident
-from backtrail.model.wording import size
+from backtrail.model.wording import one_line, size
 from backtrail.store import resolutions
 
 MAX_NAME_BYTES = 256
@@ -28,12 +28,9 @@ def admit(record: SyncRecord, sender: str, tenant: str | None, only_robot: str) 
     if fault := _fault(record):
         return fault
     robot_id = record.recording.robot_id or record.incident.identity.robot_id
-    if (
-        only_robot
-        and not record.HasField("config")
-        and {robot_id, record.incident.reported.robot_id or robot_id} != {only_robot}
-    ):
-        return f"is not of {only_robot}, the only robot that this token speaks for"
+    others = {robot_id, record.incident.reported.robot_id or robot_id} - {only_robot}
+    if only_robot and others and not record.HasField("config"):
+        return of_another(min(others), only_robot)
     if record.HasField("incident"):
         _adopt(record.incident, record.tenant_id, sender)
     elif record.HasField("recording"):
@@ -41,6 +38,11 @@ def admit(record: SyncRecord, sender: str, tenant: str | None, only_robot: str) 
     else:
         record.config.folder = ""
     return ""
+
+
+def of_another(robot_id: str, only_robot: str) -> str:
+    whose = f"is of {one_line(robot_id, MAX_NAME_BYTES)}" if robot_id else "has no robot_id"
+    return f"{whose}, and this token speaks only for {only_robot}"
 
 
 def _fault(record: SyncRecord) -> str:

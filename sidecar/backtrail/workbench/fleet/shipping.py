@@ -17,7 +17,7 @@ from backtrail.model.upload_settings import HUB, Uploads
 from backtrail.model.v1.incident_pb2 import Upload
 from backtrail.model.v1.upload_pb2 import UploadClipRequest, UploadClipResponse
 from backtrail.model.wording import one_line
-from backtrail.store import Store, uploads
+from backtrail.store import Store, sending, uploads
 from backtrail.store.uploads import Entry
 from backtrail.workbench.fleet import upload_queue
 from backtrail.workbench.fleet.syncing import Dial, Line
@@ -30,6 +30,9 @@ from backtrail.workbench.paths import StrPath, storable, workspace_folder
 LOCK = "uploads.lock"
 PIECE_BYTES = 512 << 10
 _MOST_SHOWN = 3
+# How long a clip that the hub has turned away is left out, since offering one reads all of it.
+_TURNED_AWAY_S = 600.0
+_NO_INCIDENT = "The hub refused or deleted its incident, so it stays here. `backtrail sync --again` offers both again."
 
 
 @dataclass
@@ -47,6 +50,7 @@ class Shipment:
         self._store, self._workspace, self._dial, self._go_on = store, workspace, dial, go_on
         self._ranked: dict[str, tuple[int, int]] = {}
         self._ranked_for: tuple[Uploads, set[str]] = Uploads(), set()
+        self._turned_away: dict[str, float] = {}
         self.line: Line | None = None
 
     def drain(self, settings: Settings) -> Shipped:
@@ -68,6 +72,8 @@ class Shipment:
 
     def _drain(self) -> Shipped:
         shipped, tried, database = Shipped(), set[str](), self._store.database
+        self._turned_away = {key: at for key, at in self._turned_away.items() if time.monotonic() - at < _TURNED_AWAY_S}
+        self._ask_again()
         for entry in uploads.entries(database).values():
             if entry.state == uploads.IN_BUCKET:
                 self._tell(entry)
@@ -78,6 +84,8 @@ class Shipment:
             # Anew for each, so that a collision does not wait behind a day's backlog.
             entries, now_ns = uploads.entries(database), time.time_ns()
             queued = upload_queue.waiting(self._store, self._settings.uploads, entries)
+            # Or else they would hold their places in the budget for ever.
+            queued = [each for each in queued if each.incident.id not in self._turned_away]
             going, notes = upload_queue.chosen(
                 queued, self._ranks(queued), self._settings.uploads, entries.values(), now_ns
             )
@@ -94,6 +102,13 @@ class Shipment:
             uploads.forget_old(database, now_ns - DAY_NS)
         return shipped
 
+    def _ask_again(self) -> None:
+        """Whether the hub can by now open those in the bucket, for as many as would be shown."""
+        still, now_ns = 0, time.time_ns()
+        for entry in reversed(uploads.entries(self._store.database).values()):
+            if still < _MOST_SHOWN and entry.state == uploads.DONE and entry.problem and is_today(entry.at_ns, now_ns):
+                still += not self._tell(entry)
+
     def _ranks(self, queued: list[Queued]) -> dict[str, tuple[int, int]]:
         ids, settings = {each.incident.id for each in queued}, self._settings.uploads
         if ids and (settings != self._ranked_for[0] or ids - self._ranked_for[1]):
@@ -103,15 +118,21 @@ class Shipment:
     def _try(self, queued: Queued, shipped: Shipped) -> None:
         self._go_on()
         self._entry = queued.entry
+        with self._store.database.reading() as connection:
+            is_all_sent = not sending.waiting(connection, sending.link(connection).change)
         try:
             with Path(queued.incident.clip.path).open("rb") as file:
                 has_moved = self._send(file)
             shipped.clips += has_moved
             shipped.size_bytes += has_moved * self._entry.size_bytes
         except NotFoundError:
-            # The incident itself is still on its way, or the hub has refused or deleted it.
-            pass
+            # Otherwise the incident itself may still be on its way.
+            if is_all_sent:
+                self._turned_away[queued.incident.id] = time.monotonic()
+                self._note(problem=_NO_INCIDENT, at_ns=time.time_ns())
         except (InputError, UsageError, OSError) as error:
+            if isinstance(error, UsageError):
+                self._turned_away[queued.incident.id] = time.monotonic()
             problem = f"It cannot be read: {error.strerror}." if isinstance(error, OSError) else storable(error)
             self._note(state=uploads.WAITING, problem=one_line(problem, 500), at_ns=time.time_ns())
 
@@ -158,16 +179,21 @@ class Shipment:
             if answer.offset <= offset and not answer.done:
                 raise InputError("The hub has lost what it had of it. It is sent again.")
 
-    def _tell(self, entry: Entry) -> None:
-        """Tells the hub, if there is one, that the clip is in the bucket."""
+    def _tell(self, entry: Entry) -> bool:
+        """Tells the hub, if there is one, that the clip is in the bucket. Returns whether all is well."""
         problem = ""
         if self._settings.hub.address:
             try:
                 problem = self._call(entry, location=entry.location).problem
             except NotFoundError:
-                return
+                return False
+            except UsageError as error:
+                problem = storable(error)
         problem = problem and f"It is in the bucket, and the hub cannot open it. {one_line(problem, 500)}"
-        uploads.save(self._store.database, entry._replace(state=uploads.DONE, problem=problem, at_ns=time.time_ns()))
+        if (entry.state, entry.problem) != (uploads.DONE, problem):
+            told = entry._replace(state=uploads.DONE, problem=problem, at_ns=time.time_ns())
+            uploads.save(self._store.database, told)
+        return not problem
 
     def _call(self, entry: Entry, *, offset: int = 0, data: bytes = b"", location: str = "") -> UploadClipResponse:
         if self.line is None:

@@ -7,6 +7,7 @@ import os
 import re
 from pathlib import Path
 
+from backtrail.fleet import admitting
 from backtrail.model.callers import Caller
 from backtrail.model.errors import AccessError, InputError, UnavailableError, UsageError, WorkspaceError
 from backtrail.model.upload_settings import HUB
@@ -27,7 +28,9 @@ def take(store: Store, workspace: Path, caller: Caller, request: UploadClipReque
         store = store.of_tenant(request.tenant_id)
     incident = store.incident(request.id)
     if caller.robot_id and incident.identity.robot_id != caller.robot_id:
-        raise AccessError(f"{incident.id} is not of {caller.robot_id}, the only robot that this token speaks for.")
+        # Not an AccessError, which would stop the robot's other clips too.
+        fault = admitting.of_another(incident.identity.robot_id, caller.robot_id)
+        raise UsageError(f"{incident.id} {fault}. Send it with a token that has no --robot.")
     tenant, path = runs.key_of(incident)[0], copies.path_of(workspace, incident)
     response = UploadClipResponse(folder=homes.file_name(tenant))
     upload = Upload(location=request.location or HUB, size_bytes=request.size_bytes, sha256=request.sha256)
