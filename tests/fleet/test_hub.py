@@ -304,3 +304,31 @@ def test_a_robots_sidecar_is_no_hub_and_its_workspace_cannot_be_one(robot):
     point(HUB, "127.0.0.1:1")
     with pytest.raises(backtrail.ConfigError, match="a robot's workspace"), hub():
         pass
+
+
+def test_sync_names_the_token_that_is_refused_and_whose_fault_a_store_is(postgres, capsys):
+    HUB.mkdir()
+    add_setting(f'[hub]\ndatabase = "{(url := postgres.new_schema())}"\n')
+    with hub() as (server, _):
+        point(".backtrail", server.grpc_address, token=tokens.create("viewer", workspace=HUB).secret)
+        assert main(["sync"]) == 2
+        assert ".backtrail/token holds a token that the hub refuses. A token of the role" in capsys.readouterr().err
+        point(".backtrail", server.grpc_address)
+        postgres.sql("DROP TABLE senders", url)
+        assert main(["sync"]) == 2
+        assert f"The fault is on the hub, {server.grpc_address}. Cannot use the store" in capsys.readouterr().err
+
+
+def test_a_workspace_that_had_another_robots_token_is_told_so_and_then_sends_under_its_own_name(robot, capsys):
+    one = robot("amr-1")
+    one.save(one.incident(1))
+    with hub() as (server, client):
+        point(one.folder, server.grpc_address, token=tokens.create("robot", robot_id="amr-2", workspace=HUB).secret)
+        assert main(["sync", f"--workspace={one.folder}"]) == 3
+        out, err = capsys.readouterr()
+        assert out == "Sent 0 incidents and 0 recordings.\n"
+        assert "is of amr-1, and this token speaks only for amr-2" in err
+        point(one.folder, server.grpc_address, token=tokens.create("robot", robot_id="amr-1", workspace=HUB).secret)
+        _, later = one.save(one.incident(1), one.incident(2))
+        assert main(["sync", f"--workspace={one.folder}"]) == 3
+        assert client.get(later.id).sender == "amr-1"

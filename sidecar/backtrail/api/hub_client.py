@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from google.protobuf.message import Message
+
 from backtrail.api.grpc.codes import HUB
-from backtrail.api.grpc.connection import Connection
+from backtrail.api.grpc.connection import Connection, Response
 from backtrail.doors.access import checked_token
-from backtrail.model.errors import ConfigError, UsageError
+from backtrail.model.errors import AccessError, ConfigError, UsageError, WorkspaceError
 from backtrail.model.hub_settings import Hub
 from backtrail.model.v1.group_pb2 import ExchangeFiringsRequest, ExchangeFiringsResponse, GroupMember
 from backtrail.model.v1.hub_pb2 import ListRobotsRequest, ListRobotsResponse, Robot, SyncRequest, SyncResponse
@@ -27,6 +29,7 @@ class HubLine:
                 "[hub] in backtrail.toml has no `token`. Make one on the hub with "
                 '`backtrail token create --role robot`, and name it: token = { file = "robot.token" }'
             )
+        self._hub = hub
         try:
             token = checked_token(hub.token.reveal(), str(hub.token))
             self._connection = Connection(hub.address, token, hub.tls_ca, HUB)
@@ -34,16 +37,25 @@ class HubLine:
             raise ConfigError(f"[hub] in backtrail.toml: {error}") from None
 
     def sync(self, request: SyncRequest) -> SyncResponse:
-        return self._connection.call("Sync", request, SyncResponse, SYNC_WAIT_S)
+        return self._call("Sync", request, SyncResponse, SYNC_WAIT_S)
 
     def upload_clip(self, request: UploadClipRequest) -> UploadClipResponse:
-        return self._connection.call("UploadClip", request, UploadClipResponse, SYNC_WAIT_S)
+        return self._call("UploadClip", request, UploadClipResponse, SYNC_WAIT_S)
 
     def exchange_firings(self, request: ExchangeFiringsRequest) -> ExchangeFiringsResponse:
-        return self._connection.call("ExchangeFirings", request, ExchangeFiringsResponse, FIRINGS_WAIT_S)
+        return self._call("ExchangeFirings", request, ExchangeFiringsResponse, FIRINGS_WAIT_S)
 
     def close(self) -> None:
         self._connection.close()
+
+    def _call(self, method: str, request: Message, response: type[Response], wait_s: float) -> Response:
+        """The hub's own words would be read as being about this machine."""
+        try:
+            return self._connection.call(method, request, response, wait_s)
+        except AccessError as error:
+            raise AccessError(f"{self._hub.token} holds a token that the hub refuses. {error}") from None
+        except (ConfigError, WorkspaceError) as error:
+            raise type(error)(f"The fault is on the hub, {self._hub.address}. {error}") from None
 
 
 class HubCalls:

@@ -33,7 +33,7 @@ def sync(options: Namespace) -> int:
     if sent.started_over:
         tell("note", "The hub did not know this workspace's last receipt, so everything was sent again.")
     both = f"Sent {count(sent.incidents, 'incident')} and {count(sent.recordings, 'recording')}."
-    print(both if sent.incidents or sent.recordings else "Nothing new to send.")
+    print(both if sent.incidents or sent.recordings or sent.refused else "Nothing new to send.")
     for line in syncing.refusal_lines(sent.refused):
         tell("warning", line)
     shipped = shipping.ship(HubLine, workspace=options.workspace)

@@ -59,7 +59,7 @@ def take(store: Store, request: SyncRequest, turn: threading.Lock, caller: Calle
         if known is None:
             return SyncResponse()
         # `sync` on a robot's workspace is still that robot.
-        name = name if request.HasField("health") else known.name
+        name = name if request.HasField("health") else only_robot or known.name
     arrival = Arrival(name, now_ns, ahead_ns, only_robot)
     records = _admitted(request.records, arrival, tenant)
     # The database's own queue is not fair, and holds a connection for each that waits.

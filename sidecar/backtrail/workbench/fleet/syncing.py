@@ -126,9 +126,12 @@ class Outbox:
 
 
 def refusal_lines(refused: dict[runs.Key, str]) -> list[str]:
-    shown = [f"The hub lacks {key}: it {problem}." for (_, key), problem in list(refused.items())[:_MOST_SHOWN]]
+    shown = [f"The hub did not take {key}: it {problem}." for (_, key), problem in list(refused.items())[:_MOST_SHOWN]]
     if refused:
-        shown.append(f"{count(len(refused), 'row')} could not be sent in all. `backtrail sync --again` tries again.")
+        shown.append(
+            f"{count(len(refused), 'row')} could not be sent in all. `backtrail sync --again` tries again; "
+            "rows of several robot_ids need a token that has no --robot."
+        )
     return shown
 
 
