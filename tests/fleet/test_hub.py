@@ -230,6 +230,8 @@ def test_two_tenants_that_send_the_same_ids_never_touch_each_other(served, robot
     sql(theirs.folder, f"INSERT INTO hub_link VALUES ({change}, '{receipt}')")
     theirs.save(theirs.incident(1), theirs.incident(2, repeats=9), hours=20)
     assert theirs.send(server, south).started_over
+    with pytest.raises(backtrail.UsageError, match=r"The tenants 'north', 'south' each have .* a token of one"):
+        client.get(ours.incident(2).id)
     theirs.save(theirs.incident(2, second=1, kind="failsafe", rule="failsafe"), rules={"bump"}, hours=20)
     assert not theirs.send(server, south).problems
 

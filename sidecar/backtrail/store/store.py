@@ -161,9 +161,9 @@ class Store:
             raise self._no_incident(id_or_prefix)
         columns = tables.incidents.c
         matches = columns.id.between(prefix.ljust(ID_LENGTH, "0"), prefix.ljust(ID_LENGTH, "f"))
-        query = select(columns.id, columns.kind, columns.body).where(matches, ~columns.withdrawn).order_by(columns.id)
+        query = select(columns.id, columns.tenant, columns.kind, columns.body).where(matches, ~columns.withdrawn)
         with self._database.reading() as connection:
-            rows = connection.execute(query.limit(MAX_CANDIDATES + 1)).all()
+            rows = connection.execute(query.order_by(columns.id, columns.tenant).limit(MAX_CANDIDATES + 1)).all()
             if prefix and len(rows) == 1:
                 return Incident.FromString(rows[0].body)
             if prefix and not rows:
@@ -179,6 +179,11 @@ class Store:
                     f"The incident {gone.id} was withdrawn: a later run of its rule no longer found it. "
                     "Run `backtrail attribute` with the earlier config to bring it back."
                 )
+        if prefix and len({row.id for row in rows}) == 1:
+            raise UsageError(
+                f"The tenants {', '.join(repr(row.tenant) for row in rows)} each have an incident {rows[0].id}. "
+                "Ask the hub or sidecar with --server, and a token of one of them."
+            )
         candidates = ", ".join(f"{row.id} ({row.kind})" for row in rows[:MAX_CANDIDATES])
         if len(rows) > MAX_CANDIDATES:
             candidates += " and more"
