@@ -50,6 +50,9 @@ def test_a_token_file_wins_over_the_environment_and_may_not_be_empty(monkeypatch
     monkeypatch.setenv("BACKTRAIL_TOKEN", "from-the-environment")
     Path("token").write_bytes("from-the-file\r\n".encode(encoding))
     assert (read_token(None), read_token(Path("token"))) == ("from-the-environment", "from-the-file")
+    # As PowerShell's > writes it.
+    Path("token").write_text("from-the-file\r\n", encoding="utf-16")
+    assert read_token(Path("token")) == "from-the-file"
     Path("token").write_text("\n")
     with pytest.raises(UsageError, match="holds no token"):
         read_token(Path("token"))

@@ -36,7 +36,7 @@ def test_a_secret_is_printed_once_and_only_its_hash_is_stored(capsys):
     )
     token = json.loads(run(capsys, "list --json")[1])
     assert int(token["expires_ns"]) - int(token["created_ns"]) == 30 * 86_400 * 10**9
-    assert token["id"] in err
+    assert f"{token['id']} in {Path('.backtrail').absolute()}" in err
     assert run(capsys, "list")[1].splitlines()[1].split()[:5] == [token["id"], "acme", "reviewer", "valid", "until"]
     assert run(capsys, f"revoke {token['id'][:4]} --purge")[0] == 2
     assert "valid" in run(capsys, "list")[1]

@@ -85,6 +85,7 @@ def _create(options: Namespace) -> None:
     from backtrail.model.toml_values import duration_ns, size_bytes
     from backtrail.model.v1.token_pb2 import Allowance
     from backtrail.workbench.access import tokens
+    from backtrail.workbench.paths import workspace_folder
     from backtrail.workbench.printing import json_line
 
     def read(flag: str, parse: Callable[[object], int]) -> int | None:
@@ -110,7 +111,8 @@ def _create(options: Namespace) -> None:
     print(json_line(made) if options.json else made.secret)
     token_id, tenant, role, state, _, limits = _row(made.token)
     described = "; ".join(filter(None, (f"{role} of the tenant {tenant}", state, limits)))
-    tell("created", f"token {token_id}: {described}. Its secret is not kept, so it is shown only now.")
+    where = workspace_folder(options.workspace)
+    tell("created", f"token {token_id} in {where}: {described}. Its secret is not kept, so it is shown only now.")
 
 
 def _up_to(most: int) -> Callable[[object], int]:

@@ -135,6 +135,7 @@ def checked_token(token: str, place: str) -> str:
     """Only what a header can carry is a token."""
     if not re.fullmatch(f"[!-~]{{1,{MAX_TOKEN_LENGTH}}}", token):
         raise UsageError(
-            f"{place} holds no token: one word of up to {MAX_TOKEN_LENGTH:,} ASCII characters. {_MAKE_ONE}."
+            f"{place} holds no token: one word of up to {MAX_TOKEN_LENGTH:,} ASCII characters. "
+            f"Give only what `backtrail token create` printed; for a server's own, {_MAKE_ONE}."
         )
     return token
