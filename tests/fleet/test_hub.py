@@ -114,6 +114,25 @@ def test_robots_and_their_topics_problems_are_at_every_door(served, robot, capsy
         assert main(["robots", "amr-3", place]) == 2
 
 
+def test_a_robot_that_is_silent_for_a_month_leaves_the_table_until_it_is_back(robot, capsys):
+    def listed(*words):
+        assert main(["robots", f"--workspace={HUB}", *words]) == 0
+        return capsys.readouterr()
+
+    with hub() as (server, _):
+        robot("parked").send(server)
+        (sold := robot("sold")).send(server, problems=["x"])
+        for name, days in {"parked": 29, "sold": 31}.items():
+            sql(HUB, f"UPDATE senders SET last_ns = last_ns - {days * 24 * HOUR_NS} WHERE name = '{name}'")
+        out, err = listed()
+        assert [line.split()[0] for line in out.splitlines()] == ["ROBOT", "parked"]
+        assert "Left out: 1 robot silent for over 30 days" in err
+        assert "31 days ago" in listed("sold").out and len(listed("--json").out.splitlines()) == 2
+        sold.send(server)
+        out, err = listed()
+        assert "sold" in out and not err
+
+
 def test_a_hubs_status_counts_the_callers_robots_that_need_a_look(served, robot, capsys, monkeypatch):
     server, client = served
     for name, told in {
@@ -291,6 +310,8 @@ def test_sync_sends_attributed_files_once(hub_folder, capsys):
         sent = "Sent 2 incidents and 1 recording."
         assert capsys.readouterr().out.splitlines() == [sent, "Nothing new to send.", sent]
         assert not client.robots()
+    assert main(["robots", f"--workspace={HUB}"]) == 0
+    assert "What `sync` or a guest sends is in `backtrail list`" in capsys.readouterr().err
     # The commands work on the hub's workspace too.
     assert ids(backtrail.list_incidents(workspace=HUB)) == ids(found)
     assert backtrail.stats(workspace=HUB).total.hours == backtrail.stats().total.hours > 0

@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from backtrail.model.v1.hub_pb2 import Robot
 
 _MOST_PROBLEMS = 3
+_RETIRED_DAYS = 30
+_WHO_IS_LISTED = (
+    "A robot is listed once `backtrail serve` runs on it with [hub] in its backtrail.toml. "
+    "What `sync` or a guest sends is in `backtrail list` and `stats`."
+)
 
 
 def add(command: Callable[..., ArgumentParser], remote: str) -> None:
@@ -47,7 +52,7 @@ def sync(options: Namespace) -> int:
 def robots(options: Namespace, client: Client | None) -> None:
     from backtrail.cli.terminal import tell
     from backtrail.model.errors import NotFoundError
-    from backtrail.model.wording import printable
+    from backtrail.model.wording import count, printable
     from backtrail.workbench.printing import json_line
 
     if client:
@@ -57,14 +62,17 @@ def robots(options: Namespace, client: Client | None) -> None:
 
         found = hub.robots(options.robot, workspace=options.workspace)
     if options.robot and not found:
-        raise NotFoundError(
-            f"No robot {options.robot!r} has sent to this hub. `backtrail robots` lists those that have."
-        )
+        raise NotFoundError(f"No sidecar has reported here as {options.robot!r}. {_WHO_IS_LISTED}")
     if not found:
-        tell("note", "No robot has sent here. Give each the hub's `address` under [hub] in its backtrail.toml.")
+        tell("note", f"No sidecar has reported here. {_WHO_IS_LISTED}")
         return
-    for line in map(json_line, found) if options.json else map(printable, _lines(found, bool(options.robot))):
+    since_ns = time.time_ns() - _RETIRED_DAYS * 86_400 * 10**9
+    shown = [each for each in found if options.json or options.robot or each.online or each.last_seen_ns >= since_ns]
+    for line in map(json_line, shown) if options.json else map(printable, _lines(shown, bool(options.robot))):
         print(line)
+    if retired := len(found) - len(shown):
+        silent = f"{count(retired, 'robot')} silent for over {_RETIRED_DAYS} days"
+        tell("note", f"Left out: {silent}. `backtrail robots --json` has every robot, and `robots ID` any one.")
 
 
 def _lines(found: Sequence[Robot], is_whole: bool) -> Iterator[str]:
