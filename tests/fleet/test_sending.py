@@ -170,15 +170,17 @@ def test_a_poisoned_row_is_named_and_blocks_no_other(served, robot, monkeypatch)
     assert sorted(key for _, key in one.send(server).refused) == ids(spoiled[:4])
 
 
-def test_a_store_that_is_down_costs_no_row(robot):
+def test_a_store_that_is_down_costs_no_row_and_the_hub_says_so(robot):
     one = robot("amr-1")
     saved = one.save(one.incident(1))
     with hub() as (server, client):
         sql(HUB, "ALTER TABLE configs RENAME TO away")
         with pytest.raises(WorkspaceError):
             one.send(server)
+        robot("amr-2").send(server)
+        assert "What robots send cannot be stored" in client.status().problems[0]
         sql(HUB, "ALTER TABLE away RENAME TO configs")
-        assert not one.send(server).refused
+        assert not one.send(server).refused and not client.status().problems
         assert ids(client.list_incidents()) == ids(saved)
 
 

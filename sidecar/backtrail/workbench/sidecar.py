@@ -109,7 +109,7 @@ class Sidecar:
         self._turn = threading.Lock()
         self._counting = threading.Lock()
         self._stalled_clients = 0
-        self._syncing = threading.Lock()
+        self._intake = hub.Intake()
         self.uplink = Uplink(self._store, self._watchers, self.workspace, self.robot, self.status)
         self.shipper = Shipper(self._store, self.workspace, self._watchers)
         self.member = Member(self._store, self.workspace, self.robot, self._dashcam)
@@ -250,7 +250,7 @@ class Sidecar:
 
     def sync(self, request: hub_pb2.SyncRequest) -> hub_pb2.SyncResponse:
         self._check_is_hub()
-        response = hub.take(self._store, request, self._syncing, self.caller)
+        response = hub.take(self._store, request, self._intake, self.caller)
         if request.records:
             self._watchers.wake()
         return response
@@ -310,7 +310,7 @@ class Sidecar:
         status = self._dashcam.status()
         status.counters.stalled_clients += self._stalled_clients
         status.problems.extend(self._file_problems + self.sweeper.problems + self.uplink.problems)
-        status.problems.extend(self.shipper.problems + self.member.problems)
+        status.problems.extend(self.shipper.problems + self.member.problems + self._intake.problems)
         self.alerter.describe(status)
         self.outlook.describe(status)
         agent_records.describe(self.workspace, status)

@@ -45,7 +45,7 @@ class TenantSidecar(Sidecar):
         self._store = whole._store.of_tenant(tenant)
         self.workspace, self.stopping, self.first_cursor = whole.workspace, whole.stopping, whole.first_cursor
         self._watchers, self._turn, self.gatekeeper = whole._watchers, whole._turn, whole.gatekeeper
-        self.guests, self.is_hub, self._syncing = whole.guests, whole.is_hub, whole._syncing
+        self.guests, self.is_hub, self._intake = whole.guests, whole.is_hub, whole._intake
         self.jobs = replace(whole.jobs, store=self._store, tenant=tenant)
         robot = whole.robot.parsed
         self._has_robot = not self.is_hub and robot.tenant_id == tenant and caller.robot_id in ("", robot.robot_id)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -39,6 +40,28 @@ _ONE_PERIOD = hours.Calendar(period_ns=1 << 63)
 _Numbered = Sequence[tuple[int, SyncRecord]]
 
 
+class Intake:
+    """What a hub's batches share: their turn at the store, and its failure, which is the owner's to hear of."""
+
+    def __init__(self) -> None:
+        self._turn, self._lacks_rows = threading.Lock(), False
+        self.problems: list[str] = []
+
+    @contextmanager
+    def turn(self, *, has_rows: bool) -> Iterator[None]:
+        # The database's own queue is not fair, and holds a connection for each that waits.
+        with self._turn:
+            try:
+                yield
+            except WorkspaceError as error:
+                self._lacks_rows |= has_rows
+                self.problems = [f"What robots send cannot be stored, and waits on them. {storable(error)}"]
+                raise
+            # A full disk may still have room for a robot's health.
+            if has_rows or not self._lacks_rows:
+                self._lacks_rows, self.problems = False, []
+
+
 def check_settings(workspace: Path) -> None:
     if load_settings(workspace).hub.address:
         raise ConfigError(
@@ -47,7 +70,7 @@ def check_settings(workspace: Path) -> None:
         )
 
 
-def take(store: Store, request: SyncRequest, turn: threading.Lock, caller: Caller) -> SyncResponse:
+def take(store: Store, request: SyncRequest, intake: Intake, caller: Caller) -> SyncResponse:
     """Whose the rows are is the caller's to say. Only the hub's owner may send anyone's."""
     now_ns, tenant, only_robot = time.time_ns(), caller.tenant, caller.robot_id
     _check(request, only_robot)
@@ -62,8 +85,7 @@ def take(store: Store, request: SyncRequest, turn: threading.Lock, caller: Calle
         name = name if request.HasField("health") else only_robot or known.name
     arrival = Arrival(name, now_ns, ahead_ns, only_robot)
     records = _admitted(request.records, arrival, tenant)
-    # The database's own queue is not fair, and holds a connection for each that waits.
-    with turn:
+    with intake.turn(has_rows=bool(records)):
         try:
             response = _commit(store, request, records, arrival, tenant)
         except Exception as error:
