@@ -76,7 +76,7 @@ export function Robots({ session }: { session: Session }) {
           </nav>
         )}
       </div>
-      {!shown.length && <p className="muted">{robots.length ? "No robot fits." : "No robot has sent here."}</p>}
+      {!shown.length && <p className="muted">{robots.length ? "No robot fits." : "No sidecar has reported here."}</p>}
       <ol className="cards" aria-label="Robots">
         {shown.slice(page * PAGE, (page + 1) * PAGE).map((robot) => (
           <Row key={`${robot.tenant_id}\n${robot.robot_id}`} robot={robot} hasTenants={hasTenants} nowMs={nowMs} />
