@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from backtrail import _core
 from backtrail.model.v1.recording_pb2 import SEVERITY_LOSS, Finding
+from backtrail.model.wording import sentence
 from backtrail.recordings.pieces import Channel, Source
 
 STEPS_TOPIC = "/backtrail/steps"
@@ -95,9 +96,8 @@ class Reading:
                     name: Series(np.frombuffer(times, np.int64), np.frombuffer(values, np.float64), labels)
                     for name, labels, times, values in each["series"]
                 }
-                said[want] = Said(
-                    series, list(map(Payload._make, each["payloads"])), _ended(each["problem"]), each["has_spoken"]
-                )
+                problem = each["problem"] and sentence(each["problem"])
+                said[want] = Said(series, list(map(Payload._make, each["payloads"])), problem, each["has_spoken"])
                 if each["malformed"]:
                     self.losses.append(f"{each['malformed']:,} messages of {want.topic} do not fit their type.")
             self._found.append((covered_ns, said))
@@ -130,8 +130,3 @@ def _merged(stretches: Sequence[Stretch]) -> list[Stretch]:
         else:
             merged.append(stretch)
     return merged
-
-
-def _ended(problem: str | None) -> str | None:
-    """Callers go on with a sentence of their own."""
-    return f"{problem}." if problem and not problem.endswith((".", "?")) else problem

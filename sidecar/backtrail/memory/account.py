@@ -8,7 +8,7 @@ from backtrail.model.proofs import is_proved
 from backtrail.model.summary import summary as summary
 from backtrail.model.v1 import incident_pb2 as contract
 from backtrail.model.v1.incident_pb2 import Incident, Outcome, Review
-from backtrail.model.wording import is_aborted_goal, wall_time
+from backtrail.model.wording import is_aborted_goal, sentence, wall_time
 from backtrail.model.wording import is_date as is_date
 from backtrail.model.wording import kind_word as kind_word
 from backtrail.model.wording import printable as printable
@@ -108,7 +108,7 @@ def account(incident: Incident) -> str:
         else "",
         *incident.caveats,
     ]
-    return printable(" ".join(_sentence(text) for text in sentences if text.strip()))
+    return printable(" ".join(sentence(text) for text in sentences if text.strip()))
 
 
 def proof(incident: Incident) -> list[str]:
@@ -125,7 +125,7 @@ def outside(incident: Incident) -> str:
     """Why no decision is blamed."""
     is_engines = incident.refusal.kind == contract.REFUSAL_KIND_OUTSIDE_SOFTWARE
     lies = "lies" if incident.status == contract.STATUS_CONFIRMED else "appears to lie"
-    reason = _sentence(incident.refusal.reason) if is_engines and incident.refusal.reason else ""
+    reason = sentence(incident.refusal.reason) if is_engines and incident.refusal.reason else ""
     return f"The cause {lies} {evidence.OUTSIDE}, so no decision is blamed. {reason}".strip()
 
 
@@ -262,11 +262,6 @@ def when(incident: Incident) -> str:
 
 def _is_reported(outcome: Outcome) -> bool:
     return outcome.rule.startswith("reported:")
-
-
-def _sentence(text: str) -> str:
-    text = text.strip()
-    return text if text.endswith((".", "!", "?")) else f"{text}."
 
 
 def _enum_word(enum: type[contract.Status] | type[contract.Method], prefix: str, value: int) -> str:
