@@ -39,6 +39,7 @@ impl Model {
         let frame = self.frame(window);
         let weighed = Weighed::new(self, &frame, is_thin);
         let (mut leads, outside) = (weighed.leads(), weighed.outside().filter(|_| !is_thin));
+        let doubts = weighed.doubts(leads.first().copied());
         let excess = take_excess(incident, is_thin);
         let agreeing = excess.as_ref().and_then(|(excess, _)| {
             leads.iter().position(|&lead| weighed.part(lead) == Part::Origin && weighed.overlaps(lead, excess))
@@ -52,7 +53,6 @@ impl Model {
         let first = leads.first().filter(|&&lead| outside.is_none() && weighed.part(lead) == Part::Origin);
         let chain = first.or(weighed.ranking.first()).map(|&origin| weighed.chain(origin)).unwrap_or_default();
         let mut bindings = weighed.bindings(&leads, &incident.id);
-        let doubts = weighed.doubts();
         let cap = if is_thin {
             THIN_SCORE
         } else if doubts.is_empty() {

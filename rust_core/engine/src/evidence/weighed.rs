@@ -96,8 +96,8 @@ impl<'a> Weighed<'a> {
         sample::is_thin(seconds, words::seconds(self.frame.stretch.window_ns)).then_some(seconds)
     }
 
-    /// What keeps this window from being judged with confidence.
-    pub fn doubts(&self) -> Vec<String> {
+    /// What keeps this window from being judged with confidence. `first` is its likeliest lead.
+    pub fn doubts(&self, first: Option<usize>) -> Vec<String> {
         let window_s = words::seconds(self.frame.stretch.window_ns);
         let hole = seams::holes(&self.model.normal, self.frame).into_iter().rfind(|hole| hole.1 > -window_s);
         let hole = hole.map(|(from_s, to_s)| {
@@ -117,7 +117,6 @@ impl<'a> Weighed<'a> {
                 .to_owned()
         });
         let is_stranger = |lead: &usize| self.verdict.case.candidates[*lead].relevance <= BY_NO_INPUTS;
-        let first = self.leads().first().copied();
         let stranger = first.filter(is_stranger).map(|lead| {
             let name = self.frame.names[self.topic(lead)];
             format!("Nothing leads from {name} to this outcome's inputs. It may belong to another robot or part.")
