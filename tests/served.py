@@ -18,6 +18,15 @@ WORKSPACE = Path(".backtrail")
 TOKEN = "correct-horse-battery"
 ENVIRONMENT = {"PYTHONPATH": str(Path(backtrail.__file__).parents[1])}
 SERVE = ["-m", "backtrail", "serve", *(f"--{door}=127.0.0.1:0" for door in ("grpc", "foxglove", "http"))]
+# In place of `-m backtrail`. Another thread takes each signal, so it breaks into no call of the main one. A signal that
+# comes just before a call has the same effect.
+UNWOKEN = [
+    "-c",
+    """import runpy, signal, threading
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+runpy.run_module("backtrail", run_name="__main__")""",
+]
 ROBOT = """
 robot_id = "amr-07"
 [[decisions]]

@@ -7,11 +7,12 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 from mcap.reader import make_reader
 
 import backtrail
-from served import SERVE, eventually, process
+from served import SERVE, UNWOKEN, eventually, process
 from steady_bridge import CDR, ROBOT, bridge
 
 
@@ -40,9 +41,9 @@ class Terminal:
 
 
 @contextmanager
-def wizard(robot):
+def wizard(robot, start=("-m", "backtrail")):
     master, slave = pty.openpty()
-    arguments = ("-m", "backtrail", "init", "--bridge", robot.url, "--listen", "2s")
+    arguments = (*start, "init", "--bridge", robot.url, "--listen", "2s")
     try:
         with process(*arguments, stdin=slave, stdout=slave, stderr=slave) as child:
             yield Terminal(master, child)
@@ -113,6 +114,25 @@ def test_ctrl_c_or_the_end_of_input_writes_nothing(robot, moment, code):
         assert "Traceback" not in terminal.expect("nothing was written")
         assert terminal.child.wait(60) == code
     assert not list(Path().iterdir())
+
+
+def test_a_ctrl_c_that_does_not_wake_the_read_still_ends_the_questions(robot):
+    with wizard(robot, UNWOKEN) as terminal:
+        terminal.expect("amr-07 [none]: ")
+        eventually(lambda: psutil.Process(terminal.child.pid).status() == psutil.STATUS_SLEEPING)
+        terminal.child.send_signal(signal.SIGINT)
+        assert "Traceback" not in terminal.expect("nothing was written")
+        assert terminal.child.wait(60) == 130
+
+
+def test_answers_typed_ahead_are_taken_in_order(robot):
+    with wizard(robot) as terminal:
+        terminal.answer("robot's id", b"amr-09\nno\nno\nno\n300\n")
+        assert terminal.expect("Wrote robot.toml").count("]: ") == 4
+        assert terminal.child.wait(60) == 0
+    text = Path("robot.toml").read_text(encoding="utf-8")
+    assert '\nrobot_id = "amr-09"\n' in text
+    assert '\nmax_memory = "300MB"\n' in text
 
 
 def test_without_a_terminal_it_says_to_add_yes_and_does_not_connect(robot):

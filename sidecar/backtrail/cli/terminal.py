@@ -1,7 +1,9 @@
-"""Results on standard output; warnings, and a progress bar on long work, on standard error."""
+"""Results on standard output; warnings, and a progress bar on long work, on standard error; and typed lines."""
 
 from __future__ import annotations
 
+import os
+import select
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -10,6 +12,9 @@ from typing import Any
 
 from backtrail.memory.account import printable
 
+# A signal that comes just before a blocking call, or to another thread, does not end the call, and Python acts on it
+# only afterwards. So a wait that Ctrl-C should end wakes this often.
+WAKE_EVERY_S = 0.2
 _QUIET_S = 0.7
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
 
@@ -20,6 +25,18 @@ def print_lines(lines: Iterable[str]) -> None:
 
 def tell(label: str, text: str) -> None:
     print(f"{label}: " + "\n  ".join(printable(line) for line in text.split("\n")), file=sys.stderr)
+
+
+def typed_line() -> str | None:
+    """The next line of standard input, or None if the input ends first."""
+    line = bytearray()
+    while not line.endswith(b"\n"):
+        if select.select([sys.stdin], [], [], WAKE_EVERY_S)[0]:
+            # Unbuffered, since `select` would not see a later line in a buffer.
+            if not (byte := os.read(sys.stdin.fileno(), 1)):
+                return None
+            line += byte
+    return line.decode(sys.stdin.encoding, errors="replace")
 
 
 @contextmanager

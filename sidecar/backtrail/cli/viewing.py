@@ -6,6 +6,7 @@ import shlex
 import signal
 import sys
 import tempfile
+import time
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, redirect_stdout, suppress
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from backtrail.cli import jobs
 from backtrail.cli.remote import client_of, is_remote
-from backtrail.cli.terminal import progress_bar, tell
+from backtrail.cli.terminal import WAKE_EVERY_S, progress_bar, tell
 from backtrail.cli.text import SHORT_ID
 from backtrail.memory.account import printable, title
 from backtrail.model.errors import InputError, NotFoundError, UsageError
@@ -154,7 +155,8 @@ def _show(file: Path, what: str) -> None:
     # However this ends, the window closes and the scratch file goes.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), window.opened(file) as (process, _):
-        process.wait()
+        while process.poll() is None:
+            time.sleep(WAKE_EVERY_S)
 
 
 def _fetched(client: Client, incident_id: str, file: Path) -> viewing.Showing:

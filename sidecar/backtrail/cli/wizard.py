@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from backtrail.cli import text
 from backtrail.cli.status_text import size
-from backtrail.cli.terminal import progress_bar, tell
+from backtrail.cli.terminal import progress_bar, tell, typed_line
 from backtrail.memory.account import duration, printable
 from backtrail.model.errors import UsageError
 from backtrail.workbench.setup import initializing, sampling
@@ -84,12 +84,11 @@ def _ask(question: str, suggested: str, read: Callable[[str], _Answer]) -> _Answ
     """Asks until `read` raises no ValueError. Enter takes the suggested answer."""
     while True:
         print(printable(f"{question} [{suggested or 'none'}]: "), end="", file=sys.stderr, flush=True)
-        line = sys.stdin.buffer.readline()
-        if not line.endswith(b"\n"):
+        if (line := typed_line()) is None:
             print(file=sys.stderr)
             raise UsageError("The input ended, so nothing was written. Answer each question, or add --yes.")
         try:
-            return read(line.decode(sys.stdin.encoding, errors="replace").strip() or suggested)
+            return read(line.strip() or suggested)
         except ValueError as error:
             _say(f"  {error}")
 
