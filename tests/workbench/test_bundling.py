@@ -229,10 +229,20 @@ def test_no_changed_byte_gives_another_error_or_another_incident(ids):
     assert refused > 60
 
 
-def test_a_bundle_never_replaces_a_recording(ids):
+def test_a_bundle_replaces_only_a_bundle_or_an_empty_file(ids):
     write(stop_scene(), "other.mcap")
-    with pytest.raises(backtrail.UsageError, match="not replaced"):
-        backtrail.bundle(ids[0], "other.mcap")
+    with zipfile.ZipFile("runs.zip", "w") as zipped:
+        zipped.write("other.mcap")
+    Path("cut.zip").write_bytes(Path("runs.zip").read_bytes()[:-30])
+    for name in ("other.mcap", "runs.zip", "cut.zip"):
+        before = Path(name).read_bytes()
+        with pytest.raises(backtrail.UsageError, match=f"{name} exists and is no bundle"):
+            backtrail.bundle(ids[0], name)
+        assert Path(name).read_bytes() == before
+    Path("from-mktemp").touch()
+    backtrail.bundle(ids[0], "from-mktemp")
+    backtrail.bundle(ids[2], "from-mktemp")
+    assert list(backtrail.import_bundle("from-mktemp", workspace=THEIRS).incident_ids) == [ids[2]]
 
 
 @pytest.mark.sqlite_file

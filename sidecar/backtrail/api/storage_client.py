@@ -23,7 +23,7 @@ class StorageCalls:
     def bundle(self, incident_ids: str | Sequence[str] | None, out: StrPath) -> bundles.BundleContents:
         """As `backtrail.bundle`. It writes the whole file or nothing."""
         out_file, ids = paths.absolute(out), [incident_ids] if isinstance(incident_ids, str) else incident_ids
-        paths.check_zip_output(out_file, [])
+        paths.check_zip_output(out_file, [], "bundle")
         request = bundles.DownloadBundleRequest(ids=map(storable, ids or ()), all=ids is None)
         chunks = self._connection.stream("DownloadBundle", request, bundles.DownloadBundleResponse)
         try:

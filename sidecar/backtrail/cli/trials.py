@@ -48,7 +48,7 @@ def gate(options: Namespace) -> int:
     from backtrail.workbench.replays.gating import RANGES
 
     if out := options.export and paths.absolute(options.export):
-        paths.check_zip_output(out, [])
+        paths.check_zip_output(out, [], "suite")
     if options.show is not None:
         job = _stored(options, "gate", ("candidate", "baseline", "suite", *RANGES))
     elif not options.candidate and not out:

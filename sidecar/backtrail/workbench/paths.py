@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal
 
 from backtrail.model.errors import UsageError
 from backtrail.model.typed_text import read_settings as read_settings
 
 StrPath = str | os.PathLike[str]
+# The member by which each kind of archive is known.
+_MARKS = {"bundle": "records.bin", "suite": "suite.json"}
 
 
 def absolute(path: StrPath, start: Path | None = None) -> Path:
@@ -47,11 +50,21 @@ def check_output(out: Path, inputs: Iterable[Path]) -> None:
             raise UsageError(f"{out} could be taken for a part of the recording {given}. Choose another path.")
 
 
-def check_zip_output(out: Path, inputs: Iterable[Path]) -> None:
-    """A slip of the shell must not put an archive in a recording's place."""
+def check_zip_output(out: Path, inputs: Iterable[Path], kind: Literal["bundle", "suite"]) -> None:
+    """An archive replaces only one of its own kind, so that a slip of the shell costs nobody a recording."""
     check_output(out, inputs)
-    if out.exists() and (out.suffix.lower() != ".zip" or not out.is_file()):
-        raise UsageError(f"{out} exists and is no .zip file, so it is not replaced. Choose another name.")
+    if out.exists() and not (out.is_file() and (not out.stat().st_size or _has_member(out, _MARKS[kind]))):
+        raise UsageError(f"{out} exists and is no {kind}, so it is not replaced. Remove it, or choose another name.")
+
+
+def _has_member(archive: Path, name: str) -> bool:
+    import zipfile
+
+    try:
+        with zipfile.ZipFile(archive) as zipped:
+            return name in zipped.namelist()
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        return False
 
 
 def write_whole(out: Path, lines: Iterable[str]) -> None:

@@ -39,7 +39,7 @@ def bundle(
     ids = [incident_ids] if isinstance(incident_ids, str) else incident_ids
     with open_store(folder) as store:
         recordings = [Path(store.incident(each).recording) for each in (ids or ())[:MAX_IDS]]
-        paths.check_zip_output(out_file, [folder / FILE_NAME, *filter(Path.is_absolute, recordings)])
+        paths.check_zip_output(out_file, [folder / FILE_NAME, *filter(Path.is_absolute, recordings)], "bundle")
         try:
             with tempfile.TemporaryDirectory(prefix=".bundle-", dir=out_file.parent) as scratch:
 

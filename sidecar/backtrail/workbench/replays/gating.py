@@ -61,7 +61,7 @@ def gate(
     )
     request = GateRequest(embodiment=embodiment, baseline=baseline, candidate=candidate, suite_id=suite, **numbers)
     if export is not None:
-        paths.check_zip_output(paths.absolute(export), [])
+        paths.check_zip_output(paths.absolute(export), [], "suite")
     job = jobs.run(request, workspace=workspace, workers=workers, scheduler=scheduler)
     if export is not None:
         folder = files.folder_of(paths.workspace_folder(workspace), job.id)
