@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import backtrail
+from backtrail.api.serving import Server
 from backtrail.cli import main
 from backtrail.doors.access import Access
 from scenes import messages_of
@@ -35,14 +36,27 @@ def until(child, start):
     return next(line for line in child.stdout if line.startswith(start))
 
 
+def test_the_commands_that_show_suggests_run_as_printed(command):
+    incidents = attributed(10, 15)
+    Path("my token").write_text(TOKEN)
+    elsewhere = WORKSPACE.rename("robot 7")
+    with Server(elsewhere, access=Access(TOKEN), allowed_folders=[Path("runs")]) as server:
+        places = ("--workspace 'robot 7'", f"--server {server.grpc_address} --token-file 'my token'")
+        for incident, flags in zip(incidents, places, strict=True):
+            suggested = re.findall(r": backtrail (.*)", command(f"show {incident.id} {flags}")[1])
+            assert [(line.split()[0], command(line)[0]) for line in suggested] == [("similar", 0), ("clip", 0)]
+
+
 def test_a_sidecar_gives_the_same_output_as_its_workspace(command):
     first, _ = attributed(10, 15)
     Path("token").write_text(TOKEN)
     lines = ["list", "list --json --limit 1", "list --kind x", "list --status x", "list --limit -1", "show ffff"]
     lines += [f"show {first.id[:6]}", f"show {first.id} --json", f"clip {first.id} --out a.mcap"]
     with serving(access=Access(TOKEN), allowed_folders=[Path("runs")]) as (server, _):
+        flags = f" --server {server.grpc_address} --token-file token"
         for line in lines:
-            assert command(f"{line} --server {server.grpc_address} --token-file token") == command(line)
+            code, out, err = command(line + flags)
+            assert (code, out.replace(flags, ""), err) == command(line)
         code, out, err = command(f"list --server {server.grpc_address}")
     assert (code, out) == (2, "")
     assert "BACKTRAIL_TOKEN" in err

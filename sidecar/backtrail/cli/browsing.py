@@ -7,7 +7,7 @@ from contextlib import nullcontext
 
 from backtrail.cli import text
 from backtrail.cli.exit_codes import DONE, PART_LOST
-from backtrail.cli.remote import client_of, is_remote
+from backtrail.cli.remote import client_of, is_remote, same_place
 from backtrail.cli.terminal import print_lines, progress_bar, tell
 from backtrail.memory.account import duration, printable
 from backtrail.model.errors import UsageError
@@ -62,7 +62,8 @@ def show(options: Namespace) -> int:
     if options.json:
         print_lines([json_line(incident)])
     else:
-        print_lines([*full(incident, excerpt, seen), *group_text.linked(group), *beside(options, incident.id)])
+        told = full(incident, excerpt, seen, same_place(options))
+        print_lines([*told, *group_text.linked(group), *beside(options, incident.id)])
     return DONE
 
 

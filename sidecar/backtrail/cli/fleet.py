@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator, Sequence
@@ -50,6 +51,7 @@ def sync(options: Namespace) -> int:
 
 
 def robots(options: Namespace, client: Client | None) -> None:
+    from backtrail.cli.remote import same_place
     from backtrail.cli.terminal import tell
     from backtrail.model.errors import NotFoundError
     from backtrail.model.wording import count, printable
@@ -68,14 +70,15 @@ def robots(options: Namespace, client: Client | None) -> None:
         return
     since_ns = time.time_ns() - _RETIRED_DAYS * 86_400 * 10**9
     shown = [each for each in found if options.json or options.robot or each.online or each.last_seen_ns >= since_ns]
-    for line in map(json_line, shown) if options.json else map(printable, _lines(shown, bool(options.robot))):
+    flags = same_place(options)
+    for line in map(json_line, shown) if options.json else map(printable, _lines(shown, bool(options.robot), flags)):
         print(line)
     if retired := len(found) - len(shown):
         silent = f"{count(retired, 'robot')} silent for over {_RETIRED_DAYS} days"
-        tell("note", f"Left out: {silent}. `backtrail robots --json` has every robot, and `robots ID` any one.")
+        tell("note", f"Left out: {silent}. `backtrail robots --json{flags}` has every robot, and `robots ID` any one.")
 
 
-def _lines(found: Sequence[Robot], is_whole: bool) -> Iterator[str]:
+def _lines(found: Sequence[Robot], is_whole: bool, flags: str) -> Iterator[str]:
     from backtrail.cli.text import columns
     from backtrail.memory.detectors import told
 
@@ -89,7 +92,8 @@ def _lines(found: Sequence[Robot], is_whole: bool) -> Iterator[str]:
         if is_whole:
             problems += [f"{label} {line}" for label, line in told([robot.health.blind])]
         elif (more := len(problems) - _MOST_PROBLEMS) > 0:
-            problems[_MOST_PROBLEMS:] = [f"and {more:,} more, which `backtrail robots {robot.robot_id}` shows"]
+            command = f"backtrail robots {shlex.quote(robot.robot_id)}{flags}"
+            problems[_MOST_PROBLEMS:] = [f"and {more:,} more, which `{command}` shows"]
         lines += [f"{name}: {problem}" for problem in problems]
     yield from ["", *lines] if lines else []
 

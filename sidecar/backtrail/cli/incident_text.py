@@ -13,14 +13,14 @@ from backtrail.model.v1.memory_pb2 import Recurrence
 from backtrail.model.wording import size
 
 
-def _clip_place(incident: Incident) -> str:
+def _clip_place(incident: Incident, flags: str) -> str:
     if incident.clip.pending:
         return "being written"
     if incident.clip.removed:
         return "no longer kept"
     if incident.sender and not incident.clip.path and (incident.upload.problem or not incident.upload.location):
         return "unavailable"
-    return incident.clip.path or f"backtrail clip {incident.id[:SHORT_ID]} --out clip.mcap"
+    return incident.clip.path or f"backtrail clip {incident.id[:SHORT_ID]} --out clip.mcap{flags}"
 
 
 def _remarks(incident: Incident) -> Iterator[str]:
@@ -30,8 +30,8 @@ def _remarks(incident: Incident) -> Iterator[str]:
             yield from wrapped(line, 5)
 
 
-def _pattern(incident: Incident, recurrence: Recurrence) -> str:
-    return f"{recurrence.pattern_id}. {figures.seen(recurrence)}: backtrail similar {incident.id[:SHORT_ID]}"
+def _pattern(incident: Incident, recurrence: Recurrence, flags: str) -> str:
+    return f"{recurrence.pattern_id}. {figures.seen(recurrence)}: backtrail similar {incident.id[:SHORT_ID]}{flags}"
 
 
 def _reach(incident: Incident) -> str:
@@ -40,7 +40,8 @@ def _reach(incident: Incident) -> str:
     return "" if is_said or not reach.tier else f"{tiers.name(reach.tier)}. {reach.why_not_higher}"
 
 
-def full(incident: Incident, excerpt: Excerpt, recurrence: Recurrence | None = None) -> Iterator[str]:
+def full(incident: Incident, excerpt: Excerpt, recurrence: Recurrence | None = None, flags: str = "") -> Iterator[str]:
+    """`flags` end each command that it suggests."""
     outcome, clip, upload = incident.outcome, incident.clip, incident.upload
     yield f"{incident.id}  {account.summary(incident)}"
     yield f"{' ' * len(incident.id)}  {account.title(incident)}: {account.status_word(incident.status)}"
@@ -60,7 +61,7 @@ def full(incident: Incident, excerpt: Excerpt, recurrence: Recurrence | None = N
     before, after = account.duration(outcome.time_ns - clip.start_ns), account.duration(clip.end_ns - outcome.time_ns)
     reach = f"{before} before to {after} after"
     facts = [
-        ("pattern", _pattern(incident, recurrence) if recurrence else ""),
+        ("pattern", _pattern(incident, recurrence, flags) if recurrence else ""),
         ("recording", incident.recording),
         ("rule", "" if outcome.rule.endswith(outcome.condition) and outcome.condition else outcome.rule),
         ("when", outcome.condition),
@@ -76,7 +77,7 @@ def full(incident: Incident, excerpt: Excerpt, recurrence: Recurrence | None = N
             if (field.name, value) != ("tenant_id", "default")
         ),
         ("pinned", "no sweep removes it" * incident.pinned),
-        ("clip", f"{reach}: {_clip_place(incident)}"),
+        ("clip", f"{reach}: {_clip_place(incident, flags)}"),
         *(("", missing) for missing in clip.missing),
         ("uploaded", upload.location and f"{size(upload.size_bytes)} to {upload.location}"),
     ]

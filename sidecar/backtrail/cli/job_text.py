@@ -19,7 +19,8 @@ def table(jobs: Sequence[pb.Job]) -> Iterator[str]:
     return columns([("ID", "KIND", "STATE", "STARTED", "INCIDENT", "PROGRESS"), *rows])
 
 
-def full(job: pb.Job) -> Iterator[str]:
+def full(job: pb.Job, flags: str) -> Iterator[str]:
+    """`flags` end each command that it suggests."""
     rows = [
         ("job", job.id),
         ("kind", job.kind),
@@ -38,9 +39,9 @@ def full(job: pb.Job) -> Iterator[str]:
         unread = f", and {len(found.unread):,} more could not be read" if found.unread else ""
         yield f"It found {count(found.incidents, 'incident')} in {count(found.recordings, 'recording')}{unread}."
     if job.state == pb.JOB_STATE_DONE:
-        yield f"`backtrail jobs show {job.id} --json` has its result."
+        yield f"`backtrail jobs show {job.id} --json{flags}` has its result."
     elif job.state not in UNENDED:
-        yield f"`backtrail jobs resume {job.id}` goes on from there."
+        yield f"`backtrail jobs resume {job.id}{flags}` goes on from there."
 
 
 def _began(job: pb.Job) -> str:

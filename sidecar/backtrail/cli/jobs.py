@@ -39,7 +39,7 @@ def add_flags(parser: ArgumentParser, default: str = "[jobs] in backtrail.toml")
 
 def run(options: Namespace, request: Message | str) -> Job:
     """Starts a job, or resumes the one with this id, and waits with a progress bar. Ctrl-C cancels it."""
-    with _client(options) as client, watching() as watcher:
+    with _client(options) as client, _watching(options) as watcher:
         if client:
             job = client.resume_job(request) if isinstance(request, str) else client.start_job(request)
             try:
@@ -71,8 +71,9 @@ def save_file(options: Namespace, job: Job, name: str, out: Path) -> None:
 
 
 @contextmanager
-def watching() -> Iterator[Callable[[Job], None]]:
+def _watching(options: Namespace) -> Iterator[Callable[[Job], None]]:
     """A bar for each stage, and after Ctrl-C the way to go on."""
+    from backtrail.cli.remote import same_place
     from backtrail.cli.terminal import progress_bar, tell
 
     job_id, stage, show = "", "", None
@@ -91,12 +92,13 @@ def watching() -> Iterator[Callable[[Job], None]]:
             yield watcher
     except KeyboardInterrupt:
         if job_id:
-            tell("note", f"`backtrail jobs resume {job_id}` goes on from here.")
+            tell("note", f"`backtrail jobs resume {job_id}{same_place(options)}` goes on from here.")
         raise
 
 
 def jobs(options: Namespace) -> int:
     from backtrail.cli import job_text
+    from backtrail.cli.remote import same_place
     from backtrail.cli.terminal import tell
     from backtrail.workbench.printing import json_line
 
@@ -106,8 +108,10 @@ def jobs(options: Namespace) -> int:
         tell("note", "no job to list.")
     elif options.json:
         print(*map(json_line, found), sep="\n")
+    elif options.action == "list":
+        print(*job_text.table(found), sep="\n")
     else:
-        print(*job_text.table(found) if options.action == "list" else job_text.full(found[0]), sep="\n")
+        print(*job_text.full(found[0], same_place(options)), sep="\n")
     has_lost = options.action == "resume" and found[0].kind == "backfill" and not found[0].result.backfill.complete
     return PART_LOST if has_lost else DONE
 

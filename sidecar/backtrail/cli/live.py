@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 from argparse import Namespace
 
 from backtrail.cli import text
 from backtrail.cli.exit_codes import DONE
-from backtrail.cli.remote import client_of
+from backtrail.cli.remote import client_of, same_place
 from backtrail.cli.terminal import print_lines
-from backtrail.memory.account import duration, printable
+from backtrail.memory.account import duration
 from backtrail.workbench.printing import json_line
 
 
@@ -19,7 +18,7 @@ def save(options: Namespace) -> int:
     short_id = incident.id[: text.SHORT_ID]
     after = duration(incident.clip.end_ns - incident.outcome.time_ns)
     saved = f"Saved {short_id}. Its clip will be whole in {after}: backtrail clip {short_id} --out clip.mcap"
-    print(json_line(incident) if options.json else printable(f"{saved} --server {shlex.quote(options.server)}"))
+    print(json_line(incident) if options.json else saved + same_place(options))
     return DONE
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import shlex
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from backtrail.model.errors import UsageError
+from backtrail.model.wording import printable
 
 if TYPE_CHECKING:
     from backtrail.api.client import Client
@@ -18,6 +20,12 @@ def client_of(options: Namespace) -> Client:
 
     token = read_token(options.token_file and absolute(options.token_file))
     return Client(options.server, token=token, tls_ca=options.tls_ca)
+
+
+def same_place(options: Namespace) -> str:
+    """What to add to a printed command, so that it asks the sidecar or workspace that this one did."""
+    given = ((name, getattr(options, name, None)) for name in ("workspace", "server", "token_file", "tls_ca"))
+    return "".join(f" --{name.replace('_', '-')} {printable(shlex.quote(value))}" for name, value in given if value)
 
 
 def is_remote(options: Namespace) -> bool:

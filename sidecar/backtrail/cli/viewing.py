@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from backtrail.cli import jobs
-from backtrail.cli.remote import client_of, is_remote
+from backtrail.cli.remote import client_of, is_remote, same_place
 from backtrail.cli.terminal import WAKE_EVERY_S, progress_bar, tell
 from backtrail.cli.text import SHORT_ID
 from backtrail.memory.account import printable, title
@@ -59,10 +59,10 @@ def _view(options: Namespace, connect: Callable[[], Client] | None) -> None:
         _check_file(options)
     elif not window.has_display():
         again = ["backtrail", "view", options.id, *["--group"] * options.group, "--save", "incident.rrd"]
-        for flag in ("workspace", "recording", "server", "token_file", "tls_ca"):
-            again += [f"--{flag.replace('_', '-')}", value] if (value := getattr(options, flag, None)) else []
+        again += ["--recording", options.recording] if options.recording else []
         raise UsageError(
-            "There is no display to open Rerun on. Write a file, and open it where there is one: " + shlex.join(again)
+            "There is no display to open Rerun on. Write a file, and open it where there is one: "
+            f"{shlex.join(again)}{same_place(options)}"
         )
     with tempfile.TemporaryDirectory(prefix="backtrail-") as folder:
         scratch = Path(folder)
