@@ -146,3 +146,25 @@ def test_the_example_s_collision_is_trusted_to_its_last_step(serve, monkeypatch,
     last = steps_in(incident)[-1]
     assert last.id in capsys.readouterr().out
     assert (incident["status"], int(incident["bindings"][0]["time_ns"])) == ("STATUS_TRUSTED", last.time_ns)
+
+
+def test_a_failure_early_in_a_long_outage_binds_to_its_step_and_so_does_one_after_it(serve):
+    serve.stop()
+    with backtrail.DecisionLog(serve.url, token=TOKEN) as log:
+        context, began_ns = log.register_context(), time.time_ns() - 600 * 10**9
+        log.log_step("e", 0, context, 1, time_ns=began_ns)
+        assert not log.flush(0.2)
+        early = [log.log_step("e", index, context, 1, time_ns=began_ns + index * 10**8) for index in range(1, 20)]
+        log.report("e_stop", decision_id=early[7], time_ns=began_ns + 2 * 10**9)
+        for second in range(3, 600):
+            log.log_step("e", 20 + second, context, 1, time_ns=began_ns + second * 10**9)
+        serve.start()
+        reported_ns = time.time_ns()
+        log.report("collision", decision_id=log.log_step("e", 620, context, 1))
+        assert log.flush(60), log.last_error()
+    stop, collision = serve.incident("e_stop"), serve.incident("collision")
+    assert [(each["status"], each["bindings"][0]["method"]) for each in (stop, collision)] == [
+        ("STATUS_TRUSTED", "METHOD_EXPLICIT")
+    ] * 2
+    assert [step.id for step in steps_in(stop)][1:] == early
+    assert int(collision["outcome"]["time_ns"]) >= reported_ns

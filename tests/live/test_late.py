@@ -1,5 +1,8 @@
 """Outcomes and steps that arrive after their time."""
 
+import socket
+import time
+
 import pytest
 
 import backtrail
@@ -55,3 +58,40 @@ def test_beside_a_bridge_a_late_step_is_bound_and_one_from_after_the_outcome_is_
     sidecar.client.push(steps=[backtrail.Step(id="early", time_ns=ns(5))])
     statuses = {incident.id: incident.status == STATUS_TRUSTED for incident in sidecar.terminate()}
     assert statuses == {slip.id: True, jam.id: False}
+
+
+def steps_at(start_ns, name):
+    return [backtrail.Step(id=f"{name}-{index}", time_ns=start_ns + index * 10**8) for index in range(10)]
+
+
+@pytest.mark.parametrize("bridge", [(), ("--bridge=ws://127.0.0.1:{port}",)], ids=["alone", "bridge down"])
+@pytest.mark.parametrize("outage_s", [8, 600, 3 * 86_400])
+def test_steps_that_waited_out_an_outage_do_not_set_the_clock_back(serve, outage_s, bridge):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        flags = [flag.format(port=unheard.getsockname()[1]) for flag in bridge]
+        sidecar = serve(settings(after="0s"), None, *flags)
+        now_ns = time.time_ns()
+        fresh = steps_at(now_ns - 10**9, "fresh")
+        sidecar.client.push(steps=steps_at(now_ns - outage_s * 10**9, "waited"))
+        sidecar.client.push(steps=fresh)
+        incident = sidecar.client.report("slip", time_ns=now_ns, decision_id="fresh-7")
+    assert (incident.outcome.time_ns, incident.status) == (now_ns, STATUS_TRUSTED)
+    assert incident.bindings[0].time_ns == fresh[7].time_ns
+
+
+@pytest.mark.parametrize("ago_s", [0, 100, 400])
+def test_an_outcome_long_after_the_last_step_that_waited_keeps_its_time_and_has_no_lead(serve, ago_s):
+    sidecar = serve(settings(after="0s"))
+    now_ns = time.time_ns()
+    sidecar.client.push(steps=steps_at(now_ns - 600 * 10**9, "waited"))
+    incident = sidecar.client.report("slip", time_ns=now_ns - ago_s * 10**9)
+    assert (incident.outcome.time_ns, list(incident.bindings)) == (now_ns - ago_s * 10**9, [])
+
+
+def test_a_wall_time_is_moved_onto_the_clock_of_simulated_steps(serve):
+    sidecar = serve(settings(after="0s"))
+    sidecar.client.push(steps=steps_at(30 * 10**9, "simulated"))
+    incident = sidecar.client.report("slip", time_ns=time.time_ns(), decision_id="simulated-7")
+    assert 30.9e9 <= incident.outcome.time_ns < 100e9
+    assert incident.status == STATUS_TRUSTED

@@ -6,6 +6,8 @@ use backtrail_engine::message::SECOND_NS;
 
 /// A robot's clock this far from the wall's is another clock: simulated, or that of a replay.
 const OTHER_CLOCK_NS: i64 = 5 * SECOND_NS;
+/// Steps up to this old were stamped by the wall's clock, and waited for the sidecar.
+const LONGEST_OUTAGE_NS: i64 = 30 * 86_400 * SECOND_NS;
 
 #[derive(Default)]
 pub struct RobotClock {
@@ -15,6 +17,8 @@ pub struct RobotClock {
     pub ring_shift_ns: i64,
     /// When it last jumped back, on the ring's clock.
     pub jumped_ns: i64,
+    /// Whether a message's own stamp has set it, and not only steps.
+    pub is_led: bool,
 }
 
 pub fn nanos(duration: Duration) -> i64 {
@@ -34,6 +38,12 @@ impl RobotClock {
     pub fn at(&self, moment: Instant) -> i64 {
         self.newest
             .map_or_else(wall_ns, |(time_ns, arrived)| time_ns + nanos(moment.saturating_duration_since(arrived)))
+    }
+
+    /// What it reads now. That is later than `at` while only steps that waited out an outage have set it.
+    pub fn present(&self, now: Instant) -> i64 {
+        let (robot_ns, wall_ns) = (self.at(now), wall_ns());
+        if !self.is_led && (0..LONGEST_OUTAGE_NS).contains(&(wall_ns - robot_ns)) { wall_ns } else { robot_ns }
     }
 
     pub fn quiet(&self, now: Instant) -> Duration {
@@ -59,7 +69,7 @@ impl RobotClock {
 
     /// A time from another program. Zero is now, and a wall time is moved onto the robot's clock where that is another.
     pub fn translate(&self, time_ns: i64, now: Instant) -> i64 {
-        let (robot_ns, wall_ns) = (self.at(now), wall_ns());
+        let (robot_ns, wall_ns) = (self.present(now), wall_ns());
         let is_wall_time =
             (robot_ns - wall_ns).abs() > OTHER_CLOCK_NS && (time_ns - wall_ns).abs() < (time_ns - robot_ns).abs();
         match time_ns {

@@ -94,7 +94,7 @@ impl Session {
     /// With a bridge, its stamps are the clock, and no sender may run ahead of it.
     fn on_robot_clock(&self, time_ns: i64) -> i64 {
         let translated_ns = self.clock.translate(time_ns, self.now);
-        if self.link.is_some() { translated_ns.min(self.clock.at(self.now)) } else { translated_ns }
+        if self.link.is_some() { translated_ns.min(self.clock.present(self.now)) } else { translated_ns }
     }
 
     fn push_message(&mut self, message: contract::Message) -> Result<(), String> {
@@ -155,7 +155,7 @@ impl Session {
         check_time(outcome.time_ns)?;
         let now = Instant::now();
         outcome.time_ns = self.clock.translate(outcome.time_ns, now);
-        let ahead_ns = outcome.time_ns - self.clock.at(now);
+        let ahead_ns = outcome.time_ns - self.clock.present(now);
         if ahead_ns > AHEAD_NS {
             let ahead = words::duration(ahead_ns);
             return Err(format!(
@@ -167,6 +167,11 @@ impl Session {
 
     pub fn report(&mut self, placed: &ReportedOutcome) {
         if self.is_running() {
+            let now = Instant::now();
+            // Only after an outage is one placed so far ahead. It would else wait as long again for its time to come.
+            if !self.clock.is_led && placed.time_ns - self.clock.at(now) > AHEAD_NS {
+                self.clock.see(placed.time_ns, now);
+            }
             self.engine.report(placed);
             self.gather();
         }

@@ -152,6 +152,7 @@ impl Session {
             self.keep(message);
             self.engine.aside(message);
         } else {
+            self.clock.is_led |= leads;
             self.clock.see(time_ns, self.now);
             self.keep(message);
             self.engine.message(message);

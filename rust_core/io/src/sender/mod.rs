@@ -39,6 +39,8 @@ struct State {
     outcomes: VecDeque<(u64, ReportedOutcome)>,
     batched: Counts,
     answered: Counts,
+    /// The outcomes up to this count waited out an outage.
+    outcomes_delayed: u64,
     outcomes_dropped: u64,
     refused: u64,
     failure: Option<String>,
@@ -165,23 +167,28 @@ impl Shared {
                 }
                 Answer::Taken => {}
             }
+            if resending {
+                state.outcomes_delayed = self.logged(&state).outcomes;
+            }
             (state.answered, state.failure) = (state.batched, None);
             pause = if full || resending { Duration::ZERO } else { PERIOD };
             self.changed.notify_all();
         }
     }
 
-    /// Makes `batch` the next one, and says whether it stopped for lack of room.
+    /// Makes `batch` the next one, and says whether it ended before the queue did.
     fn fill(&self, state: &mut State, batch: &mut PushRequest) -> bool {
         batch.steps.clear();
         batch.outcomes.clear();
-        let (mut items, mut bytes) = (0, 0);
-        while items < BATCH_ITEMS && bytes < BATCH_BYTES {
+        let (mut items, mut bytes, mut is_cut) = (0, 0, false);
+        while items < BATCH_ITEMS && bytes < BATCH_BYTES && !is_cut {
             let due = state.outcomes.front().is_some_and(|(after, _)| *after <= state.batched.steps);
             if due && let Some((_, outcome)) = state.outcomes.pop_front() {
                 bytes += outcome.encoded_len();
                 batch.outcomes.push(outcome);
                 state.batched.outcomes += 1;
+                // The sidecar takes a batch's steps first, and minutes of later ones would push this one's window out.
+                is_cut = state.batched.outcomes <= state.outcomes_delayed;
             } else if let Some(step) = self.queue.pop() {
                 bytes += step.encoded_len();
                 batch.steps.push(step);
@@ -193,7 +200,7 @@ impl Shared {
         }
         batch.sequence += u64::from(items > 0);
         batch.sender_dropped = self.queue.dropped() + state.outcomes_dropped;
-        items == BATCH_ITEMS || bytes >= BATCH_BYTES
+        is_cut || items == BATCH_ITEMS || bytes >= BATCH_BYTES
     }
 
     fn logged(&self, state: &State) -> Counts {
