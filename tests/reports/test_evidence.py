@@ -95,8 +95,8 @@ def test_show_marks_where_a_field_left_its_range_here_and_through_a_sidecar(caps
     # 48 columns hold 8 s, and the field is off from 3 s to 1 s before the outcome.
     assert f"\n{' ' * (14 + 30)}{'^' * 13}\n" in local
     with serving() as (server, _):
-        main(["show", incident.id, "--server", str(server.grpc_address)])
-    assert capsys.readouterr().out == local
+        main(["show", incident.id, "--server", address := str(server.grpc_address)])
+    assert capsys.readouterr().out.replace(f" --server {address}", "") == local
     assert backtrail.show(incident.id).chain == incident.chain
 
 

@@ -7,7 +7,6 @@ from argparse import Namespace
 from typing import TYPE_CHECKING
 
 from backtrail.model.errors import UsageError
-from backtrail.model.wording import printable
 
 if TYPE_CHECKING:
     from backtrail.api.client import Client
@@ -24,6 +23,8 @@ def client_of(options: Namespace) -> Client:
 
 def same_place(options: Namespace) -> str:
     """What to add to a printed command, so that it asks the sidecar or workspace that this one did."""
+    from backtrail.model.wording import printable
+
     given = ((name, getattr(options, name, None)) for name in ("workspace", "server", "token_file", "tls_ca"))
     return "".join(f" --{name.replace('_', '-')} {printable(shlex.quote(value))}" for name, value in given if value)
 
