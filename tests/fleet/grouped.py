@@ -45,6 +45,7 @@ class Robot:
         self.opened, self._stopping, self._lock = ExitStack(), threading.Event(), threading.Lock()
         self.server = self.opened.enter_context(Server(self.folder, config=config))
         self.client = self.opened.enter_context(backtrail.Client(str(self.server.grpc_address)))
+        self.sends = 0
         self.slowest_ns = 0
         """From a message's stamp until the core had it, which no sidecar can measure."""
         (thread := threading.Thread(target=self._drive)).start()
@@ -88,5 +89,6 @@ class Robot:
             if self._picture:
                 request.messages.add(topic="/camera", log_time_ns=time_ns, data=self._picture)
             self.server.sidecar.push(request)
+            self.sends += 1
             self.slowest_ns = max(self.slowest_ns, (time.monotonic_ns() - steady_ns) * self._rate)
         return steady_ns

@@ -63,8 +63,9 @@ def event(tmp_path_factory):
         for robot in robots.values():
             robot.wait_until_it_listens()
         is_cut_off.set()
-        moment_ns = robots["amr-1"].bump()
-        until(lambda: time.monotonic_ns() > moment_ns + 5.1 * SECOND_NS)
+        moment_ns, sends = robots["amr-1"].bump(), robots["late"].sends
+        # Its ring holds 100 pictures, which a busy machine takes longer to send.
+        until(lambda: time.monotonic_ns() > moment_ns + 5.1 * SECOND_NS and robots["late"].sends > sends + 100)
         is_cut_off.clear()
         until(lambda: sum(bool(each.upload.location) for each in client.list_incidents()) == 4)
         (fired,) = client.list_incidents(kind="collision")

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -87,7 +88,13 @@ def test_the_real_viewer_opens_paused_at_the_outcome_with_no_complaint(monkeypat
     for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"):
         monkeypatch.setenv(name, str(home))
     with window.opened(Path("out.rrd").absolute(), "--headless", "--window-size", "800x450") as (process, viewer):
-        assert viewer.take_screenshot().startswith(b"\x89PNG")
+
+        def screenshot():
+            # Without a GPU, a frame may take longer than Rerun's client waits.
+            with suppress(TimeoutError):
+                return viewer.take_screenshot()
+
+        assert eventually(screenshot).startswith(b"\x89PNG")
         state = eventually(lambda: (now := viewer.get_state()).recordings[0].current_time == 0 and now)
         assert state.recordings[0].current_timeline == "since_outcome"
         assert not [report for view in state.views for report in view.reports]
