@@ -90,8 +90,8 @@ def test_the_real_viewer_opens_paused_at_the_outcome_with_no_complaint(monkeypat
     with window.opened(Path("out.rrd").absolute(), "--headless", "--window-size", "800x450") as (process, viewer):
 
         def screenshot():
-            # Without a GPU, a frame may take longer than Rerun's client waits.
-            with suppress(TimeoutError):
+            # Without a GPU, a frame may take longer than Rerun's client waits, and the next request may be dropped.
+            with suppress(TimeoutError, ConnectionError):
                 return viewer.take_screenshot()
 
         assert eventually(screenshot).startswith(b"\x89PNG")
