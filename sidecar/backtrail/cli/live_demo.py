@@ -5,7 +5,6 @@ from __future__ import annotations
 import http.client
 import json
 import queue
-import shlex
 import signal
 import socket
 import threading
@@ -20,6 +19,7 @@ from backtrail import _core
 from backtrail.api.client import Client, Watch
 from backtrail.api.serving import ANY_PORT, Server
 from backtrail.cli import text
+from backtrail.cli.remote import same_place
 from backtrail.cli.status_text import size
 from backtrail.cli.terminal import tell
 from backtrail.doors.access import Access, Address
@@ -122,7 +122,7 @@ def demo(options: Namespace) -> None:
             _say("", "Stopping early. Pending clips are finished with what they have.")
         server.sidecar.stop()
         status = _settle(client, watcher, 0, until=lambda: False)
-    _conclude(status, list(watcher.incidents.values()), options.workspace)
+    _conclude(status, list(watcher.incidents.values()), same_place(options))
 
 
 @contextmanager
@@ -219,13 +219,12 @@ def _settle(client: Client, watcher: _Watcher, messages: int, until: Callable[[]
         time.sleep(0.05)
 
 
-def _conclude(status: GetStatusResponse, incidents: list[Incident], workspace: str | None) -> None:
+def _conclude(status: GetStatusResponse, incidents: list[Incident], flags: str) -> None:
     counters, ring = status.counters, status.ring
-    flag = f" --workspace {shlex.quote(workspace)}" if workspace else ""
     of_first = (("show", "one with all its leads"), ("similar", "whether it has happened before"))
     tries = [
-        *((f"backtrail {name} {i.id[: text.SHORT_ID]}{flag}", job) for i in incidents[:1] for name, job in of_first),
-        (f"backtrail list{flag}", "every incident"),
+        *((f"backtrail {name} {i.id[: text.SHORT_ID]}{flags}", job) for i in incidents[:1] for name, job in of_first),
+        (f"backtrail list{flags}", "every incident"),
         ("backtrail init --bridge ws://127.0.0.1:8765", "write a config for your own robot"),
         ("backtrail serve", "run beside it"),
     ]
